@@ -6,7 +6,7 @@
 #include <CLI/CLI.hpp>
 
 #include "commands.h"
-#include "data/text.h"
+#include "io/text.h"
 #include "libsvm/programs.h"
 
 namespace mercer::cli {

@@ -1,8 +1,8 @@
 #include "commands.h"
-#include "data/text.h"
 #include "describe.h"
-#include "files.h"
 #include "flag_groups.h"
+#include "io/text.h"
+#include "outputs.h"
 
 namespace mercer::cli {
 namespace {

@@ -4,10 +4,10 @@
 #include <chrono>
 
 #include "commands.h"
-#include "data/text.h"
 #include "describe.h"
 #include "files.h"
 #include "flag_groups.h"
+#include "io/text.h"
 #include "kernel/team.h"
 #include "problem_choice.h"
 

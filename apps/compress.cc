@@ -3,11 +3,11 @@
 #include <chrono>
 
 #include "commands.h"
-#include "data/text.h"
 #include "describe.h"
-#include "files.h"
 #include "flag_groups.h"
 #include "interrupt.h"
+#include "io/text.h"
+#include "outputs.h"
 
 namespace mercer::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
-#include "data/posix_file.h"
-#include "data/text.h"
+#include "io/posix_file.h"
+#include "io/text.h"
 #include "progress_bar.h"
 
 namespace mercer::cli {

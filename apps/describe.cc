@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "data/text.h"
+#include "io/text.h"
 #include "problem_choice.h"
 
 namespace mercer::cli {

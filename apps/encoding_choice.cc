@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "data/text.h"
 #include "describe.h"
 #include "files.h"
+#include "io/text.h"
 #include "problem_choice.h"
 
 namespace mercer::cli {

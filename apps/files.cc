@@ -1,10 +1,5 @@
 #include "files.h"
 
-#include <fmt/core.h>
-
-#include "data/atomic_write.h"
-#include "interrupt.h"
-
 namespace mercer::cli {
 
 Execution execution_for(const DataArguments& data, int threads, const Console& console) {
@@ -24,23 +19,6 @@ Dataset read(const DataArguments& data, int threads, Console& console, Share sha
   Dataset dataset = read_dataset(data.path, data.options, execution_for(data, threads, console));
   console.tell(dataset.notes());
   return dataset;
-}
-
-void write_model(const std::filesystem::path& path, const Model& model) {
-  if (path == "/dev/stdout") return print(to_bytes(model));
-  let_interrupt_pass();
-  save(model, path);
-}
-
-void check_output(const std::filesystem::path& output,
-                  std::initializer_list<std::filesystem::path> inputs) {
-  for (const std::filesystem::path& input : inputs) {
-    std::error_code absent;
-    if (std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, absent)) {
-      throw UsageError(fmt::format("the output {} would overwrite an input", output.native()));
-    }
-  }
-  io::check_writable(output);
 }
 
 EncodedData read_new_rows(const ModelAndData& arguments, const Model& model,

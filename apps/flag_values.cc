@@ -4,8 +4,8 @@
 #include <optional>
 #include <stdexcept>
 
-#include "data/numbers.h"
-#include "data/text.h"
+#include "io/numbers.h"
+#include "io/text.h"
 
 namespace mercer::cli {
 namespace {

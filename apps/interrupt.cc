@@ -6,7 +6,7 @@
 #include <csignal>
 
 #include "console.h"
-#include "data/atomic_write.h"
+#include "io/atomic_write.h"
 #include "progress_bar.h"
 
 namespace mercer::cli {

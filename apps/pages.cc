@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "files.h"
 #include "interrupt.h"
+#include "outputs.h"
 
 namespace mercer::cli {
 

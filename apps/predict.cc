@@ -4,15 +4,16 @@
 #include <chrono>
 
 #include "commands.h"
-#include "data/atomic_write.h"
-#include "data/spool.h"
-#include "data/text.h"
-#include "data/ticker.h"
 #include "describe.h"
 #include "files.h"
 #include "flag_groups.h"
 #include "interrupt.h"
+#include "io/atomic_write.h"
+#include "io/spool.h"
+#include "io/text.h"
+#include "io/ticker.h"
 #include "most_probable.h"
+#include "outputs.h"
 #include "predictions.h"
 #include "problem_choice.h"
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "data/numbers.h"
-#include "data/text.h"
 #include "describe.h"
+#include "io/numbers.h"
+#include "io/text.h"
 
 namespace mercer::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "data/numbers.h"
+#include "io/numbers.h"
 
 namespace mercer::cli {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "data/numbers.h"
-#include "data/text.h"
+#include "io/numbers.h"
+#include "io/text.h"
 #include "problem_choice.h"
 
 namespace mercer::cli {

@@ -7,6 +7,7 @@
 #include "flag_groups.h"
 #include "interrupt.h"
 #include "kernel/team.h"
+#include "outputs.h"
 #include "problem_choice.h"
 #include "shares/checkpoint.h"
 

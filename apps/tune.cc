@@ -8,6 +8,7 @@
 #include "files.h"
 #include "flag_groups.h"
 #include "interrupt.h"
+#include "outputs.h"
 #include "pages.h"
 #include "problem_choice.h"
 

@@ -1,7 +1,7 @@
 # The library as the command, the Python module and the tests link it: static, and compiled once.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 if(MERCER_FUZZ)  # The fuzz targets read and predict, but never fit.
-  list(FILTER sources INCLUDE REGEX "/src/(compute|data|kernel|losses|model)/[^/]*$")
+  list(FILTER sources INCLUDE REGEX "/src/(compute|data|io|tables|kernel|losses|model)/[^/]*$")
 endif()
 
 # What only writes JSON and pages is slow to optimise and gains nothing by it, so it is built apart.
@@ -33,7 +33,7 @@ endforeach()
 # Most of a file's compilation is the same headers and templates again, so neighbouring folders are
 # compiled as one. Highway's sources include themselves, and stay apart.
 set_target_properties(mercer PROPERTIES UNITY_BUILD ${MERCER_UNITY} UNITY_BUILD_MODE GROUP)
-set(groups "data|model" "methods|select|shares|learners" "theory|transform|tune|frontier|diagnostics"
+set(groups "io" "tables" "data|model" "methods|select|shares|learners" "theory|transform|tune|frontier|diagnostics"
            "kernel|compute" "solvers|losses")
 foreach(source IN LISTS sources)
   file(STRINGS ${source} is_simd REGEX "foreach_target")

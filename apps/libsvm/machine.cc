@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "data/feature_matrix.h"
-#include "data/kernel_rows.h"
+#include "io/kernel_rows.h"
 #include "libsvm/fit_log.h"
 #include "model/class_order.h"
 #include "most_probable.h"
+#include "tables/feature_matrix.h"
 
 namespace mercer::cli::libsvm {
 namespace {

@@ -5,11 +5,11 @@
 #include <cmath>
 #include <map>
 
-#include "data/line_reader.h"
-#include "data/numbers.h"
-#include "data/posix_file.h"
-#include "data/text.h"
-#include "data/text_decoder.h"
+#include "io/line_reader.h"
+#include "io/numbers.h"
+#include "io/posix_file.h"
+#include "io/text.h"
+#include "io/text_decoder.h"
 
 namespace mercer::cli::libsvm {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <set>
 
-#include "data/text.h"
+#include "io/text.h"
 
 namespace mercer::cli::libsvm {
 

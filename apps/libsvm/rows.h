@@ -6,7 +6,7 @@
 
 #include "console.h"
 #include "data/matrix_rows.h"
-#include "data/table.h"
+#include "io/table.h"
 
 namespace mercer::cli::libsvm {
 

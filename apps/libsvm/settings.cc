@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "data/numbers.h"
+#include "io/numbers.h"
 #include "libsvm/programs.h"
 
 namespace mercer::cli::libsvm {

@@ -1,14 +1,14 @@
 #include <fmt/core.h>
 
-#include "data/numbers.h"
-#include "data/text.h"
-#include "files.h"
 #include "interrupt.h"
+#include "io/numbers.h"
+#include "io/text.h"
 #include "libsvm/fit_log.h"
 #include "libsvm/machine.h"
 #include "libsvm/programs.h"
 #include "libsvm/scores.h"
 #include "model/model_file.h"
+#include "outputs.h"
 
 namespace mercer::cli::libsvm {
 

@@ -4,12 +4,12 @@
 #include <cmath>
 #include <iterator>
 
-#include "data/atomic_write.h"
-#include "data/text.h"
-#include "files.h"
+#include "io/atomic_write.h"
+#include "io/text.h"
 #include "libsvm/programs.h"
 #include "libsvm/range_file.h"
 #include "libsvm/words.h"
+#include "outputs.h"
 
 namespace mercer::cli::libsvm {
 

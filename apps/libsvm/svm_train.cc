@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <set>
 
-#include "data/numbers.h"
-#include "files.h"
 #include "interrupt.h"
+#include "io/numbers.h"
 #include "libsvm/folds.h"
 #include "libsvm/machine.h"
 #include "libsvm/programs.h"
 #include "libsvm/scores.h"
+#include "outputs.h"
 
 namespace mercer::cli::libsvm {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "data/text.h"
+#include "io/text.h"
 
 namespace mercer::cli::libsvm {
 namespace {

@@ -9,10 +9,10 @@
 #include <stdexcept>
 
 #include "compute/parallel.h"
-#include "data/text.h"
 #include "diagnostics/checks.h"
 #include "diagnostics/dimension.h"
 #include "diagnostics/rademacher.h"
+#include "io/text.h"
 #include "kernel/kernels.h"
 #include "model/problem.h"
 #include "transform/unlabelled.h"

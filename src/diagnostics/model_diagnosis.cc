@@ -10,10 +10,10 @@
 #include <stdexcept>
 
 #include "compute/parallel.h"
-#include "data/text.h"
 #include "diagnostics/entries.h"
 #include "diagnostics/primal.h"
 #include "diagnostics/risk.h"
+#include "io/text.h"
 #include "kernel/kernels.h"
 #include "methods/context.h"
 #include "model/model_checks.h"

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "data/matrix_rows.h"
-#include "data/text.h"
+#include "io/text.h"
 
 namespace mercer {
 namespace diagnostics {

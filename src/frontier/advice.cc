@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/text.h"
+#include "io/text.h"
 
 namespace mercer::sweeping {
 namespace {

@@ -9,12 +9,12 @@
 #include <tuple>
 
 #include "compute/parallel.h"
-#include "data/text.h"
 #include "frontier/advice.h"
 #include "frontier/gaps.h"
 #include "frontier/holdout.h"
 #include "frontier/schedule.h"
 #include "frontier/watch.h"
+#include "io/text.h"
 #include "learners/learners.h"
 
 namespace mercer {

@@ -6,8 +6,8 @@
 #include <functional>
 #include <limits>
 
-#include "data/text.h"
 #include "frontier/advice.h"
+#include "io/text.h"
 #include "model/model_file_json.h"
 
 namespace mercer {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "data/text.h"
+#include "io/text.h"
 #include "methods/sampler.h"
 
 namespace mercer {

@@ -14,7 +14,7 @@
 #include <cmath>
 
 #include "compute/parallel.h"
-#include "data/text.h"
+#include "io/text.h"
 #include "learners/common.h"
 #include "learners/learners.h"
 #include "methods/landmarks.h"

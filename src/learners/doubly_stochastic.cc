@@ -19,7 +19,7 @@
 #include "compute/parallel.h"
 #include "compute/random.h"
 #include "compute/vectors.h"
-#include "data/text.h"
+#include "io/text.h"
 #include "kernel/fourier.h"
 #include "kernel/strip.h"
 #include "learners/common.h"

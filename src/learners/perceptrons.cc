@@ -10,7 +10,7 @@
 
 #include "compute/dense.h"
 #include "compute/random.h"
-#include "data/text.h"
+#include "io/text.h"
 #include "kernel/kernels.h"
 #include "model/layout.h"
 

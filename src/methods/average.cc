@@ -6,7 +6,7 @@
 
 #include "compute/dense.h"
 #include "compute/parallel.h"
-#include "data/text.h"
+#include "io/text.h"
 #include "methods/certify.h"
 #include "methods/constant.h"
 #include "methods/parts.h"

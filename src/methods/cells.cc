@@ -7,7 +7,7 @@
 #include <set>
 
 #include "compute/random.h"
-#include "data/text.h"
+#include "io/text.h"
 #include "methods/constant.h"
 #include "methods/pool.h"
 

@@ -9,7 +9,7 @@
 #include <numeric>
 
 #include "compute/parallel.h"
-#include "data/text.h"
+#include "io/text.h"
 #include "kernel/oracle.h"
 #include "methods/landmarks.h"
 #include "model/layout.h"

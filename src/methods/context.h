@@ -6,7 +6,7 @@
 #include <functional>
 #include <optional>
 
-#include "data/journal.h"
+#include "io/journal.h"
 #include "kernel/oracle.h"
 #include "methods/footprint.h"
 #include "methods/training_set.h"

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "compute/parallel.h"
-#include "data/text.h"
+#include "io/text.h"
 #include "kernel/fourier.h"
 #include "methods/constant.h"
 #include "methods/linear_model.h"

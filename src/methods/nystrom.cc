@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/text.h"
+#include "io/text.h"
 #include "kernel/cross_kernel.h"
 #include "methods/basis.h"
 #include "methods/constant.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "compute/heap.h"
-#include "data/text.h"
+#include "io/text.h"
 #include "methods/certify.h"
 #include "methods/constant.h"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "data/atomic_write.h"
 #include "data/matrix_rows.h"
+#include "io/atomic_write.h"
 #include "model/class_order.h"
 #include "model/layout.h"
 #include "model/libsvm_file.h"

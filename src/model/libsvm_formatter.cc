@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "data/matrix_rows.h"
-#include "data/numbers.h"
+#include "io/numbers.h"
 #include "model/libsvm_file.h"
 #include "model/libsvm_names.h"
 

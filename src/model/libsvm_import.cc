@@ -7,7 +7,7 @@
 #include <stdexcept>
 
 #include "data/matrix_rows.h"
-#include "data/numbers.h"
+#include "io/numbers.h"
 #include "model/class_order.h"
 #include "model/libsvm_file.h"
 #include "model/libsvm_names.h"

@@ -12,16 +12,16 @@
 #include <set>
 #include <utility>
 
-#include "data/feature_matrix.h"
-#include "data/libsvm_reader.h"
-#include "data/line_reader.h"
-#include "data/numbers.h"
-#include "data/text.h"
-#include "data/text_decoder.h"
+#include "io/libsvm_reader.h"
+#include "io/line_reader.h"
+#include "io/numbers.h"
+#include "io/text.h"
+#include "io/text_decoder.h"
 #include "model/libsvm_file.h"
 #include "model/libsvm_names.h"
 #include "model/probabilities.h"
 #include "model/problem.h"
+#include "tables/feature_matrix.h"
 
 namespace mercer::io {
 namespace {

@@ -9,13 +9,13 @@
 #include <deque>
 #include <stdexcept>
 
-#include "data/atomic_write.h"
-#include "data/held_bytes.h"
-#include "data/schema_check.h"
-#include "data/text.h"
+#include "io/atomic_write.h"
+#include "io/held_bytes.h"
+#include "io/text.h"
 #include "model/libsvm_file.h"
 #include "model/model_file_container.h"
 #include "model/model_file_json.h"
+#include "tables/schema_check.h"
 
 namespace mercer {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "data/checksum.h"
+#include "io/checksum.h"
 
 namespace mercer::io {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "data/little_endian.h"
+#include "io/little_endian.h"
 
 namespace mercer::io {
 

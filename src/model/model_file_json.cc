@@ -9,8 +9,8 @@
 #include <limits>
 #include <stdexcept>
 
-#include "data/numbers.h"
-#include "data/text.h"
+#include "io/numbers.h"
+#include "io/text.h"
 
 namespace mercer::io {
 namespace {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/atomic_write.h"
-#include "data/text.h"
+#include "io/atomic_write.h"
+#include "io/text.h"
 #include "pages/assets.h"
 #include "pages/chart_json.h"
 

@@ -6,7 +6,7 @@
 #include <set>
 #include <stdexcept>
 
-#include "data/text.h"
+#include "io/text.h"
 #include "model/model_file_json.h"
 #include "pages/chart_json.h"
 

@@ -1,5 +1,5 @@
 // Pages for a terminal.
-#include "data/text.h"
+#include "io/text.h"
 
 #include <mercer/page.h>
 

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "data/text.h"
+#include "io/text.h"
 #include "methods/average.h"
 #include "methods/linear_model.h"
 #include "methods/nystrom.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "compute/random.h"
-#include "data/text.h"
+#include "io/text.h"
 #include "learners/learners.h"
 #include "methods/calibrator.h"
 #include "methods/exact.h"

@@ -9,7 +9,7 @@
 #include <stdexcept>
 
 #include "compute/buffer.h"
-#include "data/text.h"
+#include "io/text.h"
 #include "kernel/kernels.h"
 #include "learners/learners.h"
 #include "methods/average.h"

@@ -5,7 +5,7 @@
 
 #include <stdexcept>
 
-#include "data/text.h"
+#include "io/text.h"
 
 namespace mercer::shares {
 

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "data/matrix_builder.h"
-#include "data/text.h"
+#include "io/text.h"
 
 namespace mercer::shares {
 namespace {

@@ -1,7 +1,7 @@
 /// Which file each member of a team keeps its progress in, and what ties that file to one fit.
 #pragma once
 
-#include "data/journal.h"
+#include "io/journal.h"
 #include "methods/training_data.h"
 
 namespace mercer::shares {

@@ -6,7 +6,7 @@
 
 #include "compute/buffer.h"
 #include "compute/parallel.h"
-#include "data/text.h"
+#include "io/text.h"
 #include "kernel/kernels.h"
 #include "learners/learners.h"
 #include "methods/landmarks.h"

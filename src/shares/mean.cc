@@ -2,7 +2,7 @@
 
 #include "compute/buffer.h"
 #include "compute/vectors.h"
-#include "data/text.h"
+#include "io/text.h"
 #include "methods/parts.h"
 #include "model/layout.h"
 #include "shares/methods.h"

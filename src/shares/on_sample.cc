@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "data/text.h"
+#include "io/text.h"
 #include "methods/constant.h"
 #include "methods/parts.h"
 #include "shares/methods.h"

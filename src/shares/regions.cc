@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "compute/buffer.h"
-#include "data/text.h"
+#include "io/text.h"
 #include "kernel/kernels.h"
 #include "methods/constant.h"
 #include "methods/parts.h"

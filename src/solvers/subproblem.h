@@ -19,8 +19,8 @@
 
 #include "compute/root.h"
 #include "compute/scratch.h"
-#include "data/journal.h"
 #include "data/matrix_rows.h"
+#include "io/journal.h"
 #include "kernel/team.h"
 #include "losses/loss.h"
 

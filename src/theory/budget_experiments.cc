@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 
-#include "data/text.h"
+#include "io/text.h"
 #include "theory/experiments.h"
 #include "theory/learners.h"
 #include "theory/setting.h"

@@ -8,7 +8,7 @@
 #include <limits>
 #include <set>
 
-#include "data/text.h"
+#include "io/text.h"
 #include "theory/learners.h"
 #include "theory/setting.h"
 

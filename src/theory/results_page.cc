@@ -7,7 +7,7 @@
 #include <map>
 #include <utility>
 
-#include "data/text.h"
+#include "io/text.h"
 #include "theory/experiments.h"
 #include "theory/learners.h"
 #include "theory/setting.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/text.h"
+#include "io/text.h"
 #include "kernel/kernels.h"
 #include "kernel/many_products.h"
 #include "solvers/davidson.h"

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "data/text.h"
+#include "io/text.h"
 #include "kernel/kernels.h"
 
 namespace mercer {

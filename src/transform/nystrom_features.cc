@@ -8,7 +8,7 @@
 #include "compute/dense.h"
 #include "compute/parallel.h"
 #include "compute/symmetric_eigen.h"
-#include "data/text.h"
+#include "io/text.h"
 #include "transform/unlabelled.h"
 
 namespace mercer {

@@ -10,7 +10,7 @@
 
 #include "compute/parallel.h"
 #include "data/moments.h"
-#include "data/text.h"
+#include "io/text.h"
 #include "methods/sampler.h"
 #include "tune/plan.h"
 #include "tune/race.h"

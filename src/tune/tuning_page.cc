@@ -6,8 +6,8 @@
 #include <cmath>
 #include <map>
 
-#include "data/numbers.h"
-#include "data/text.h"
+#include "io/numbers.h"
+#include "io/text.h"
 #include "model/model_file_json.h"
 
 namespace mercer {

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "data/journal.h"
+#include "io/journal.h"
 #include "twins.h"
 
 namespace mercer::testing {

@@ -5,11 +5,11 @@
 #include <cmath>
 #include <random>
 
-#include "data/column_values.h"
-#include "data/numbers.h"
-#include "data/table.h"
-#include "data/text.h"
-#include "data/text_decoder.h"
+#include "io/numbers.h"
+#include "io/table.h"
+#include "io/text.h"
+#include "io/text_decoder.h"
+#include "tables/column_values.h"
 
 namespace mercer {
 namespace {

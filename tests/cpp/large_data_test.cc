@@ -6,11 +6,11 @@
 #include <cmath>
 #include <fstream>
 
-#include "data/atomic_write.h"
-#include "data/decimal_cells.h"
-#include "data/level_counts.h"
 #include "data/matrix_rows.h"
 #include "data/moments.h"
+#include "io/atomic_write.h"
+#include "io/decimal_cells.h"
+#include "tables/level_counts.h"
 
 namespace mercer {
 namespace {

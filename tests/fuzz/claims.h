@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <exception>
 
-#include "data/text.h"
+#include "io/text.h"
 
 namespace mercer::fuzz {
 

@@ -1,0 +1,37 @@
+/// Replacing a file so that a failure at any moment leaves the old one whole.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string_view>
+
+#include "io/posix_file.h"
+
+namespace mercer::io {
+
+/// A temporary file beside `path`, which takes its place when it is committed. Where the system
+/// allows, it has no name until then, so even a killed process leaves nothing. A symbolic link is
+/// followed and permissions are kept. A device or a pipe is written directly. Throws FileError.
+class AtomicFile {
+ public:
+  explicit AtomicFile(const std::filesystem::path& path);
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  ~AtomicFile();
+
+  void write(std::string_view bytes) const { file_->write(bytes); }
+  /// Flushes it to the disk and renames it.
+  void commit();
+
+ private:
+  std::filesystem::path destination_;  ///< Empty for a device or a pipe.
+  std::filesystem::path temporary_;    ///< Empty while there is no such name.
+  std::unique_ptr<PosixFile> file_;
+};
+
+void write_atomically(const std::filesystem::path& path, std::string_view bytes);
+
+/// Throws the FileError that write_atomically would, short of a full disk, and changes nothing.
+void check_writable(const std::filesystem::path& path);
+
+}  // namespace mercer::io

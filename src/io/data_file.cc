@@ -1,0 +1,208 @@
+// From a file to a Dataset: its bytes, decompressed, and then an array, a cache, or lines of text.
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <mercer/large_data.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "compute/parallel.h"
+#include "io/atomic_write.h"
+#include "io/batches.h"
+#include "io/cache_format.h"
+#include "io/cache_reader.h"
+#include "io/cache_writer.h"
+#include "io/libsvm_reader.h"
+#include "io/npy_header.h"
+#include "io/npy_reader.h"
+#include "io/size_limit.h"
+#include "io/spool.h"
+#include "io/table_reader.h"
+#include "io/text.h"
+#include "io/text_decoder.h"
+#include "io/ticker.h"
+
+namespace mercer {
+namespace {
+
+constexpr Index usual_max_bytes = Index{8} << 30;
+
+void check(const ReadOptions& options) {
+  if (const auto c = options.separator; c && (*c == '"' || *c == '\n' || *c == '\r')) {
+    throw std::invalid_argument(fmt::format("the separator cannot be {}", io::quote({&*c, 1})));
+  }
+  if (const auto c = options.decimal_mark; c && *c != '.' && *c != ',') {
+    throw std::invalid_argument(fmt::format("the decimal mark cannot be {}", io::quote({&*c, 1})));
+  }
+}
+
+/// What is being read.
+struct DataStream {
+  io::Chunks bytes;  ///< Decompressed.
+  std::string source;
+  Index max_bytes;
+  const io::PosixFile* file = nullptr;  ///< If it is a regular one, read from its start.
+
+  [[nodiscard]] bool starts_with(std::string_view magic) {
+    return io::peek(bytes).starts_with(magic);
+  }
+
+  /// The file, unless it is compressed, so that `magic` does not start it.
+  [[nodiscard]] std::optional<io::HeldBytes> map(std::string_view magic) const {
+    if (file == nullptr) return {};
+    io::HeldBytes mapped = io::map_file(*file);
+    return mapped.view.starts_with(magic) ? std::optional(std::move(mapped)) : std::nullopt;
+  }
+};
+
+/// Calls read(the lines from the first of the data on, whether they are LIBSVM's).
+void read_lines(const DataStream& stream, const ReadOptions& options,
+                const std::function<void(io::LineReader&, bool)>& read) {
+  io::TextDecoder decoder(stream.source);
+  const auto refill = [&](std::string& text) {
+    const std::string_view piece = stream.bytes();
+    decoder.decode(piece, text);
+    return !piece.empty();
+  };
+  io::LineReader lines(refill, stream.source);
+  while (lines.line() < options.skip_lines.value_or(0) && lines.next()) {
+  }
+  lines.skip_blank_lines();
+  read(lines, options.format ? options.format == DataFormat::libsvm
+                             : !options.separator && io::looks_like_libsvm(lines.preview()));
+}
+
+void cache_text(const DataStream& stream, const ReadOptions& options, const io::ByteSink& sink) {
+  read_lines(stream, options, [&](io::LineReader& lines, bool is_libsvm) {
+    if (is_libsvm) return io::cache_libsvm(lines, !options.format, sink);
+    io::cache_table(lines, options, sink);
+  });
+}
+
+Dataset::Contents read_stored_cache(const DataStream& stream, const ReadOptions& options,
+                                    Index most_in_memory) {
+  std::optional<io::HeldBytes> bytes = stream.map(io::cache::magic);
+  if (!bytes) {
+    io::Spool spool(most_in_memory);
+    for (std::string_view piece; !(piece = stream.bytes()).empty();) spool.append(piece);
+    bytes = std::move(spool).finish();
+  }
+  Dataset::Contents contents = io::read_cache(std::move(*bytes), stream.source);
+  io::check_cache_options(options, contents);
+  return contents;
+}
+
+Dataset::Contents read_whole(DataStream& stream, const ReadOptions& options) {
+  const Index no_limit = io::allowance({});
+  if (stream.starts_with(io::npy_magic)) {
+    return io::read_npy(io::gather_npy(stream.bytes, stream.source, stream.max_bytes, no_limit),
+                        stream.source, options, false);
+  }
+  Dataset::Contents contents;
+  if (stream.starts_with(io::cache::magic)) {
+    contents = read_stored_cache(stream, options, no_limit);
+    if (contents.stored->outline().libsvm)
+      contents.rows = io::join_libsvm(*std::exchange(contents.stored, nullptr));
+    return contents;
+  }
+  read_lines(stream, options, [&](io::LineReader& lines, bool is_libsvm) {
+    if (is_libsvm) {
+      const auto& rows =
+          contents.rows.emplace<io::LibsvmRows>(io::read_libsvm(lines, !options.format));
+      contents.notes.push_back(io::describe_libsvm(rows.rows(), rows.largest_index));
+    } else {
+      contents.rows = io::read_table(lines, options, contents.notes);
+    }
+  });
+  return contents;
+}
+
+Dataset::Contents read_in_batches(DataStream& stream, const ReadOptions& options,
+                                  Index most_in_memory) {
+  if (stream.starts_with(io::npy_magic)) {
+    std::optional<io::HeldBytes> bytes = stream.map(io::npy_magic);
+    if (!bytes)
+      bytes = io::gather_npy(stream.bytes, stream.source, stream.max_bytes, most_in_memory);
+    return io::read_npy(std::move(*bytes), stream.source, options, true);
+  }
+  if (stream.starts_with(io::cache::magic))
+    return read_stored_cache(stream, options, most_in_memory);
+  io::Spool spool(most_in_memory);
+  cache_text(stream, options, [&](std::string_view bytes) { spool.append(bytes); });
+  return io::read_cache(std::move(spool).finish(), stream.source);
+}
+
+Dataset read_file(const std::filesystem::path& path, const ReadOptions& options,
+                  const Execution& execution, bool is_held,
+                  const std::function<Dataset::Contents(DataStream&)>& read) {
+  check(options);
+  const io::PosixFile file = path == "-" ? io::PosixFile(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0),
+                                                         "standard input", "read")
+                                         : io::PosixFile(path);
+  const Index size = file.size().value_or(0);
+  std::string buffer(std::size_t{1} << 16, '\0');
+  io::Ticker ticker(execution, "reading");
+  Index done = 0;
+  const auto chunks = [&] {
+    const std::string_view chunk(buffer.data(), file.read(buffer));
+    ticker.tick(done += std::ssize(chunk), size);
+    return chunk;
+  };
+  const Index max_bytes =
+      options.max_bytes.value_or(std::max(usual_max_bytes, is_held ? 0 : 64 * size));
+  io::SizeLimit limit(io::printable(file.name()), max_bytes, execution.cancel);
+  const bool is_regular = file.size() && path != "-";
+  if (is_regular) limit.set_file(path, size);
+  DataStream stream{limit.read(chunks), limit.source(), max_bytes, is_regular ? &file : nullptr};
+  const auto contents = std::make_shared<Dataset::Contents>();
+  with_threads(execution.threads, [&] { *contents = read(stream); });
+  return Dataset(contents);
+}
+
+}  // namespace
+
+Dataset read_dataset(const std::filesystem::path& path, const ReadOptions& options,
+                     const Execution& execution) {
+  return read_file(path, options, execution, true,
+                   [&](DataStream& stream) { return read_whole(stream, options); });
+}
+
+Dataset parse_dataset(std::string_view bytes, const ReadOptions& options, std::string_view source) {
+  check(options);
+  const Index max_bytes = options.max_bytes.value_or(usual_max_bytes);
+  io::SizeLimit limit(io::printable(source), max_bytes);
+  DataStream stream{limit.read([&] { return std::exchange(bytes, {}); }), limit.source(),
+                    max_bytes};
+  return Dataset(std::make_shared<const Dataset::Contents>(read_whole(stream, options)));
+}
+
+Dataset open_dataset(const std::filesystem::path& path, const ReadOptions& options,
+                     const Execution& execution) {
+  return read_file(path, options, execution, !execution.memory_bytes, [&](DataStream& stream) {
+    return read_in_batches(stream, options, io::allowance(execution.memory_bytes));
+  });
+}
+
+Dataset write_cache(const std::filesystem::path& text, const std::filesystem::path& cache,
+                    const ReadOptions& options, const Execution& execution) {
+  std::error_code absent;
+  if (exists(cache, absent) && !is_regular_file(cache, absent) && !is_directory(cache, absent)) {
+    throw FileError(fmt::format("cannot write {}: a cache is mapped, so it must be a regular file",
+                                io::printable(cache.native())));
+  }
+  return read_file(text, options, execution, false, [&](DataStream& stream) {
+    const io::Origin origin{.file = stream.source};
+    if (stream.starts_with(io::cache::magic)) origin.fail("this is a cache already");
+    if (stream.starts_with(io::npy_magic)) {
+      origin.fail("a NumPy array needs no cache: unless it is compressed, it is mapped as it is");
+    }
+    io::AtomicFile file(cache);
+    cache_text(stream, options, [&](std::string_view bytes) { file.write(bytes); });
+    file.commit();
+    return io::read_cache(io::map_file(io::PosixFile(cache)), io::printable(cache.native()));
+  });
+}
+
+}  // namespace mercer

@@ -1,0 +1,38 @@
+/// Numbers and gaps as files spell them. None of it depends on the locale.
+#pragma once
+
+#include <mercer/matrix.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace mercer::io {
+
+/// The whole of `text` as a correctly rounded number: "-1", "+.5", "1e-3", and "inf" or "nan" too.
+[[nodiscard]] std::optional<double> parse_number(std::string_view text, char decimal_mark = '.');
+
+/// The whole of `text` as a decimal integer that fits an Index.
+[[nodiscard]] std::optional<Index> parse_integer(std::string_view text);
+
+/// A table's cell as a number, never NaN. Beyond parse_number it takes what spreadsheets write:
+/// "1,234.5", "1 234.5", "(12)", "12-", "−12", "$12" and "12%" (which is 0.12).
+[[nodiscard]] std::optional<double> parse_cell(std::string_view text, char decimal_mark);
+
+/// Whether `text` is a number with either decimal mark.
+[[nodiscard]] bool is_number(std::string_view text);
+
+/// 1 for "true" and 0 for "false", in any letter case.
+[[nodiscard]] std::optional<double> parse_truth(std::string_view text);
+
+/// The shortest text that parses back to `value`.
+[[nodiscard]] std::string format_number(double value);
+
+/// Whether `text` means "no value" in any column: "", "?", "NA", "NaN", "NULL" and the like.
+[[nodiscard]] bool is_missing(std::string_view text);
+
+/// Whether it does among numbers. That adds "-" and "None", which among texts may be real values,
+/// and spreadsheets' errors.
+[[nodiscard]] bool is_missing_number(std::string_view text);
+
+}  // namespace mercer::io

@@ -1,0 +1,156 @@
+#include "tables/column_matching.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "io/numbers.h"
+#include "io/text.h"
+#include "tables/lookup.h"
+
+namespace mercer::io {
+namespace {
+
+using Columns = std::vector<const TableColumn*>;
+
+/// A transformation uses none, but its rows may come with one, as they would for any other model.
+Index count_targets(const Model& model) {
+  return model.is_classifier() || model.problem().task == Task::transform ? 1 : model.outputs();
+}
+
+/// A one-class model is scored only on a column that is named for it.
+bool uses_targets(const Model& model, const EncodeOptions& options) {
+  if (options.purpose == EncodeOptions::Purpose::predict) return false;
+  if (!model.is_one_class()) return model.problem().task != Task::transform;
+  return options.purpose == EncodeOptions::Purpose::score && !options.targets.empty();
+}
+
+std::vector<std::string> names_of(const Columns& columns) {
+  std::vector<std::string> names;
+  for (const TableColumn* column : columns) names.push_back(column->name);
+  return names;
+}
+
+/// The table's columns that `matching` has no use for yet.
+Columns spare_columns(const Table& table, const Matching& matching) {
+  std::unordered_set<const TableColumn*> used(matching.features.begin(), matching.features.end());
+  used.insert(matching.targets.begin(), matching.targets.end());
+  used.insert(matching.weight);
+  Columns spare;
+  for (const TableColumn& column : table.columns) {
+    if (!used.contains(&column)) spare.push_back(&column);
+  }
+  return spare;
+}
+
+/// `names` holds a name for each of the table's columns.
+void match_by_name(const Table& table, const std::vector<std::string>& names, const Schema& schema,
+                   Matching& matching) {
+  std::vector<std::string> wanted;
+  wanted.reserve(schema.columns.size());
+  for (const ColumnEncoding& encoding : schema.columns) wanted.push_back(encoding.name);
+  wanted.insert(wanted.end(), {schema.target, schema.weight});
+  const Lookup in_table(names, name_key), in_model(wanted, name_key);
+  // Each side must pick the other, lest a column "x" stand in for the model's "X" as well.
+  const auto find = [&](const std::string& name) -> const TableColumn* {
+    const std::optional<Index> at = name.empty() ? std::nullopt : in_table.find(name);
+    return at && in_model.find(names[*at]) == in_model.find_exactly(name) ? &table.columns[*at]
+                                                                          : nullptr;
+  };
+
+  std::vector<std::string> missing;
+  for (const ColumnEncoding& encoding : schema.columns) {
+    matching.features.push_back(find(encoding.name));
+    if (matching.features.back() == nullptr && encoding.kind != ColumnEncoding::Kind::ignored) {
+      missing.push_back(encoding.name);
+    }
+  }
+  if (!missing.empty()) {
+    table.origin.fail(fmt::format("the model needs the {} {}, but the data has {}",
+                                  missing.size() == 1 ? "column" : "columns", quote_list(missing),
+                                  quote_list(names)));
+  }
+  const TableColumn* target = find(schema.target);
+  if (matching.targets.empty() && target != nullptr) matching.targets = {target};
+  if (matching.weight == nullptr) matching.weight = find(schema.weight);
+}
+
+/// The features are the first of the spare columns, and any targets come after them.
+void match_by_position(const Table& table, const Model& model, Matching& matching) {
+  Columns spare = spare_columns(table, matching);
+  const Index wanted =
+      model.schema().columns.empty() ? model.features() : std::ssize(model.schema().columns);
+  const Index targets = matching.targets.empty() ? count_targets(model) : 0;
+  const bool targets_last = model.schema().layout.empty() && std::ssize(spare) == wanted + targets;
+  if (std::ssize(spare) != wanted && !targets_last) {
+    const Index with_target =
+        std::max(wanted + count_targets(model), std::ssize(model.schema().layout));
+    table.origin.fail(
+        fmt::format("the data has {}, but the model takes {}, or {} with the target; they go by "
+                    "position, as the {} has no column names",
+                    count_of(std::ssize(table.columns), "column"), with_commas(wanted),
+                    with_commas(with_target), table.has_header ? "model" : "data"));
+  }
+  matching.targets.insert(matching.targets.end(), spare.begin() + wanted, spare.end());
+  spare.resize(wanted);
+  matching.features = std::move(spare);
+}
+
+/// A model that does not know its targets' names takes the last columns, if only they are spare.
+void assume_targets(const Table& table, const Model& model, Matching& matching) {
+  const Columns spare = spare_columns(table, matching);
+  const Index targets = count_targets(model);
+  if (std::ssize(spare) == targets && spare.front() == &table.columns.back() - (targets - 1)) {
+    matching.targets = spare;
+  }
+}
+
+}  // namespace
+
+const TableColumn& find_column(const Table& table, std::string_view name, std::string_view as) {
+  const std::vector<std::string> names = table.names();
+  if (const auto at = Lookup(names, name_key).find(name)) return table.columns[*at];
+  const Index position = parse_integer(name).value_or(0);
+  if (position < 1 || position > std::ssize(names)) {
+    table.origin.fail(fmt::format("there is no column {} to use as {}; the columns are {}",
+                                  quote(name), as, quote_list(names)));
+  }
+  return table.columns[position - 1];
+}
+
+Matching match_columns(const Table& table, const Model& model, const EncodeOptions& options,
+                       std::vector<std::string>& notes) {
+  const Schema& schema = model.schema();
+  Matching matching{.encodings = schema.columns, .features = {}, .targets = {}};
+  for (const std::string& name : options.targets)
+    matching.targets.push_back(&find_column(table, name, "a target"));
+  if (!options.weight.empty()) matching.weight = &find_column(table, options.weight, "the weight");
+  if (!matching.targets.empty() && std::ssize(matching.targets) != count_targets(model)) {
+    table.origin.fail(fmt::format("the model has {}, but {} named",
+                                  count_of(count_targets(model), "target"),
+                                  count_of(std::ssize(matching.targets), "is", "are")));
+  }
+
+  const bool wants_targets = uses_targets(model, options);
+  if (table.has_header && !schema.columns.empty() && !schema.positional) {
+    match_by_name(table, table.names(), schema, matching);
+    if (schema.target.empty() && matching.targets.empty()) assume_targets(table, model, matching);
+    const Columns spare = spare_columns(table, matching);
+    if (!spare.empty())
+      notes.push_back(fmt::format("The model does not use {}.", quote_list(names_of(spare))));
+  } else if (table.columns.size() == schema.layout.size()) {
+    match_by_name(table, schema.layout, schema, matching);
+  } else {
+    match_by_position(table, model, matching);
+  }
+  if (schema.columns.empty()) matching.encodings.resize(matching.features.size());
+  if (!wants_targets) matching.targets.clear();
+  if (schema.target.empty() && options.targets.empty() && !matching.targets.empty()) {
+    notes.push_back(fmt::format("Took {} for the target; to choose another, pass --target.",
+                                quote_list(names_of(matching.targets))));
+  }
+  return matching;
+}
+
+}  // namespace mercer::io

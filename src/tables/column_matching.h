@@ -1,0 +1,30 @@
+/// Finds which of a table's columns a user, or a model, means.
+#pragma once
+
+#include <mercer/encoding.h>
+
+#include <string_view>
+#include <vector>
+
+#include "io/table.h"
+
+namespace mercer::io {
+
+/// The column of that name, or at that position counted from 1. Throws if there is none, saying
+/// that it was wanted `as` something.
+[[nodiscard]] const TableColumn& find_column(const Table& table, std::string_view name,
+                                             std::string_view as);
+
+struct Matching {
+  std::vector<ColumnEncoding> encodings;     ///< The schema's, or one for each plain feature.
+  std::vector<const TableColumn*> features;  ///< One for each; null for an ignored one.
+  std::vector<const TableColumn*> targets;   ///< As many as the model has, or none.
+  const TableColumn* weight = nullptr;
+};
+
+/// Matches by name where both sides have names, and otherwise by position. Adds to `notes` what it
+/// assumed, and throws where a feature's column is missing.
+[[nodiscard]] Matching match_columns(const Table& table, const Model& model,
+                                     const EncodeOptions& options, std::vector<std::string>& notes);
+
+}  // namespace mercer::io

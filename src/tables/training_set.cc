@@ -1,0 +1,244 @@
+// encode_for_training: gives each column its role, then chooses and applies the encodings.
+#include <fmt/core.h>
+#include <mercer/large_data.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "compute/parallel.h"
+#include "io/text.h"
+#include "io/ticker.h"
+#include "tables/column_choice.h"
+#include "tables/column_matching.h"
+#include "tables/each_column.h"
+#include "tables/shares.h"
+#include "tables/target_choice.h"
+
+namespace mercer {
+namespace {
+
+using Kind = ColumnEncoding::Kind;
+
+/// Columns by position, which holds in a table with fewer rows too.
+struct Roles {
+  Index target = -1;  ///< A one-class problem has none.
+  Index weight = -1;
+  std::set<Index> ignored{}, categorical{};
+};
+
+Roles assign_roles(const io::Table& table, const TrainingOptions& options) {
+  const auto position = [&](const std::string& name, std::string_view as) -> Index {
+    return &io::find_column(table, name, as) - table.columns.data();
+  };
+  Roles roles;
+  for (const std::string& name : options.ignore)
+    roles.ignored.insert(position(name, "one to ignore"));
+  for (const std::string& name : options.categorical)
+    roles.categorical.insert(position(name, "categories"));
+  if (!options.weight.empty()) roles.weight = position(options.weight, "the weight");
+  if (options.task == Task::one_class) {
+    if (options.target.empty()) return roles;
+    table.origin.fail("a one-class problem cannot have a target");
+  }
+  const auto is_taken = [&](Index i) { return i == roles.weight || roles.ignored.contains(i); };
+  if (options.target.empty()) {
+    roles.target = std::ssize(table.columns) - 1;
+    while (roles.target > 0 && is_taken(roles.target)) --roles.target;
+  } else {
+    roles.target = position(options.target, "the target");
+  }
+  if (is_taken(roles.target)) {
+    table.origin.fail(fmt::format("column {} cannot be both the target and {}",
+                                  io::quote(table.columns[roles.target].name),
+                                  roles.target == roles.weight ? "the weight" : "ignored"));
+  }
+  return roles;
+}
+
+std::string summarise(const Schema& schema, const EncodedData& data) {
+  Index standardised = 0, plain = 0, one_hot = 0;
+  for (const ColumnEncoding& column : schema.columns) {
+    if (column.kind == Kind::category) ++one_hot;
+    if (column.kind == Kind::number)
+      ++(column.centre == 0 && column.scale == 1 ? plain : standardised);
+  }
+  std::string parts;
+  const auto add = [&](Index count, std::string_view noun, std::string_view treatment) {
+    if (count > 0)
+      parts +=
+          fmt::format("{} {} {}", parts.empty() ? ":" : ",", io::count_of(count, noun), treatment);
+  };
+  add(standardised, "column", "standardised");
+  add(plain, "column", "unchanged");
+  add(one_hot, "column", "one-hot encoded");
+  add(data.gaps, "gap", "filled");
+  return fmt::format("Made {}{}.", io::count_of(data.x.columns(), "feature"), parts);
+}
+
+/// Of the columns at `positions`, in one pass.
+std::vector<io::ColumnScan> scan_columns(const io::Batches& batches, Indices positions,
+                                         const Execution& execution) {
+  std::vector<io::ColumnScan> scans;
+  for (const Index position : positions) scans.emplace_back(batches, position);
+  io::Ticker ticker(execution, "measuring");
+  EncodedData unused;
+  for (Index b = 0; b < batches.count(); ++b) {
+    const io::Batch batch = batches.read(b, positions);
+    io::for_each_column(std::ssize(scans), batch.table->rows, unused, [&](Index k, EncodedData&) {
+      scans[k].add(*batch.table, *batch.columns[k]);
+    });
+    ticker.tick(b + 1, batches.count());
+  }
+  return scans;
+}
+
+/// Of the feature that a column of numbers becomes, with the mean in its gaps.
+io::Moments feature_moments(const io::ColumnScan& scan, const ColumnEncoding& encoding) {
+  const auto [mean, deviation] = scan.moments();
+  const io::Numbers& cells = scan.numbers();
+  const double filled =
+      static_cast<double>(cells.numbers) / static_cast<double>(cells.numbers + cells.gaps);
+  return {(mean - encoding.centre) / encoding.scale,
+          std::sqrt(filled) * deviation / encoding.scale};
+}
+
+/// Returns the moments of all the entries of x, if they follow from the columns' own.
+std::optional<io::Moments> choose_features(const Roles& roles, const TrainingOptions& options,
+                                           const Execution& execution, io::EncodingPlan& plan,
+                                           EncodedDataset& training) {
+  const io::Table& table = plan.batches->heading();
+  EncodedData& data = training.data;
+  std::vector<Index> candidates = all_indices(std::ssize(table.columns));
+  std::erase_if(candidates, [&](Index i) {
+    return i == roles.target || i == roles.weight || roles.ignored.contains(i);
+  });
+  const std::vector<io::ColumnScan> scans = scan_columns(*plan.batches, candidates, execution);
+  std::vector<std::optional<ColumnEncoding>> chosen(table.columns.size());
+  io::for_each_column(
+      std::ssize(scans), plan.batches->rows(), data, [&](Index k, EncodedData& log) {
+        const io::ColumnWishes wishes{.categorical = roles.categorical.contains(candidates[k]),
+                                      .standardise = options.standardise && !options.raw_columns};
+        chosen[candidates[k]] = io::choose_encoding(scans[k], wishes, log);
+      });
+  std::vector<std::string> constant;
+  for (Index i = 0; i < std::ssize(table.columns); ++i) {
+    if (i == roles.target || i == roles.weight) continue;
+    const std::string& name = table.columns[i].name;
+    if (!chosen[i] && !roles.ignored.contains(i)) constant.push_back(name);
+    plan.add_feature(i, training.schema.columns.emplace_back(chosen[i].value_or(
+                            ColumnEncoding{.name = name, .kind = Kind::ignored})));
+  }
+  if (!constant.empty()) {
+    data.notes.push_back(fmt::format("Left out {}: constant or empty.", io::quote_list(constant)));
+  }
+  if (plan.width == 0) {
+    table.origin.fail(
+        table.columns.size() == 1
+            ? "there is only one column, so nothing to predict from; if there are more, give their "
+              "--separator"
+            : "no column is left to predict from: all are constant, identifiers or ignored");
+  }
+  io::RunningMoments entries;
+  for (std::size_t k = 0; k < plan.features.size(); ++k) {
+    if (plan.encodings[k].kind != Kind::number) return {};
+    const auto place = std::ranges::lower_bound(candidates, plan.features[k]) - candidates.begin();
+    entries.add(feature_moments(scans[place], plan.encodings[k]), 1);
+  }
+  return entries.value();
+}
+
+void choose_one_class(std::string_view consequence, EncodedDataset& training) {
+  training.task = Task::one_class;
+  training.data.notes.push_back(fmt::format("Learning one class, so {}.", consequence));
+}
+
+EncodedDataset encode_training_table(io::EncodingPlan plan, const TrainingOptions& options,
+                                     Share share, const Execution& execution) {
+  const std::shared_ptr<const io::Batches> all = plan.batches;
+  const io::Table& table = all->heading();
+  if (all->rows() == 0) table.origin.fail("the table has no rows");
+  const Roles roles = assign_roles(table, options);
+  EncodedDataset training{.schema = {.layout = table.names(), .positional = !table.has_header}};
+  EncodedData& data = training.data;
+  if (roles.target < 0) {
+    choose_one_class("no column is a target", training);
+  } else {
+    if (options.target.empty()) {
+      data.notes.push_back(fmt::format("Took {} for the target; to choose another, pass --target.",
+                                       io::quote(table.columns[roles.target].name)));
+    }
+    plan.targets = io::choose_target(*all, roles.target, options, training);
+  }
+  plan.batches = io::drop_unlabelled_rows(all, plan.targets, !execution.memory_bytes, data);
+  plan.weight = roles.weight;
+  if (roles.weight >= 0) training.schema.weight = table.columns[roles.weight].name;
+  const std::optional<io::Moments> entries =
+      choose_features(roles, options, execution, plan, training);
+
+  const Index all_gaps = data.gaps;
+  const bool spills = io::spills(plan, share, execution);
+  io::encode_share(std::move(plan), share, {spills, spills && all->outline().is_float32}, execution,
+                   entries, data);
+  data.gaps = all_gaps;
+  data.notes.push_back(summarise(training.schema, data));
+  return training;
+}
+
+EncodedDataset encode_training_libsvm(io::EncodingPlan plan, const io::LibsvmOutline& file,
+                                      const TrainingOptions& options, Share share,
+                                      const Execution& execution) {
+  const io::Table& labels = plan.batches->heading();
+  if (!options.target.empty() || !options.weight.empty() || !options.ignore.empty() ||
+      !options.categorical.empty()) {
+    labels.origin.fail(
+        "a LIBSVM file has no columns to name: each line's first number is its target");
+  }
+  if (file.entries == 0) labels.origin.fail("no line has a feature that is not zero");
+  const int first_index = file.has_index_zero || options.zero_based ? 0 : 1;
+  EncodedDataset training{.schema = {.first_index = first_index}};
+  if (options.task == Task::one_class) {
+    choose_one_class("no label is used", training);
+  } else {
+    if (labels.columns.empty()) labels.origin.fail("the lines have no labels to learn from");
+    plan.targets = io::choose_target(*plan.batches, 0, options, training);
+  }
+  plan.width = io::libsvm_width(file.largest_index, file.has_index_zero, first_index, 0);
+  plan.libsvm_features = [first_index](const io::LibsvmRows& rows, Index /*start*/) {
+    return io::encode_features(rows, first_index, 0);
+  };
+  const io::Holding holding{.spills = io::spills(plan, share, execution)};
+  io::encode_share(std::move(plan), share, holding, execution, {}, training.data);
+  training.data.notes.push_back(
+      fmt::format("Using {} unchanged.", io::count_of(training.data.x.columns(), "feature")));
+  return training;
+}
+
+}  // namespace
+
+EncodedDataset encode_for_training(const Dataset& data, const TrainingOptions& options, Share share,
+                                   const Execution& execution) {
+  io::check_share(share);
+  const io::EncodingPlan plan{.batches = io::batches_of(data)};
+  const std::optional<io::LibsvmOutline>& libsvm = plan.batches->outline().libsvm;
+  Execution own = execution;
+  if (options.threads != 0) own.threads = options.threads;
+  EncodedDataset training;
+  with_threads(own.threads, [&] {
+    training = libsvm ? encode_training_libsvm(plan, *libsvm, options, share, own)
+                      : encode_training_table(plan, options, share, own);
+  });
+  return training;
+}
+
+EncodedDataset encode_for_training(const Dataset& data, const TrainingOptions& options) {
+  return encode_for_training(data, options, {}, {});
+}
+
+Model with_schema(const Model& model, Schema schema) {
+  ModelParts parts = model.parts();
+  parts.schema = std::move(schema);
+  return Model(std::move(parts));
+}
+
+}  // namespace mercer
