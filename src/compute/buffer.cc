@@ -1,12 +1,10 @@
 #include "compute/buffer.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <fstream>
 #include <new>
 
 #include "compute/huge_pages.h"
+#include "compute/resources.h"
 
 namespace mercer {
 
@@ -21,17 +19,6 @@ void* allocate_aligned(std::size_t bytes) {
   return memory;
 }
 
-Index machine_memory() {
-  static const Index memory = [] {
-    Index bytes = Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
-    for (const char* path :
-         {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-      Index limit = 0;
-      if (std::ifstream(path) >> limit && limit > 0) bytes = std::min(bytes, limit);
-    }
-    return bytes;
-  }();
-  return memory;
-}
+Index machine_memory() { return usable_memory(); }
 
 }  // namespace mercer

@@ -14,7 +14,7 @@ namespace mercer {
 /// Throws std::bad_alloc. Release with std::free.
 [[nodiscard]] void* allocate_aligned(std::size_t bytes);
 
-/// The machine's memory, or the container's where that is less.
+/// The same as `usable_memory`.
 [[nodiscard]] Index machine_memory();
 
 template <class T>

@@ -7,7 +7,8 @@
 
 namespace mercer {
 
-/// Runs `work` so that the loops inside it use at most `threads` threads (0: all the cores).
+/// Runs `work` so that the loops inside it use at most `threads` threads. 0 means as many as an
+/// enclosing call has, or else all the cores within `default_thread_limit`.
 void with_threads(int threads, const std::function<void()>& work);
 
 /// The number of threads that a loop started here may use.

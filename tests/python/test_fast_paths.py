@@ -85,7 +85,7 @@ def test_many_classes_meet_the_stopping_rule_on_and_off_a_lattice(kind, kernel):
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
 def test_class_pairs_of_sparse_text_share_entries_on_any_number_of_threads(kernel):
     X, y = documents(1500, 6)
-    one, every = (mercer.SVC(C=3, kernel=kernel, n_jobs=jobs).fit(X, y) for jobs in (1, None))
+    one, every = (mercer.SVC(C=3, kernel=kernel, n_jobs=jobs).fit(X, y) for jobs in (1, 2))
     assert_optimal(every, X, y)
     # No entry is computed for two pairs, so all of them cost at most the matrix.
     assert one.report_.kernel_evaluations == every.report_.kernel_evaluations < 1.05 * len(y) ** 2

@@ -53,7 +53,7 @@ def test_an_interrupted_call_leaves_the_estimator_usable(estimator, call):
     assert model.fit(X[:50], y[:50]).report_.stop_reason == "converged"
 
 
-def decision_values(seed, n_jobs=None):
+def decision_values(seed, n_jobs=2):
     X, y = reference.classes(1500, count=3, seed=seed)
     return mercer.SVC(n_jobs=n_jobs).fit(X, y).decision_function(X)
 
