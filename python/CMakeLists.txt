@@ -15,6 +15,12 @@ target_link_libraries(_core PRIVATE mercer Threads::Threads)
 target_link_options(_core PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 
 install(TARGETS _core DESTINATION mercer COMPONENT python EXCLUDE_FROM_ALL)
+# For _tbb.py. A oneTBB that was fetched is linked statically, and clashes with no other.
+if(TBB_FOUND)
+  set(tbb_release ${CMAKE_CURRENT_BINARY_DIR}/tbb_release.txt)
+  file(GENERATE OUTPUT ${tbb_release} CONTENT "${TBB_VERSION}\n")
+  install(FILES ${tbb_release} DESTINATION mercer COMPONENT python EXCLUDE_FROM_ALL)
+endif()
 install(TARGETS mercer_cli DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python EXCLUDE_FROM_ALL)
 # A wheel for other machines leaves this component out, as it needs this machine's MPI.
 if(TARGET mercer_mpi)

@@ -67,6 +67,8 @@ def bundle(wheel: Path, destination: Path) -> None:
         run_module("wheel", "unpack", *scratch.glob("*.whl"), "--dest", scratch / "unpacked")
         (contents,) = (scratch / "unpacked").iterdir()
         add_licences(contents)
+        # The wheel's oneTBB has a name of its own, so _tbb.py need not load another.
+        (contents / "mercer" / "tbb_release.txt").unlink(missing_ok=True)
         if (contents / "mercer.scripts").is_dir():  # A command that needs no library stays put.
             (launcher,) = contents.glob("*.data/scripts/mercer")
             launcher.write_text(LAUNCHER)

@@ -1,5 +1,8 @@
 """Kernel machines that are fast, keep to a budget, and say how good they are."""
 
+from mercer import _tbb  # noqa: F401 (before anything loads _core)
+
+# isort: split
 from mercer import lab
 from mercer._approximations import Nystroem, RBFSampler
 from mercer._core import FileError, MemoryLimitError, instruction_set, version

@@ -10,7 +10,7 @@
 #include <stdexcept>
 
 #include "io/atomic_write.h"
-#include "io/held_bytes.h"
+#include "io/spool.h"
 #include "io/text.h"
 #include "model/libsvm_file.h"
 #include "model/model_file_container.h"
@@ -313,11 +313,22 @@ Model read_valid_model(const io::HeldBytes& bytes) {
   }
 }
 
-/// A mapped model depends on its file, which is worth it only for a large one.
-bool is_worth_mapping(const std::filesystem::path& path) {
+/// A large model is mapped, so that it need not fit in memory. What is mapped is a nameless copy,
+/// which nobody can change. There is none of a small model, or if the scratch folder has no room.
+std::optional<io::HeldBytes> mapped_copy(const std::filesystem::path& path) {
   constexpr std::uintmax_t large = std::uintmax_t{16} << 20;
   std::error_code not_regular;
-  return is_little_endian && std::filesystem::file_size(path, not_regular) >= large && !not_regular;
+  const bool is_large = std::filesystem::file_size(path, not_regular) >= large && !not_regular;
+  if (!is_little_endian || !is_large || !io::is_model_file(path)) return {};
+  const io::PosixFile file(path);
+  std::string buffer(std::size_t{1} << 20, '\0');
+  try {
+    io::Spool copy(0);
+    while (const std::size_t count = file.read(buffer)) copy.append({buffer.data(), count});
+    return std::move(copy).finish();
+  } catch (const FileError&) {
+    return {};
+  }
 }
 
 constexpr std::size_t telling_bytes = 16;
@@ -361,11 +372,10 @@ void save(const Model& model, const std::filesystem::path& path) {
 }
 
 Model load(const std::filesystem::path& path) {
-  const bool maps = is_worth_mapping(path);
-  const std::string copy = maps ? "" : io::read_model_bytes(path);
-  const io::HeldBytes bytes = maps ? io::map_file(io::PosixFile(path)) : io::HeldBytes{copy};
+  const std::optional<io::HeldBytes> mapped = mapped_copy(path);
+  const std::string bytes = mapped ? "" : io::read_model_bytes(path);
   try {
-    return read_valid_model(bytes);
+    return read_valid_model(mapped.value_or(io::HeldBytes{bytes}));
   } catch (const FileError& error) {
     throw FileError(fmt::format("{}: {}", io::printable(path.native()), error.what()));
   }
