@@ -17,7 +17,7 @@ void declare(Parser& command, Cache& cache) {
   add_file(command, "DATA", "A CSV, TSV or LIBSVM file, plain or compressed;\n- for standard input",
            cache.data.path);
   const auto file = [](Text text) {
-    if (text != "-" && text != "/dev/stdout") return verbatim(text);
+    if (text != "-" && !is_standard_output(text)) return verbatim(text);
     throw std::invalid_argument("a cache is saved to a file, not to standard output");
   };
   Flags options(command, "Options");
@@ -27,7 +27,7 @@ void declare(Parser& command, Cache& cache) {
 }
 
 void run(const Cache& cache, Console& console) {
-  check_output(cache.output, {cache.data.path});
+  check_output(cache.output, {cache.data.path}, OutputKind::cache);
   const Dataset data = write_cache(cache.data.path, cache.output, cache.data.options,
                                    {.threads = cache.threads, .progress = console.progress()});
   console.tell(data.notes());

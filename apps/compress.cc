@@ -5,7 +5,6 @@
 #include "commands.h"
 #include "describe.h"
 #include "flag_groups.h"
-#include "interrupt.h"
 #include "io/text.h"
 #include "outputs.h"
 
@@ -33,7 +32,7 @@ void run(const Compress& compress, Console& console) {
   if (!compress.goal.rank && !compress.goal.distance) {
     throw UsageError("say how far to compress, with --rank, --distance or both");
   }
-  check_output(compress.output, {compress.model});
+  check_model_output(compress.output, {compress.model});
   const Model original = load(compress.model);
 
   const auto start = std::chrono::steady_clock::now();
@@ -44,7 +43,7 @@ void run(const Compress& compress, Console& console) {
     console.warn(fmt::format("The distance is {:g}, which is more than the {:g} asked for.",
                              distance, compress.goal.distance.value_or(0)));
   }
-  write_output(compress.output, to_bytes(model));
+  write_model(compress.output, model);
 
   const Index before = original.parts().support_vectors.rows();
   Json json = model_json(model);

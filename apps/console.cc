@@ -3,6 +3,8 @@
 #include <mercer/communicator.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
@@ -11,18 +13,39 @@
 #include "progress_bar.h"
 
 namespace mercer::cli {
+namespace {
+
+bool output_may_go_unread = false;
+
+/// Returns false, with errno set, on a failure.
+bool put_text(std::FILE* stream, std::string_view text) {
+  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
+         std::fflush(stream) == 0;
+}
+
+/// The same, but a pipe whose reader has gone is no failure, and does not end the process.
+bool offer_text(std::FILE* stream, std::string_view text) {
+  const auto handler = std::signal(SIGPIPE, SIG_IGN);
+  const bool is_done = put_text(stream, text) || errno == EPIPE;
+  std::signal(SIGPIPE, handler);
+  return is_done;
+}
+
+}  // namespace
+
+void let_output_go_unread() { output_may_go_unread = true; }
 
 void print(std::string_view text) {
   clear_progress();
   if (text.empty()) return;
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+  if (!(output_may_go_unread ? offer_text : put_text)(stdout, text)) {
     io::throw_system_error("write", "standard output");
   }
 }
 
 void print_aside(std::string_view line) {
   clear_progress();
-  std::fputs((io::printable(line) + "\n").c_str(), stderr);
+  offer_text(stderr, io::printable(line) + "\n");
 }
 
 std::string json_text(const nlohmann::json& json) {

@@ -16,8 +16,11 @@ namespace mercer::cli {
 
 /// Writes `text` as it is. Throws FileError if standard output will not take it.
 void print(std::string_view text);
-/// Writes one line to standard error.
+/// Writes one line to standard error, if anything still reads it.
 void print_aside(std::string_view line);
+/// For a command whose work goes to a file. From now on `print` drops what a closed pipe will not
+/// take, where SIGPIPE would end the process.
+void let_output_go_unread();
 
 [[nodiscard]] std::string json_text(const nlohmann::json& json);
 

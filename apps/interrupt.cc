@@ -5,7 +5,6 @@
 #include <atomic>
 #include <csignal>
 
-#include "console.h"
 #include "io/atomic_write.h"
 #include "progress_bar.h"
 
@@ -30,7 +29,10 @@ void exit_on_interrupt() {
   struct sigaction action {};
   action.sa_handler = on_interrupt;
   action.sa_flags = SA_RESTART;
-  ::sigaction(SIGINT, &action, nullptr);
+  // A shell has its background jobs ignore Ctrl-C, which is meant for the one in front.
+  struct sigaction inherited {};
+  ::sigaction(SIGINT, nullptr, &inherited);
+  if (inherited.sa_handler != SIG_IGN) ::sigaction(SIGINT, &action, nullptr);
   std::signal(SIGXFSZ, SIG_IGN);  // A file-size limit then fails the write, which cleans up.
 }
 
@@ -42,9 +44,8 @@ const std::atomic<bool>* flag_on_interrupt() {
 void let_interrupt_pass() { finishing = true; }
 
 void write_output(const std::filesystem::path& path, std::string_view bytes) {
-  // Replacing the file that standard output leads to would lose all else that is written there.
-  if (path == "/dev/stdout") return print(bytes);
-  finishing = true;
+  clear_progress();
+  let_interrupt_pass();
   io::write_atomically(path, bytes);
 }
 

@@ -19,14 +19,15 @@ struct Interruption : std::runtime_error {
 /// From now on a first Ctrl-C only sets this flag.
 [[nodiscard]] const std::atomic<bool>* flag_on_interrupt();
 
-/// From now on Ctrl-C clears the progress bar and ends the process with status 130.
+/// From now on Ctrl-C clears the progress bar and ends the process with status 130, unless the
+/// process was started with it ignored.
 void exit_on_interrupt();
 
 /// For a command that is about to replace its output by other means than the next function.
 void let_interrupt_pass();
 
 /// Replaces `path` atomically. From here on a first Ctrl-C is let pass, so that no temporary
-/// file is left. /dev/stdout is only printed to.
+/// file is left.
 void write_output(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace mercer::cli

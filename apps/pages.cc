@@ -10,7 +10,7 @@ namespace mercer::cli {
 void check_html(const std::optional<std::filesystem::path>& html,
                 std::initializer_list<std::filesystem::path> inputs) {
   if (!html) return;
-  if (*html == "-" || *html == "/dev/stdout") {
+  if (*html == "-" || is_standard_output(*html)) {
     throw UsageError("--html: a page is written to a file, not to standard output");
   }
   check_output(*html, inputs);

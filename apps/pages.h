@@ -12,7 +12,7 @@
 
 namespace mercer::cli {
 
-/// Call it before the work. Throws if `html` cannot be written, or is one of `inputs`.
+/// Call it before the work. It is `check_output` for a page, if there is to be one.
 void check_html(const std::optional<std::filesystem::path>& html,
                 std::initializer_list<std::filesystem::path> inputs);
 

@@ -2,7 +2,9 @@
 
 #include <mercer/errors.h>
 
+#include <algorithm>
 #include <exception>
+#include <filesystem>
 #include <new>
 
 #include "arguments.h"
@@ -10,20 +12,31 @@
 #include "libsvm/programs.h"
 
 namespace mercer::cli {
+namespace {
+
+/// Ranks that were given different jobs would otherwise fit one model to a part of each.
+void check_same_command(std::span<char* const> words, Communicator& ranks) {
+  std::error_code removed;
+  std::string own = std::filesystem::current_path(removed);
+  for (const char* word : words) own.append(1, '\0').append(word);
+  const std::vector<std::string> all = ranks.exchange(std::vector(ranks.size(), own));
+  if (std::ranges::count(all, own) == ranks.size()) return;
+  throw UsageError(
+      "the ranks share one job, but their commands or folders differ; set MERCER_MPI=0 for "
+      "separate jobs");
+}
+
+}  // namespace
 
 int run_program(int count, char** words, Communicator* ranks) {
   exit_on_interrupt();
-  const std::string_view command = count > 1 ? words[1] : "";
   const bool is_first = ranks == nullptr || ranks->rank() == 0;
-  if (command != "train" && command != "certify") {
-    if (!is_first) return 0;
-    ranks = nullptr;
-  }
   if (const auto status = libsvm::run_if_named({words, words + count})) return *status;
   const auto say = [&](const std::string& line) {
     if (is_first) print_aside(line);
   };
   try {
+    if (ranks != nullptr) check_same_command({words + 1, words + count}, *ranks);
     const Arguments arguments = parse_arguments(count, words);
     Console console(arguments.json, arguments.quiet, {words + 1, words + count}, ranks);
     arguments.run(console);

@@ -6,7 +6,8 @@
 
 namespace mercer::cli {
 
-/// With `ranks`, each of them calls it, and only the first speaks.
+/// With `ranks`, each of them calls it for the same `train` or `certify`, and only the first
+/// speaks.
 [[nodiscard]] int run_program(int count, char** words, Communicator* ranks);
 
 }  // namespace mercer::cli

@@ -51,10 +51,17 @@ void check_landmarks(const Options& options) {
       fmt::format("--landmarks is for --method nystrom, not {}", name(options.method)));
 }
 
-void check_files(const Train& train) {
-  check_output(train.output, {train.data.path, train.start.value_or("")});
-  const std::filesystem::path checkpoint = train.options.checkpoint.path;
-  if (checkpoint.empty()) return;
+void check_files(const Train& train, const Team& team) {
+  const std::initializer_list<std::filesystem::path> inputs{train.data.path,
+                                                            train.start.value_or("")};
+  if (team.leads()) {
+    check_model_output(train.output, inputs);
+  } else {
+    keep_outputs_as_private_as(inputs);  // Each rank has a checkpoint.
+  }
+  if (train.options.checkpoint.path.empty()) return;
+  const std::filesystem::path checkpoint =
+      shares::checkpoint_path(train.options.checkpoint.path, team.member());
   std::error_code unknown;
   const auto place = [&](const auto& path) { return weakly_canonical(absolute(path), unknown); };
   if (place(checkpoint) == place(train.output)) {
@@ -73,7 +80,7 @@ struct Training {
 Training pose_training(const Train& train, const Team& team, Console& console) {
   check_flags(train.problem, train.encoding.task);
   check_landmarks(train.options);
-  if (team.leads()) check_files(train);
+  check_files(train, team);
   std::optional<Model> start;
   if (train.start) start = load(*train.start);
   if (start) {
@@ -129,20 +136,24 @@ void run(const Train& train, Console& console) {
   console.tell(report.notes, report.warnings);
 
   const Model model = with_schema(fitted, training.schema);
+  std::filesystem::path output = train.output;
   team.together([&] {
-    if (team.leads()) write_model(train.output, model);
+    if (!team.leads()) return;
+    if (is_interrupted) output = place_for_partial_model(output);
+    write_model(output, model);
   });
   settle_checkpoint(options.checkpoint.path, report.stop_reason, team, console);
 
   Json json = model_json(model);
-  json["model"] = train.output.native();
+  json["model"] = output.native();
   json["budget"] = or_null(limits.evaluations);
   Rows rows = describe_fit(model, limits.evaluations);
-  rows.push_back({"saved to", train.output.native()});
+  rows.push_back({"saved to", output.native()});
   console.finish(std::move(json), align(rows));
   if (is_interrupted) {
-    throw Interruption(
-        fmt::format("interrupted; the best model so far is saved in {}", train.output.native()));
+    throw Interruption(fmt::format(
+        "interrupted; the best model so far is saved in {}{}", output.native(),
+        output == train.output ? "" : fmt::format(", and {} is unchanged", train.output.native())));
   }
 }
 

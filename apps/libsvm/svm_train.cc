@@ -87,7 +87,7 @@ void svm_train(Words& words) {
   Settings settings = parse_settings(words);
   const std::vector<std::filesystem::path> files = words.files({"data"}, 1);
   const std::filesystem::path output = settings.folds ? "" : model_path(files);
-  if (!settings.folds) check_output(output, {files[0]});
+  if (!settings.folds) check_output(output, {files[0]}, OutputKind::model);
   Console console(false, settings.quiet);
   console.tell({}, describe_idle_flags(settings));
   settings.options.progress = console.progress();

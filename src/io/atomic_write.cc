@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <charconv>
 #include <optional>
 #include <random>
 
@@ -14,27 +15,55 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The mode of what is at `path` now, if anything is. Throws unless it may be written.
-std::optional<mode_t> writable_mode(const fs::path& path) {
-  struct stat status {};
+/// The status of what is at `path` now, if anything is. Throws unless it may be written.
+std::optional<FileStatus> writable_status(const fs::path& path) {
+  FileStatus status{};
   if (::stat(path.c_str(), &status) != 0) {
     if (errno == ENOENT && path.has_filename()) return {};
   } else if (S_ISDIR(status.st_mode)) {
     errno = EISDIR;
   } else if (::access(path.c_str(), W_OK) == 0) {
-    return status.st_mode;
+    return status;
   }
   throw_system_error("write", path.native());
 }
 
-/// Where `path` leads, even if nothing is there yet. stat has already refused a loop.
+/// /dev/fd, or some process's folder of descriptors in /proc, if `path` is in one.
+std::optional<fs::path> descriptor_folder(const fs::path& path) {
+  std::error_code absent;
+  fs::path folder = fs::canonical(path.parent_path() / ".", absent);
+  const bool is_in_proc = folder.native().starts_with("/proc/") && folder.filename() == "fd";
+  return is_in_proc || folder == "/dev/fd" ? std::optional(std::move(folder)) : std::nullopt;
+}
+
+/// Where `path` leads, even if nothing is there yet. A descriptor ends the trail.
 fs::path follow_links(fs::path path) {
-  while (true) {
+  constexpr int most_links = 40;  // Linux's limit. Beyond it, stat reports a loop.
+  for (int k = 0; k < most_links && !descriptor_folder(path); ++k) {
     std::error_code not_a_link;
     const fs::path target = fs::read_symlink(path, not_a_link);
-    if (not_a_link) return path;
+    if (not_a_link) break;
     path = path.parent_path() / target;
   }
+  return path;
+}
+
+/// Opening one of this process's descriptors by name would start at another place in its file, so
+/// it is duplicated. Another process's is appended to. Returns −1 and sets errno on a failure.
+int open_descriptor(const fs::path& path) {
+  std::error_code no_proc;
+  const fs::path folder = descriptor_folder(path).value_or("");
+  const std::string own = fs::canonical("/proc/self", no_proc).native() + "/";
+  if (folder != "/dev/fd" && !folder.native().starts_with(own)) {
+    return ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  }
+  const std::string name = path.filename();
+  int number = -1;
+  std::from_chars(name.data(), name.data() + name.size(), number);
+  const int flags = name == std::to_string(number) ? ::fcntl(number, F_GETFL) : -1;
+  if (flags >= 0 && (flags & O_ACCMODE) != O_RDONLY) return ::fcntl(number, F_DUPFD_CLOEXEC, 0);
+  errno = EBADF;
+  return -1;
 }
 
 fs::path temporary_beside(const fs::path& path) {
@@ -46,31 +75,36 @@ constexpr const char* open_files = "/proc/self/fd";
 
 /// A new file in the folder of `path`. It gets a `name` only where the system or the disk has no
 /// nameless files, or could not name one later.
-int open_beside(const fs::path& path, fs::path& name) {
+int open_beside(const fs::path& path, mode_t mode, fs::path& name) {
 #ifdef O_TMPFILE
   if (::access(open_files, X_OK) == 0) {
     const int file =
-        ::open((path.parent_path() / ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+        ::open((path.parent_path() / ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
     if (file >= 0) return file;
   }
 #endif
   name = temporary_beside(path);
-  return ::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  return ::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 }
 
 }  // namespace
 
-AtomicFile::AtomicFile(const fs::path& path) {
-  const std::optional<mode_t> mode = writable_mode(path);
-  int descriptor = -1;
-  if (mode && !S_ISREG(*mode)) {
-    descriptor = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
-  } else {
-    destination_ = follow_links(path);
-    descriptor = open_beside(destination_, temporary_);
+AtomicFile::AtomicFile(const fs::path& path, const Audience& audience) {
+  const auto take = [&](int descriptor) {
+    file_ = std::make_unique<PosixFile>(descriptor, path.string(), "write");
+  };
+  if (names_descriptor(path)) {
+    take(open_descriptor(follow_links(path)));
+    return;
   }
-  file_ = std::make_unique<PosixFile>(descriptor, path.string(), "write");
-  if (mode && S_ISREG(*mode)) ::fchmod(descriptor, *mode & 0777);  // Not every disk has modes.
+  const std::optional<FileStatus> old = writable_status(path);
+  if (old && !S_ISREG(old->st_mode)) {
+    take(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    return;
+  }
+  destination_ = follow_links(path);
+  take(open_beside(destination_, old ? 0600 : audience.creation_mode(), temporary_));
+  audience.restrict(*file_, old);
 }
 
 AtomicFile::~AtomicFile() {
@@ -104,12 +138,18 @@ void write_atomically(const fs::path& path, std::string_view bytes) {
   file.commit();
 }
 
+bool names_descriptor(const fs::path& path) {
+  return descriptor_folder(follow_links(path)).has_value();
+}
+
 void check_writable(const fs::path& path) {
-  const std::optional<mode_t> mode = writable_mode(path);
-  if (mode && !S_ISREG(*mode)) return;
-  fs::path name;
-  const PosixFile trial(open_beside(follow_links(path), name), path.string(), "write");
-  if (!name.empty()) ::unlink(name.c_str());
+  std::error_code absent;
+  // A pipe's reader would take the closing of a trial for the end.
+  if (!names_descriptor(path) && fs::is_other(path, absent)) {
+    writable_status(path);
+  } else {
+    const AtomicFile trial(path);
+  }
 }
 
 }  // namespace mercer::io

@@ -92,7 +92,7 @@ class ArchiveStream {
     archive_entry* entry = nullptr;
     const int status = archive_read_next_header(archive_.get(), &entry);
     if (status < ARCHIVE_WARN || input_error_) fail();
-    finished_ = status == ARCHIVE_EOF;
+    if (status == ARCHIVE_EOF) finish();
   }
   ArchiveStream(const ArchiveStream&) = delete;
   ArchiveStream& operator=(const ArchiveStream&) = delete;
@@ -102,7 +102,7 @@ class ArchiveStream {
     if (finished_) return {};
     const la_ssize_t count = archive_read_data(archive_.get(), buffer_.data(), buffer_.size());
     if (count < 0 || input_error_) fail();
-    finished_ = count == 0;
+    if (count == 0) finish();
     return {buffer_.data(), static_cast<std::size_t>(count)};
   }
 
@@ -110,13 +110,33 @@ class ArchiveStream {
   static la_ssize_t read(archive* /*reader*/, void* context, const void** bytes) {
     auto& self = *static_cast<ArchiveStream*>(context);
     try {
-      const std::string_view chunk = self.input_();
+      const std::string_view chunk = self.pull();
       *bytes = chunk.data();
       return std::ssize(chunk);
     } catch (...) {
       self.input_error_ = std::current_exception();
       return ARCHIVE_FATAL;
     }
+  }
+
+  std::string_view pull() {
+    const std::string_view chunk = input_ended_ ? std::string_view() : input_();
+    const std::size_t last = chunk.find_last_not_of('\0');
+    if (last != std::string_view::npos) unpadded_ = pulled_ + static_cast<la_int64_t>(last) + 1;
+    pulled_ += std::ssize(chunk);
+    input_ended_ = chunk.empty();
+    return chunk;
+  }
+
+  /// libarchive ends in silence where it does not recognise a further stream, as when that is cut
+  /// short. So only zeros may follow what it has consumed.
+  void finish() {
+    constexpr int outermost = -1;
+    const la_int64_t consumed = archive_filter_bytes(archive_.get(), outermost);
+    while (unpadded_ <= consumed && !pull().empty()) {
+    }
+    if (unpadded_ > consumed) refuse_damage(source_, nullptr);
+    finished_ = true;
   }
 
   [[noreturn]] void fail() const {
@@ -129,6 +149,9 @@ class ArchiveStream {
   std::string buffer_ = std::string(piece_bytes, '\0');
   std::exception_ptr input_error_;  // An exception may not pass through libarchive's C frames.
   std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
+  la_int64_t pulled_ = 0;
+  la_int64_t unpadded_ = 0;  // The same count, without the zeros at the end.
+  bool input_ended_ = false;
   bool finished_ = false;
 };
 

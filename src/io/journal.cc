@@ -16,12 +16,12 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "io/audience.h"
 #include "io/posix_file.h"
 
 namespace mercer {
 namespace {
 
-constexpr std::string_view journal_magic = "MERCERCP";
 constexpr std::uint64_t journal_format = 1;
 
 /// The file's is the magic, the format and the fingerprint. A record's is its name, its length, and
@@ -47,13 +47,14 @@ class Journal::File {
         path_(checkpoint.path),
         heading_{0, journal_format, fingerprint} {
     std::memcpy(heading_.data(), journal_magic.data(), journal_magic.size());
-    file_ = open_locked(path_, 0);
+    file_ = open_locked(path_, 0, audience_.creation_mode());
     const Index size = file_->size().value_or(-1);
+    if (size != 0) check_heading(size < 0 ? "" : read_at(0, sizeof heading_));
+    audience_.restrict(*file_);
     if (size == 0) {
       file_->write(text_of(heading_));
       return;
     }
-    check_heading(size < 0 ? "" : read_at(0, sizeof heading_));
     for (Heading record{}; size - end_ >= Index{sizeof record}; note(record)) {
       read_at(end_, sizeof record).copy(reinterpret_cast<char*>(record.data()), sizeof record);
       if (record[1] > static_cast<std::uint64_t>(size - end_) - sizeof record) break;
@@ -102,9 +103,10 @@ class Journal::File {
     bool is_earlier = false;
   };
 
-  static std::unique_ptr<io::PosixFile> open_locked(const std::string& path, int flags) {
+  static std::unique_ptr<io::PosixFile> open_locked(const std::string& path, int flags,
+                                                    mode_t mode) {
     auto file = std::make_unique<io::PosixFile>(
-        ::open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | flags, 0666), path, "write");
+        ::open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | flags, mode), path, "write");
     // Some shared file systems have no locks.
     if (::flock(file->descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
       throw FileError(fmt::format("{}: another fit is using this checkpoint", path));
@@ -143,7 +145,8 @@ class Journal::File {
   /// Replaces the file by one with only the last record of each name.
   void compact() {
     const std::string temporary = path_ + ".compacting";
-    auto fresh = open_locked(temporary, O_TRUNC);
+    auto fresh = open_locked(temporary, O_TRUNC, 0600);
+    audience_.restrict(*fresh, file_->status());
     try {
       fresh->write(text_of(heading_));
       for (const auto& [name, place] : places_) fresh->write(read_at(place.start, place.length));
@@ -159,6 +162,7 @@ class Journal::File {
     for (auto& [name, place] : places_) end_ += (place.start = end_, place.length);
   }
 
+  io::Audience audience_ = io::Audience::of_process();
   std::string path_;
   Heading heading_;
   std::unique_ptr<io::PosixFile> file_;

@@ -17,6 +17,8 @@
 
 namespace mercer {
 
+inline constexpr std::string_view journal_magic = "MERCERCP";
+
 /// A hash of some bytes, which goes on from `seed`.
 [[nodiscard]] std::uint64_t hash_bytes(std::span<const std::byte> bytes, std::uint64_t seed);
 

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <mercer/errors.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -34,10 +33,16 @@ PosixFile::PosixFile(const std::filesystem::path& path)
 
 PosixFile::~PosixFile() { ::close(descriptor_); }
 
+std::optional<FileStatus> PosixFile::status() const {
+  FileStatus found{};
+  if (::fstat(descriptor_, &found) != 0) return {};
+  return found;
+}
+
 std::optional<Index> PosixFile::size() const {
-  struct stat status {};
-  if (::fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) return {};
-  return status.st_size;
+  const std::optional<FileStatus> found = status();
+  if (!found || !S_ISREG(found->st_mode)) return {};
+  return found->st_size;
 }
 
 std::size_t PosixFile::read(std::span<char> buffer) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mercer/matrix.h>
+#include <sys/stat.h>
 
 #include <filesystem>
 #include <optional>
@@ -10,6 +11,8 @@
 #include <string_view>
 
 namespace mercer::io {
+
+using FileStatus = struct stat;
 
 /// Throws "cannot <action> <name>: <the system's words for errno>".
 [[noreturn]] void throw_system_error(std::string_view action, std::string_view name);
@@ -25,6 +28,7 @@ class PosixFile {
 
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::optional<FileStatus> status() const;
   [[nodiscard]] std::optional<Index> size() const;  ///< Of a regular file.
 
   /// Fills `buffer`, or as much of it as the file has left, and returns the count.

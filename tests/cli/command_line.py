@@ -72,3 +72,9 @@ def noise(rows):
         f"{rng.choice([-1, 1])} 1:{rng.random():.4f} 2:{rng.random():.4f} 3:{rng.random():.4f}\n"
         for _ in range(rows)
     )
+
+
+def zstd_frame(data):
+    """One raw block in a frame, as in RFC 8878."""
+    header = b"\x28\xb5\x2f\xfd\xa0" + len(data).to_bytes(4, "little")
+    return header + (len(data) << 3 | 1).to_bytes(3, "little") + data

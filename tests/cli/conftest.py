@@ -1,5 +1,10 @@
+import signal
+
 import pytest
 from command_line import rings, run, write
+
+# A background job ignores Ctrl-C, and the commands that it starts would too.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command_line import last_column, lines, prices, report, rings, run, write
+from command_line import last_column, lines, prices, report, rings, run, write, zstd_frame
 
 import mercer
 
@@ -86,12 +86,6 @@ def test_a_weight_of_two_is_a_row_given_twice():
     expected = report("predict", "b", "a.csv")["predictions"]
     assert report("predict", "a", "a.csv")["predictions"] == pytest.approx(expected, abs=1e-4)
     assert report("certify", "a", "a.csv")["gap"] < 1e-6
-
-
-def zstd_frame(data):
-    """One raw block in a frame, as in RFC 8878."""
-    header = b"\x28\xb5\x2f\xfd\xa0" + len(data).to_bytes(4, "little")
-    return header + (len(data) << 3 | 1).to_bytes(3, "little") + data
 
 
 @pytest.mark.parametrize(

@@ -163,5 +163,5 @@ def test_a_terminal_shows_progress_and_ctrl_c_ends_the_fit(model):
             process.kill()
             os.close(terminal)
             os.close(stderr)
-    assert set(folder()) == set(before)
+    assert folder().items() >= before.items()
     assert b"\r" not in run("train", "hard", "-o", "m", "--time", "0.5", "-C", "1e6").stderr

@@ -82,6 +82,55 @@ def test_bad_input_on_one_rank_ends_them_all_with_one_message():
     assert os.listdir() == ["data"]
 
 
+def test_each_rank_of_a_script_does_its_own_jobs_before_and_after_a_shared_one():
+    write("data", noise(100))
+    run("train", "data", "-o", "m")
+    script = """set -e
+        mercer predict m data -o out$OMPI_COMM_WORLD_RANK
+        mercer train data -o shared
+        mercer predict m data > printed$OMPI_COMM_WORLD_RANK"""
+    result = on_ranks(2, "sh", "-c", script)
+    assert result.returncode == 0, result.stderr
+    for name in ("out0", "out1", "printed0", "printed1"):
+        assert Path(name).read_text().splitlines() == lines("predict", "m", "data")
+    assert report("inspect", "shared", "--encoding-only")["training_rows"] == 100
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "mercer train data -o m$OMPI_COMM_WORLD_RANK",
+        "cd $OMPI_COMM_WORLD_RANK; mercer train ../data -o m",
+    ],
+)
+def test_ranks_with_different_fits_are_refused_with_advice_that_works(script):
+    write("data", noise(100))
+    for rank in "01":
+        Path(rank).mkdir()
+    result = on_ranks(2, "sh", "-c", script)
+    assert result.returncode == 2
+    assert result.stderr.count("set MERCER_MPI=0") == 1
+    assert not list(Path().rglob("m*"))
+    assert on_ranks(2, "sh", "-c", f"export MERCER_MPI=0; {script}").returncode == 0
+    assert len(list(Path().rglob("m*"))) == 2
+
+
+def test_a_second_fit_in_one_launch_runs_on_one_rank_and_is_refused_on_several():
+    write("data", noise(100))
+    script = "mercer train data -o first && mercer train data -o second"
+    result = on_ranks(2, "sh", "-c", script)
+    assert result.returncode == 1
+    assert "give each its own mpirun" in result.stderr
+    assert sorted(os.listdir()) == ["data", "first"]
+    assert on_ranks(1, "sh", "-c", script).returncode == 0
+    assert Path("second").exists()
+
+
+def test_the_model_is_not_the_checkpoint_of_any_rank():
+    words = ("train", write("data", noise(100)), "-o", "progress.1", "--checkpoint", "progress")
+    assert "cannot be the same file" in on_ranks(2, "mercer", *words).stderr
+
+
 def children(process):
     tasks = Path(f"/proc/{process.pid}/task").iterdir()
     return [int(pid) for task in tasks for pid in (task / "children").read_text().split()]
@@ -108,7 +157,7 @@ def long_fit():
 
 
 def test_the_death_of_a_rank_ends_them_all_and_leaves_the_old_model():
-    write("hard", noise(20_000))
+    Path(write("hard", noise(20_000))).chmod(0o600)
     write("m", "old")
     with long_fit() as process:
         ranks = children(process)
@@ -118,6 +167,7 @@ def test_the_death_of_a_rank_ends_them_all_and_leaves_the_old_model():
     assert errors.count("exited on signal 9") == 1
     assert Path("m").read_text() == "old"
     assert sorted(os.listdir()) == ["hard", "m", "progress", "progress.1"]
+    assert Path("progress.1").stat().st_mode & 0o777 == 0o600
     deadline = time.monotonic() + 30
     while any(map(is_running, ranks)):
         assert time.monotonic() < deadline
@@ -131,7 +181,8 @@ def test_the_death_of_a_rank_ends_them_all_and_leaves_the_old_model():
         errors = process.communicate(timeout=60)[1]
     assert "Went on from 1 record" in errors
     assert errors.count("the best model so far is saved") == 1
-    assert report("inspect", "m", "--encoding-only")["stop_reason"] == "cancelled"
+    assert report("inspect", "m.partial", "--encoding-only")["stop_reason"] == "cancelled"
+    assert Path("m").read_text() == "old"
 
 
 def test_a_launcher_with_no_mercer_mpi_is_refused_rather_than_raced(tmp_path):
@@ -142,10 +193,10 @@ def test_a_launcher_with_no_mercer_mpi_is_refused_rather_than_raced(tmp_path):
     lone.write_bytes(program.read_bytes())
     lone.chmod(0o755)
     launched = {**os.environ, "OMPI_COMM_WORLD_SIZE": "2", "OMPI_COMM_WORLD_RANK": "0"}
-    result = subprocess.run([lone, "--version"], env=launched, capture_output=True, text=True)
+    result = subprocess.run([lone, "train", "--help"], env=launched, capture_output=True, text=True)
     assert result.returncode == 1
     assert "no mercer-mpi" in result.stderr
-    assert run("--version", env={**launched, "MERCER_MPI": "0"}).stdout
+    assert run("train", "--help", env={**launched, "MERCER_MPI": "0"}).stdout
 
 
 def test_python_takes_a_communicator():

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <fstream>
 
+#include "compute/scratch_folder.h"
 #include "data/matrix_rows.h"
 #include "data/moments.h"
-#include "io/atomic_write.h"
 #include "io/decimal_cells.h"
 #include "tables/level_counts.h"
 
@@ -125,7 +125,7 @@ TEST_F(LargeData, ARankMayHaveNoRowsButMustExist) {
   EXPECT_THROW(std::ignore = encode_for_training(data, {}, {3, 3}, {}), std::invalid_argument);
 }
 
-TEST_F(LargeData, AMappedModelOutlastsItsFile) {
+TEST_F(LargeData, ALargeModelIsMappedButNotFromItsFile) {
   constexpr Index rows = 2048, columns = 1025;
   std::vector<double> values(rows * columns);
   values.back() = 7;
@@ -140,10 +140,20 @@ TEST_F(LargeData, AMappedModelOutlastsItsFile) {
 #ifdef __linux__
   std::string maps;
   std::getline(std::ifstream("/proc/self/maps"), maps, '\0');
-  EXPECT_NE(maps.find(path.filename()), maps.npos);
+  EXPECT_NE(maps.find(scratch_folder() + "/mercer-"), maps.npos);
 #endif
-  io::write_atomically(path, "another");
+  std::ofstream(path) << "another";
   EXPECT_EQ(value_at(model.parts().support_vectors, rows - 1, columns - 1), 7);
+}
+
+TEST_F(LargeData, ACacheIsNoMoreOpenThanItsText) {
+  using std::filesystem::perms;
+  std::ofstream(path) << "1 1:1\n";
+  permissions(path, perms::owner_read | perms::owner_write);
+  const std::filesystem::path cache = path.native() + ".cache";
+  write_cache(path, cache);
+  EXPECT_EQ(status(cache).permissions(), status(path).permissions());
+  remove(cache);
 }
 
 TEST(LevelCounts, TheCommonestAreFoundAmongTooManyToHold) {
