@@ -13,7 +13,7 @@ BENCH_FLAGS ?=
 CSV ?= ../shared/data/covtype.train.csv.xz
 
 # For `make fuzz`: the targets, which run one after the other, and the time for each.
-FUZZ_TARGETS ?= data model
+FUZZ_TARGETS ?= data stream cache model
 FUZZ_SECONDS ?= 600
 
 BIN := $(abspath $(VENV))/bin
@@ -47,7 +47,7 @@ test: needs-test build dist
 	cmake -B $(BUILD) -DMERCER_BUILD_TESTS=ON
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $(JOBS) --progress
-	PATH="$(BIN):$$PATH" MERCER_BUILD_DIR=$(abspath $(BUILD)) OMP_NUM_THREADS=1 \
+	PATH="$(BIN):$$PATH" MERCER_BUILD_DIR=$(abspath $(BUILD)) OPENBLAS_NUM_THREADS=1 \
 	  $(BIN)/python -m pytest --numprocesses $(JOBS) --dist loadfile
 
 # Each way to install, from nothing. Three of them compile the library again.

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "io/dates.h"
 #include "io/text.h"
 #include "problem_choice.h"
 
@@ -64,6 +65,16 @@ void add_estimates(Rows& rows, const Model& model) {
   add(model.is_classifier() ? "equivalent C" : "tube's half-width", parts.report.equivalents, unit);
   add("Laplace error scale", parts.calibration.laplace_scales, unit);
   if (model.has_probabilities()) rows.push_back({"probabilities", "yes"});
+}
+
+std::string describe_times(const ColumnEncoding& column) {
+  const double mean = column.fill.value_or(column.centre);
+  std::string text = column.kind == ColumnEncoding::Kind::date
+                         ? "date: mean " + io::format_date(mean)
+                         : fmt::format("time of day: mean {:.3g} hours", 24 * mean);
+  for (std::size_t k = 0; k < column.cycles.size(); ++k)
+    text += fmt::format("{}{}", k == 0 ? "; cycles: " : ", ", name(column.cycles[k]));
+  return text;
 }
 
 std::string describe_kernel(const Problem& problem) {
@@ -176,6 +187,8 @@ Rows describe_columns(const Schema& schema) {
     std::string encoding = "left out";
     if (column.kind == ColumnEncoding::Kind::category) {
       encoding = "one-hot: " + io::quote_list(column.categories);
+    } else if (column.holds_times()) {
+      encoding = describe_times(column);
     } else if (column.kind == ColumnEncoding::Kind::number) {
       encoding =
           column.centre == 0 && column.scale == 1

@@ -30,6 +30,14 @@ EncodedDataset encode_for_loss(const Dataset& dataset, TrainingOptions options,
   return encode_for_training(dataset, options, share, execution);
 }
 
+/// `data`, whose first row is a header if it holds the name of a column that a flag asks for.
+DataArguments with_names(DataArguments data, const TrainingOptions& options) {
+  std::vector<std::string>& names = data.options.names = {options.target, options.weight};
+  for (const auto* more : {&options.ignore, &options.categorical, &options.numeric})
+    names.insert(names.end(), more->begin(), more->end());
+  return data;
+}
+
 /// Centring would make counts and bits negative, and a table of kernel values meaningless.
 bool needs_raw_columns(const Kernel& kernel) {
   return std::holds_alternative<ChiSquared>(kernel) ||
@@ -37,7 +45,8 @@ bool needs_raw_columns(const Kernel& kernel) {
          std::holds_alternative<Tanimoto>(kernel) || std::holds_alternative<Precomputed>(kernel);
 }
 
-/// Checks that the rows are a kernel matrix, and has the model refuse gaps in new ones too.
+/// Checks that the rows are a kernel matrix, and has the model refuse missing values in new ones
+/// too.
 void take_as_kernel_matrix(DataFormat format, EncodedDataset& training) {
   const auto refuse = [](std::string_view fault) {
     throw FileError(fmt::format(
@@ -48,12 +57,13 @@ void take_as_kernel_matrix(DataFormat format, EncodedDataset& training) {
   const EncodedData& data = training.data;
   if (format != DataFormat::table) refuse("this is a LIBSVM file");
   for (ColumnEncoding& column : training.schema.columns) {
-    if (column.kind == ColumnEncoding::Kind::category) {
-      refuse(fmt::format("column {} holds categories", io::quote(column.name)));
+    if (column.kind == ColumnEncoding::Kind::category || column.holds_times()) {
+      refuse(fmt::format("column {} holds {}", io::quote(column.name),
+                         column.holds_times() ? "dates" : "categories"));
     }
     column.fill.reset();
   }
-  if (data.gaps > 0) refuse("this one has " + io::count_of(data.gaps, "gap"));
+  if (data.gaps > 0) refuse("this one has " + io::count_of(data.gaps, "missing value"));
   if (data.total_rows() != data.x.columns()) {
     refuse(fmt::format("this one has {} for {}", io::count_of(data.x.columns(), "such column"),
                        io::count_of(data.total_rows(), "row")));
@@ -69,7 +79,7 @@ EncodedDataset read_training_set(const DataArguments& data, TrainingOptions opti
   }
   const Kernel kernel = make_kernel(problem.kernel.value_or("rbf"));
   options.raw_columns = needs_raw_columns(kernel);
-  const Dataset dataset = read(data, options.threads, console, share);
+  const Dataset dataset = read(with_names(data, options), options.threads, console, share);
   EncodedDataset training = encode_for_loss(dataset, options, problem, share,
                                             execution_for(data, options.threads, console));
   if (options.raw_columns && options.standardise && training.task == Task::regress)
@@ -93,14 +103,19 @@ EncodedDataset read_training_set_again(const DataArguments& data, const Training
   };
   check(!options.ignore.empty(), "--ignore");
   check(!options.categorical.empty(), "--categorical");
+  check(!options.numeric.empty(), "--numeric");
+  check(!options.not_missing.empty(), "--not-missing");
   check(!options.standardise, "--no-scale");
 
   EncodeOptions as_before{.purpose = EncodeOptions::Purpose::certify,
                           .weight = options.weight,
                           .zero_based = options.zero_based,
-                          .threads = options.threads};
+                          .threads = options.threads,
+                          .one_based = options.one_based,
+                          .date_order = options.date_order};
   if (!options.target.empty()) as_before.targets = {options.target};
-  const Dataset dataset = read(data, options.threads, console, share);
+  const Dataset dataset =
+      read(as_rows_for(model, data, as_before), options.threads, console, share);
   try {
     EncodedData rows =
         encode(dataset, model, as_before, share, execution_for(data, options.threads, console));

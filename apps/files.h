@@ -8,6 +8,10 @@
 
 namespace mercer::cli {
 
+/// `data`, to be read as rows for `model`.
+[[nodiscard]] DataArguments as_rows_for(const Model& model, DataArguments data,
+                                        const EncodeOptions& encoding);
+
 /// Each tells the console how the file was understood. `open_data` always reads in batches, and
 /// `read` only under a memory limit or for one of several shares.
 [[nodiscard]] Dataset open_data(const DataArguments& data, int threads, Share share,

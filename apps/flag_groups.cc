@@ -15,6 +15,19 @@ void add_class_weight(ProblemArguments& problem, Text text) {
   problem.class_weights.emplace_back(text.substr(0, equals), non_negative(text.substr(equals + 1)));
 }
 
+/// For TrainingOptions or EncodeOptions.
+template <class Encoding>
+void add_conventions(Flags& flags, Encoding& options) {
+  flags.one("--date-order", "ORDER", "dmy, mdy or ymd, for dates such as 01/02/03",
+            options.date_order, [](Text text) {
+              return choice<DateOrder>(text, {{"dmy", DateOrder::day_first},
+                                              {"mdy", DateOrder::month_first},
+                                              {"ymd", DateOrder::year_first}});
+            });
+  const Flag zero = flags.set("--zero-based", "LIBSVM indices count from 0", options.zero_based);
+  flags.set("--one-based", "LIBSVM indices count from 1", options.one_based).excludes(zero);
+}
+
 }  // namespace
 
 void add_file(Parser& command, Text name, Text help, std::filesystem::path& path) {
@@ -26,6 +39,8 @@ void add_reading(Parser& command, ReadOptions& options) {
   flags.one("--format", "F", "table or libsvm", options.format, [](Text text) {
     return choice<DataFormat>(text, {{"table", DataFormat::table}, {"libsvm", DataFormat::libsvm}});
   });
+  flags.one("--encoding", "NAME", "Such as windows-1252 or shift_jis (UTF-8)", options.encoding,
+            verbatim);
   flags.one("--separator", "C", "One character, tab or space", options.separator, [](Text text) {
     if (text == "tab" || text == "\\t") return '\t';
     if (text == "space") return ' ';
@@ -38,7 +53,8 @@ void add_reading(Parser& command, ReadOptions& options) {
   const Flag header = flags.set("--header", "The first row names the columns", options.header);
   flags.set("--no-header", "The first row is data", options.header, false).excludes(header);
   flags.one("--skip-lines", "N", "Lines above the table", options.skip_lines, whole<Index, 0>);
-  flags.many("--missing", "TEXT", "Another spelling of a gap; repeatable", options.missing);
+  flags.many("--missing", "TEXT", "Another spelling of a missing value; repeatable",
+             options.missing);
   flags.one("--max-data", "SIZE", "The most data to accept (8G)", options.max_bytes, parse_bytes);
 }
 
@@ -54,9 +70,15 @@ void add_encoding(Parser& command, TrainingOptions& options) {
             });
   flags.one("--weight", "COLUMN", "Row weights", options.weight, verbatim);
   flags.many("--ignore", "COLUMN", "Leave it out; repeatable", options.ignore);
-  flags.many("--categorical", "COLUMN", "One-hot encode it; repeatable", options.categorical);
+  flags.many("--categorical", "COLUMN", "One-hot encode it, as spelt; repeatable",
+             options.categorical);
+  flags.many("--numeric", "COLUMN", "It is a quantity, not an identifier; repeatable",
+             options.numeric);
+  flags.many("--not-missing", "TEXT", "A label or category such as NA; repeatable",
+             options.not_missing);
+
   flags.set("--no-scale", "Standardise neither columns nor target", options.standardise, false);
-  flags.set("--zero-based", zero_based_help, options.zero_based);
+  add_conventions(flags, options);
 }
 
 void add_class_weights(Flags& flags, ProblemArguments& problem) {
@@ -124,7 +146,7 @@ void add_budget(Flags& flags, std::optional<std::string>& budget) {
 }
 
 void add_threads(Flags& flags, int& threads) {
-  flags.one("--threads", "T", "Threads (all the cores)", threads, whole<int, 0>);
+  flags.one("--threads", "T", "Threads (all the cores that it may use)", threads, whole<int, 0>);
 }
 
 void add_limits(Parser& command, Fitting& fitting) {
@@ -181,7 +203,7 @@ void add_model_and_data(Parser& command, ModelAndData& arguments) {
   add_threads(options, arguments.threads);
   columns.many("--target", "COLUMN", "The true values (as in training); repeatable",
                arguments.encoding.targets);
-  columns.set("--zero-based", zero_based_help, arguments.encoding.zero_based);
+  add_conventions(columns, arguments.encoding);
   add_reading(command, arguments.data.options);
 }
 

@@ -7,7 +7,7 @@
 namespace mercer::cli {
 
 inline constexpr const char* columns_heading = "Columns (by name, or by position from 1)";
-inline constexpr const char* zero_based_help = "LIBSVM indices count from 0";
+
 inline constexpr const char* data_help =
     "A CSV, TSV, LIBSVM or .npy file, plain or compressed,\nor a cache; - for standard input";
 inline constexpr const char* model_help = "A model saved by train, from Python or by LIBSVM";
@@ -19,6 +19,7 @@ void add_html(Parser& command, std::optional<std::filesystem::path>& html);
 void add_probabilities(Parser& command, Options& options);
 void add_reading(Parser& command, ReadOptions& options);
 void add_encoding(Parser& command, TrainingOptions& options);
+
 void add_kernel(Parser& command, ProblemArguments& problem);
 void add_objective(Parser& command, ProblemArguments& problem);
 void add_limits(Parser& command, Fitting& fitting);

@@ -143,11 +143,13 @@ ModelDiagnosis diagnose_model(const Inspect& inspect, const Model& model, Consol
     return mercer::inspect(model, options, execution);
   }
   check_has_objective(model, "whose risk DATA could bound");
-  ModelAndData both{
-      .model = inspect.file.path,
-      .data = {inspect.training_data, inspect.file.options},
-      .encoding = {.weight = inspect.encoding.weight, .zero_based = inspect.encoding.zero_based},
-      .threads = execution.threads};
+  ModelAndData both{.model = inspect.file.path,
+                    .data = {inspect.training_data, inspect.file.options},
+                    .encoding = {.weight = inspect.encoding.weight,
+                                 .zero_based = inspect.encoding.zero_based,
+                                 .one_based = inspect.encoding.one_based,
+                                 .date_order = inspect.encoding.date_order},
+                    .threads = execution.threads};
   if (!inspect.encoding.target.empty()) both.encoding.targets = {inspect.encoding.target};
   const EncodedData data = read_new_rows(both, model, EncodeOptions::Purpose::certify, console);
   return mercer::inspect(model, data.x, data.targets(), options, execution);

@@ -10,6 +10,7 @@
 #include "interrupt.h"
 #include "io/atomic_write.h"
 #include "io/cache_format.h"
+#include "io/cache_reader.h"
 #include "io/journal.h"
 #include "model/model_file.h"
 
@@ -45,6 +46,11 @@ void check_output(const fs::path& output, std::initializer_list<fs::path> inputs
     std::error_code absent;
     if (fs::equivalent(output, input_file(input), absent)) {
       throw UsageError(fmt::format("the output {} would overwrite an input", output.native()));
+    }
+    if (fs::equivalent(output, io::find_cache_source(input).value_or(""), absent)) {
+      throw UsageError(
+          fmt::format("the output {} would overwrite the file that the cache {} was made from",
+                      output.native(), input.native()));
     }
   }
   if (const OutputKind held = kind_held_by(output); held != OutputKind::text && held != kind) {

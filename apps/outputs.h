@@ -13,8 +13,9 @@ namespace mercer::cli {
 enum class OutputKind : std::uint8_t { text, model, cache, checkpoint };
 
 /// Call it before the work. Throws if `output` cannot be written, is one of `inputs` under any
-/// name, or holds a model, a cache or a checkpoint and is to get another kind. From then on the
-/// command's files are as private as `inputs`, and a closed pipe does not stop it short of them.
+/// name or the source of a cache among them, or holds a model, a cache or a checkpoint and is to
+/// get another kind. From then on the command's files are as private as `inputs`, and a closed pipe
+/// does not stop it short of them.
 void check_output(const std::filesystem::path& output,
                   std::initializer_list<std::filesystem::path> inputs,
                   OutputKind kind = OutputKind::text);

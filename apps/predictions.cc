@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "describe.h"
 #include "io/numbers.h"
@@ -11,45 +12,30 @@
 namespace mercer::cli {
 namespace {
 
-/// A label as one cell of one CSV line, which neither a terminal nor a spreadsheet will act on.
-std::string as_cell(const std::string& label, Console& console) {
-  std::string text = io::printable(label);
-  const std::string_view start = io::trim(text);
-  if (start.size() > 1 && start.find_first_of("=+-@") == 0 && !io::parse_number(start))
-    text.insert(0, 1, '\'');
-  if (text != label) {
-    console.warn(
-        fmt::format("The label {} is written as {}, so that it stays text; --json has it exactly.",
-                    io::quote(label), io::quote(text)));
-  }
-  if (text.find_first_of(",;\"") == text.npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
+bool gives_labels(const Model& model) { return model.is_classifier() || model.is_one_class(); }
 
 Index class_of(const Model& model, double label) {
   return std::ranges::lower_bound(model.classes(), label) - model.classes().begin();
 }
 
-std::string targets_as_lines(const Model& model, const std::vector<double>& targets) {
-  std::string text;
-  for (Index i = 0; i < std::ssize(targets); ++i) {
-    text.append(io::format_number(targets[i]))
-        .push_back((i + 1) % model.outputs() == 0 ? '\n' : ',');
-  }
-  return text;
+template <class T>
+std::span<const T> row_of(std::span<const T> values, Index row, Index rows) {
+  const Index width = std::ssize(values) / rows;
+  return values.subspan(row * width, width);
 }
 
-Json as_lists(const std::vector<double>& values, Index width) {
-  Json rows = Json::array();
-  for (auto row = values.begin(); row != values.end(); row += width) {
-    rows.push_back(std::vector(row, row + width));
+template <class T>
+Json as_lists(std::span<const T> values, Index rows) {
+  Json lists = Json::array();
+  for (Index row = 0; row < rows; ++row) {
+    const std::span<const T> own = row_of(values, row, rows);
+    lists.push_back(std::vector(own.begin(), own.end()));
   }
-  return rows;
+  return lists;
 }
 
-Json as_json(const Model& model, const std::vector<double>& predictions) {
+Json as_json(const Model& model, const Outcome& outcome) {
+  const std::vector<double>& predictions = outcome.predictions.values;
   if (model.is_one_class()) return std::vector<int>(predictions.begin(), predictions.end());
   if (model.is_classifier()) {
     Json rows = Json::array();
@@ -59,7 +45,18 @@ Json as_json(const Model& model, const std::vector<double>& predictions) {
   }
   const std::vector<double> targets = decode_targets(model.schema(), predictions);
   const bool are_lists = model.outputs() > 1 || model.problem().task == Task::transform;
-  return are_lists ? as_lists(targets, model.outputs()) : Json(targets);
+  return are_lists ? as_lists<double>(targets, outcome.rows) : Json(targets);
+}
+
+/// The low end and then the high one, for each target of each row.
+std::vector<double> interval_ends(const std::vector<double>& targets,
+                                  const std::vector<double>& margins) {
+  std::vector<double> ends;
+  for (std::size_t k = 0; !margins.empty() && k < targets.size(); ++k) {
+    const double margin = margins[k % margins.size()];
+    ends.insert(ends.end(), {targets[k] - margin, targets[k] + margin});
+  }
+  return ends;
 }
 
 std::string entries_of(const Json& list) {
@@ -71,46 +68,82 @@ std::string entries_of(const Json& list) {
 
 }  // namespace
 
-std::string PredictionLines::next(const Outcome& outcome) {
-  return model_.is_classifier() || model_.is_one_class()
-             ? labels(outcome)
-             : targets_as_lines(model_, decode_targets(model_.schema(), outcome.predictions));
+std::string PredictionLines::as_cell(const std::string& text, bool is_label) {
+  std::string cell = io::printable(text);
+  const std::string_view start = io::trim(cell);
+  if (start.size() > 1 && start.find_first_of("=+-@") == 0 && !io::parse_number(start) &&
+      !io::parse_number(start, ','))
+    cell.insert(0, 1, '\'');
+  if (cell != text && (is_label || !std::exchange(has_changed_a_kept_cell_, true))) {
+    console_.warn(
+        fmt::format("The {} {} is written as {}, so that it stays text; --json has it exactly.",
+                    is_label ? "label" : "cell", io::quote(text), io::quote(cell)));
+  }
+  if (cell.find_first_of(",;\"") == cell.npos) return cell;
+  std::string quoted = "\"";
+  for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
 }
 
 const std::string& PredictionLines::cell_of(double label) {
   const auto [cell, is_new] = cells_.try_emplace(label);
   if (is_new) {
     cell->second = model_.is_one_class() ? io::format_number(label)
-                                         : as_cell(decode_label(model_, label), console_);
+                                         : as_cell(decode_label(model_, label), true);
   }
   return cell->second;
 }
 
-std::string PredictionLines::labels(const Outcome& outcome) {
+std::string PredictionLines::header() {
+  if (!extras_.probabilities && extras_.margins.empty()) return {};
   std::string text;
-  if (!outcome.probabilities.empty() && cells_.empty()) {
-    text = model_.is_one_class() ? "prediction,normal,outlier" : "prediction";
-    for (const double label : model_.classes()) text.append(",").append(cell_of(label));
-    text.push_back('\n');
+  for (const std::string& name : extras_.kept) text += as_cell(name, false) + ',';
+  if (extras_.probabilities) {
+    text += model_.is_one_class() ? "prediction,normal,outlier" : "prediction";
+    for (const double label : model_.classes()) text += ',' + cell_of(label);
+    return text + '\n';
   }
-  auto probability = outcome.probabilities.begin();
-  for (const double label : outcome.predictions) {
-    text.append(cell_of(label));
-    for (Index k = 0; k < std::ssize(outcome.probabilities) / outcome.rows; ++k) {
-      text.append(",").append(io::format_number(*probability++));
+  const Index targets = model_.outputs();
+  const auto number = [&](Index k) { return targets == 1 ? "" : fmt::format(" {}", k + 1); };
+  for (Index k = 0; k < targets; ++k) text += fmt::format("prediction{},", number(k));
+  for (Index k = 0; k < targets; ++k) text += fmt::format("low{0},high{0},", number(k));
+  text.back() = '\n';
+  return text;
+}
+
+std::string PredictionLines::next(const Outcome& outcome) {
+  const Predictions& made = outcome.predictions;
+  const std::vector<double> targets =
+      gives_labels(model_) ? std::vector<double>() : decode_targets(model_.schema(), made.values);
+  const std::vector<double> ends = interval_ends(targets, extras_.margins);
+  const std::span<const double> more = extras_.probabilities ? made.probabilities : ends;
+  std::string text = std::exchange(has_started_, true) ? "" : header();
+  for (Index row = 0; row < outcome.rows; ++row) {
+    for (const std::string& cell : row_of(outcome.kept, row, outcome.rows))
+      text.append(as_cell(cell, false)).push_back(',');
+    if (gives_labels(model_)) text.append(cell_of(made.values[row])).push_back(',');
+    for (const std::span<const double> numbers : {std::span(targets), more}) {
+      for (const double number : row_of(numbers, row, outcome.rows))
+        text.append(io::format_number(number)).push_back(',');
     }
-    text.push_back('\n');
+    text.back() = '\n';
   }
   return text;
 }
 
-std::string prediction_entries(const Model& model, const Outcome& outcome) {
-  return entries_of(as_json(model, outcome.predictions));
-}
-
-std::string probability_entries(const Outcome& outcome) {
-  return entries_of(
-      as_lists(outcome.probabilities, std::ssize(outcome.probabilities) / outcome.rows));
+std::map<std::string, std::string> prediction_entries(const Model& model, const Extras& extras,
+                                                      const Outcome& outcome) {
+  const Predictions& made = outcome.predictions;
+  std::map<std::string, std::string> entries{{"predictions", entries_of(as_json(model, outcome))}};
+  if (!extras.kept.empty()) entries["kept"] = entries_of(as_lists(outcome.kept, outcome.rows));
+  if (extras.probabilities)
+    entries["probabilities"] = entries_of(as_lists<double>(made.probabilities, outcome.rows));
+  if (!extras.margins.empty()) {
+    const std::vector<double> ends =
+        interval_ends(decode_targets(model.schema(), made.values), extras.margins);
+    entries["intervals"] = entries_of(as_lists<double>(ends, outcome.rows));
+  }
+  return entries;
 }
 
 }  // namespace mercer::cli

@@ -4,6 +4,7 @@
 #include <mercer/mercer.h>
 
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -11,31 +12,45 @@
 
 namespace mercer::cli {
 
+/// What goes beside each prediction.
+struct Extras {
+  std::vector<std::string> kept{};  ///< The names of the columns that are copied.
+  bool probabilities = false;
+  std::vector<double> margins{};  ///< Half the width of each target's interval, if one is wanted.
+};
+
 /// Of some consecutive rows.
 struct Outcome {
   Index rows = 0;
-  std::vector<double> predictions;
-  std::vector<double> probabilities{};  ///< Row-major, if they were asked for.
+  Predictions predictions;
+  std::span<const std::string> kept{};  ///< Row-major.
 };
 
 class PredictionLines {
  public:
-  PredictionLines(const Model& model, Console& console) : model_(model), console_(console) {}
+  /// It borrows them all.
+  PredictionLines(const Model& model, const Extras& extras, Console& console)
+      : model_(model), extras_(extras), console_(console) {}
 
   /// The first call's lines start with any header.
   [[nodiscard]] std::string next(const Outcome& outcome);
 
  private:
-  [[nodiscard]] std::string labels(const Outcome& outcome);
+  [[nodiscard]] std::string header();
   [[nodiscard]] const std::string& cell_of(double label);
+  /// As one cell of one CSV line, which neither a terminal nor a spreadsheet will act on.
+  [[nodiscard]] std::string as_cell(const std::string& text, bool is_label);
 
   const Model& model_;
+  const Extras& extras_;
   Console& console_;
   std::map<double, std::string> cells_;
+  bool has_started_ = false, has_changed_a_kept_cell_ = false;
 };
 
-/// JSON for each row, each after a comma: a label, a number, or a list of targets or of features.
-[[nodiscard]] std::string prediction_entries(const Model& model, const Outcome& outcome);
-[[nodiscard]] std::string probability_entries(const Outcome& outcome);
+/// For each key of --json that has something for each row: those rows' JSON, each after a comma.
+[[nodiscard]] std::map<std::string, std::string> prediction_entries(const Model& model,
+                                                                    const Extras& extras,
+                                                                    const Outcome& outcome);
 
 }  // namespace mercer::cli

@@ -4,25 +4,19 @@
 
 #include <algorithm>
 
-#include "io/numbers.h"
 #include "io/text.h"
 #include "problem_choice.h"
+#include "tables/target_encoders.h"
 
 namespace mercer::cli {
 namespace {
-
-std::vector<std::string> label_texts(const Schema& schema, const std::vector<double>& classes) {
-  if (!schema.labels.empty()) return schema.labels;
-  std::vector<std::string> texts(classes.size());
-  std::ranges::transform(classes, texts.begin(), io::format_number);
-  return texts;
-}
 
 Rows describe_target(Task task, const Schema& schema, const std::vector<double>& classes,
                      Index features) {
   Rows rows{{"task", std::string(task_name(task))}};
   if (!schema.target.empty()) rows.push_back({"target", schema.target});
-  if (!classes.empty()) rows.push_back({"classes", io::quote_list(label_texts(schema, classes))});
+  if (!classes.empty())
+    rows.push_back({"classes", io::quote_list(io::label_texts(classes, schema.labels))});
   if (schema.target_centre != 0 || schema.target_scale != 1) {
     rows.push_back({"standardised by", fmt::format("mean {:g}, deviation {:g}",
                                                    schema.target_centre, schema.target_scale)});
@@ -63,10 +57,10 @@ FileSummary summarise(const EncodedDataset& training) {
   }
   Rows rows = describe_target(task, schema, classes, data.x.columns());
   rows.push_back({"rows", io::with_commas(data.x.rows())});
-  rows.push_back({"gaps", io::with_commas(data.gaps)});
+  rows.push_back({"missing values", io::with_commas(data.gaps)});
   Page::Section section{.tables = {{.rows = std::move(rows)}}};
   if (!classes.empty()) section.tables.push_back({.columns = {"class", "rows"}});
-  const std::vector<std::string> labels = label_texts(schema, classes);
+  const std::vector<std::string> labels = io::label_texts(classes, schema.labels);
   for (std::size_t i = 0; i < labels.size(); ++i)
     section.tables.back().rows.push_back({labels[i], io::with_commas(counts[i])});
   add_column_table(section, schema);

@@ -1,6 +1,6 @@
-# Each dependency comes from the system where it is installed, as zlib must be. Only a missing one
-# is fetched, at a pinned release, and linked statically. FETCHCONTENT_SOURCE_DIR_<NAME> names a
-# local copy instead.
+# Each dependency comes from the system where it is installed, as zlib and iconv must be. Only a
+# missing one is fetched, at a pinned release, and linked statically.
+# FETCHCONTENT_SOURCE_DIR_<NAME> names a local copy instead.
 include(FetchContent)
 
 # Sets <name>_SOURCE_DIR without adding the sources to the build.
@@ -37,6 +37,7 @@ endfunction()
 
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(Iconv REQUIRED)
 
 find_package(hwy 1.0.3 QUIET)
 if(NOT hwy_FOUND)
@@ -82,6 +83,23 @@ if(XXHASH_INCLUDE_DIR)
   mercer_header_library(mercer::xxhash ${XXHASH_INCLUDE_DIR})
 else()
   mercer_fetch_headers(xxhash Cyan4973/xxHash v0.8.1 mercer::xxhash .)
+endif()
+
+find_path(UTF8PROC_INCLUDE_DIR utf8proc.h)
+find_library(UTF8PROC_LIBRARY utf8proc)
+if(UTF8PROC_INCLUDE_DIR AND UTF8PROC_LIBRARY)
+  mercer_header_library(mercer::utf8proc ${UTF8PROC_INCLUDE_DIR})
+  target_link_libraries(mercer::utf8proc INTERFACE ${UTF8PROC_LIBRARY})
+else()
+  mercer_fetch_library(utf8proc JuliaStrings/utf8proc v2.8.0 UTF8PROC_INSTALL=OFF)
+  add_library(mercer::utf8proc ALIAS utf8proc)
+endif()
+
+find_path(DATE_INCLUDE_DIR date/date.h)
+if(DATE_INCLUDE_DIR)
+  mercer_header_library(mercer::date ${DATE_INCLUDE_DIR})
+else()
+  mercer_fetch_headers(date HowardHinnant/date v3.0.1 mercer::date include)
 endif()
 
 # Chart.js draws the plots of the HTML pages. Its repository holds no built copy, but a release does.

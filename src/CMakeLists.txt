@@ -26,8 +26,8 @@ foreach(target mercer mercer_text)
   target_compile_definitions(${target} PRIVATE MERCER_VERSION="${PROJECT_VERSION}")
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
   target_link_libraries(${target} PRIVATE
-    FastFloat::fast_float fmt::fmt hwy::hwy LibArchive::LibArchive mercer::xxhash
-    nlohmann_json::nlohmann_json TBB::tbb Threads::Threads ZLIB::ZLIB)
+    FastFloat::fast_float fmt::fmt hwy::hwy Iconv::Iconv LibArchive::LibArchive mercer::date
+    mercer::utf8proc mercer::xxhash nlohmann_json::nlohmann_json TBB::tbb Threads::Threads ZLIB::ZLIB)
 endforeach()
 
 # Most of a file's compilation is the same headers and templates again, so neighbouring folders are

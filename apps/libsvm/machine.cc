@@ -4,8 +4,8 @@
 
 #include "io/kernel_rows.h"
 #include "libsvm/fit_log.h"
+#include "libsvm/most_probable.h"
 #include "model/class_order.h"
-#include "most_probable.h"
 #include "tables/feature_matrix.h"
 
 namespace mercer::cli::libsvm {

@@ -27,14 +27,20 @@ struct ReadOptions {
   std::optional<char> decimal_mark{};  ///< '.' or ','.
   std::optional<bool> header{};        ///< Whether the table's first row names its columns.
   std::optional<Index> skip_lines{};   ///< The lines above the table.
-  std::vector<std::string> missing{};  ///< Further spellings of a gap.
+  std::vector<std::string> missing{};  ///< Further spellings of a missing value.
   /// The most data to accept, after decompression. By default 8 GiB, or where the data is not held
   /// in memory (large_data.h), 64 times the file's size if that is more.
   std::optional<Index> max_bytes{};
+  /// Of the text, by any name that iconv knows. By default UTF-8, or what a byte-order mark says.
+  std::string encoding{};
+  /// Columns that the caller will ask for. A first row that holds one of these names is a header.
+  std::vector<std::string> names{};
+  struct Expected;                             ///< Private to the library.
+  std::shared_ptr<const Expected> expected{};  ///< Set by `reading_for` (encoding.h).
 };
 
-/// A column in memory. NaN and the empty string are gaps. Text is read as a file's cells are, so
-/// it may hold numbers too.
+/// A column in memory. NaN and the empty string are missing values. Text is UTF-8, and is read as a
+/// file's cells are, so it may hold numbers and dates too. Columns with no names go by position.
 struct Column {
   std::string name;
   std::variant<std::vector<double>, std::vector<std::string>> cells;
@@ -53,6 +59,8 @@ class Dataset {
   [[nodiscard]] Index rows() const;
   /// Sentences on how the file was understood, and on any lines that were skipped.
   [[nodiscard]] const std::vector<std::string>& notes() const;
+  /// Sentences that the user should be shown.
+  [[nodiscard]] const std::vector<std::string>& warnings() const;
   [[nodiscard]] const Contents& contents() const { return *contents_; }
 
  private:

@@ -30,11 +30,15 @@ struct TrainingOptions {
   std::string weight{};                    ///< A column of row weights.
   std::optional<Task> task{};              ///< By default, it follows from the target's values.
   std::vector<std::string> ignore{};       ///< Columns to leave out.
-  std::vector<std::string> categorical{};  ///< Columns to one-hot encode, whatever they hold.
+  std::vector<std::string> categorical{};  ///< Columns whose values are categories, as spelt.
   bool standardise = true;                 ///< A table's numbers, and a regression target.
   bool zero_based = false;   ///< LIBSVM indices count from 0, even if index 0 never occurs.
-  int threads = 0;           ///< 0 uses all the cores.
+  int threads = 0;           ///< As in `Options`.
   bool raw_columns = false;  ///< `standardise` is for the target alone.
+  std::vector<std::string> numeric{};      ///< Columns of numbers that are no identifiers.
+  std::vector<std::string> not_missing{};  ///< Texts such as "NA" that are categories or labels.
+  std::optional<DateOrder> date_order{};   ///< By default, each column's dates must show it.
+  bool one_based = false;                  ///< LIBSVM indices count from 1, so index 0 is an error.
 };
 
 struct EncodeOptions {
@@ -45,10 +49,13 @@ struct EncodeOptions {
   };
 
   Purpose purpose = Purpose::predict;
-  std::vector<std::string> targets{};  ///< Their columns, in place of the schema's.
-  std::string weight{};                ///< Its column, in place of the schema's.
-  bool zero_based = false;             ///< As in training; for a schema with no `first_index`.
-  int threads = 0;                     ///< 0 uses all the cores.
+  std::vector<std::string> targets{};     ///< Their columns, in place of the schema's.
+  std::string weight{};                   ///< Its column, in place of the schema's.
+  bool zero_based = false;                ///< As in training; for a schema with no `first_index`.
+  int threads = 0;                        ///< As in `Options`.
+  bool one_based = false;                 ///< Or else the file must show which.
+  std::optional<DateOrder> date_order{};  ///< In place of the schema's.
+  std::vector<std::string> keep{};        ///< Columns whose cells go to `EncodedData::kept`.
 };
 
 /// All the rows, where they were encoded in batches or only a share of them was (large_data.h).
@@ -68,8 +75,8 @@ struct MappedTargets {
 
 struct EncodedData {
   Matrix x{};
-  /// Row-major targets in the model's units, or empty. For scoring, a gap is NaN and a text label
-  /// that the model does not know is infinite.
+  /// Row-major targets in the model's units, or empty. For scoring, a missing one is NaN and a
+  /// label that the model does not know is infinite.
   std::vector<double> y{};
   Index y_columns = 1;
   std::vector<double> weights{};        ///< One per row, or empty.
@@ -81,6 +88,7 @@ struct EncodedData {
   std::vector<Index> dropped_rows{};
   std::optional<MappedTargets> mapped{};  ///< In place of `y` and `weights`.
   std::optional<WholeData> whole{};
+  std::vector<std::string> kept{};  ///< Row-major: the cells of `EncodeOptions::keep`, as spelt.
 
   [[nodiscard]] Targets targets() const {
     return mapped ? mapped->targets : Targets(y, weights, y_columns);
@@ -96,13 +104,18 @@ struct EncodedDataset {
 };
 
 /// Chooses an encoding and applies it. Numbers are standardised (but 0/1 columns and LIBSVM
-/// features stay as they are), text is one-hot encoded, gaps are filled, identifiers and constant
-/// columns are left out, and rows with no target are dropped.
+/// features stay as they are), dates become quantities with their cycles, text is one-hot encoded,
+/// missing values are filled, identifiers and constant columns are left out, and so are rows with
+/// no target and a last row of totals.
 [[nodiscard]] EncodedDataset encode_for_training(const Dataset& data,
                                                  const TrainingOptions& options = {});
 
 /// The same model, carrying `schema`.
 [[nodiscard]] Model with_schema(const Model& model, Schema schema);
+
+/// `options` for a file of new rows, whose header and separator are then told from what the model
+/// knows of its columns, and not guessed from the other rows.
+[[nodiscard]] ReadOptions reading_for(const Model& model, ReadOptions options = {});
 
 /// Encodes new rows as the model's were. Columns match by name, or by position where either side
 /// has no names. A category that training never saw sets none of its column's features.
@@ -114,6 +127,11 @@ struct EncodedDataset {
 /// A regression model's predictions, in the target's own units.
 [[nodiscard]] std::vector<double> decode_targets(const Schema& schema,
                                                  std::vector<double> predictions);
+
+/// For each target of a regression that was fitted with probabilities, the distance in its own
+/// units within which the share `coverage` of the errors lie, by their Laplace distribution. Throws
+/// std::invalid_argument for any other model, and unless 0 < coverage < 1.
+[[nodiscard]] std::vector<double> error_margins(const Model& model, double coverage);
 
 /// The class that `text` names. Throws std::invalid_argument if there is none.
 [[nodiscard]] double encode_label(const EncodedDataset& training, std::string_view text);
@@ -135,5 +153,36 @@ struct Score {
 /// Compares `model.predict(data.x)`, given as `predictions`, with `data.y`. Rows count equally.
 [[nodiscard]] Score score(const Model& model, const EncodedData& data,
                           std::span<const double> predictions);
+
+/// A model's score, beside that of the constant that does best on the same rows. AUC and log-loss
+/// are of the rows whose labels the model knows.
+struct Scores {
+  Score model{};
+  Score constant{};  ///< The commonest label, or the mean.
+  std::optional<double>
+      auc{};  ///< If the model has two outcomes and both occur. A constant's is ½.
+  std::optional<double> log_loss{};  ///< If the model has probabilities. They count as ≥ 2⁻⁵².
+  std::optional<double> constant_log_loss{};  ///< The entropy of the labels.
+};
+
+/// Scores a model on rows that come in batches.
+class ScoreKeeper {
+ public:
+  /// Under a memory limit, the 8 bytes a row that AUC needs are kept in scratch.
+  explicit ScoreKeeper(const Model& model, const Execution& execution = {});
+  ScoreKeeper(const ScoreKeeper&) = delete;
+  ScoreKeeper& operator=(const ScoreKeeper&) = delete;
+  ~ScoreKeeper();
+
+  /// Whether `add` needs all that `Model::predict_in_detail` gives, and not only the values.
+  [[nodiscard]] bool needs_details() const;
+  /// Takes the predictions for `data.x`.
+  void add(const EncodedData& data, const Predictions& predictions);
+  [[nodiscard]] Scores result();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace mercer

@@ -102,6 +102,13 @@ struct ModelParts : Expansion {
   [[nodiscard]] bool is_in_kernel_space() const { return partition.cells.empty() && !fourier; }
 };
 
+/// Of some rows, row-major.
+struct Predictions {
+  std::vector<double> values{};           ///< As `Model::predict` gives them.
+  std::vector<double> decision_values{};  ///< If the model has one output.
+  std::vector<double> probabilities{};    ///< If it has them.
+};
+
 /// Immutable, cheap to copy, and safe to use from several threads at once.
 ///
 /// Dense rows to predict must have `features()` columns. CSR rows may have any width: absent
@@ -131,6 +138,10 @@ class Model {
   [[nodiscard]] bool has_probabilities() const {
     return !parts().calibration.slopes.empty() || !parts().calibration.density_marks.empty();
   }
+
+  /// All three for the price of one, in float64.
+  [[nodiscard]] Predictions predict_in_detail(const MatrixView& x,
+                                              const Execution& execution = {}) const;
 
   [[nodiscard]] const ModelParts& parts() const;
   [[nodiscard]] const Problem& problem() const { return parts().problem; }

@@ -115,7 +115,7 @@ struct Options {
   bool float64 = false;    ///< Never use float32 tiles, even where they are accurate enough.
   Index cache_bytes = Index{200} << 20;  ///< For kernel columns, within the memory limit.
   std::uint64_t seed = 0;
-  int threads = 0;                            ///< 0 for all the cores that the process may use.
+  int threads = 0;  ///< 0 for all, within any CPU quota and OMP_NUM_THREADS.
   const std::atomic<bool>* cancel = nullptr;  ///< Set it, from any thread, to end the call.
   ProgressCallback progress{};
   Landmarks landmarks{};  ///< For `nystrom`. Giving any makes `auto` choose it.

@@ -1,18 +1,31 @@
-/// How a table's columns and target became numbers. A model carries it, to treat new rows alike.
+/// What training found a table's columns and target to be, and how they became numbers. A model
+/// carries it, to treat new rows alike.
 #pragma once
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace mercer {
 
-/// With only its name set, it passes a column of numbers through and refuses a gap.
+/// Which of the numbers in a date such as 01/02/03 comes first.
+enum class DateOrder { day_first, month_first, year_first };
+
+enum class Cycle { day, week, year };
+
+[[nodiscard]] constexpr std::string_view name(Cycle cycle) {
+  return cycle == Cycle::day ? "day" : cycle == Cycle::week ? "week" : "year";
+}
+
+/// With only its name set, it passes a column of numbers through and refuses a missing value.
 struct ColumnEncoding {
   enum class Kind {
-    number,    ///< One feature: (value − centre)/scale, with `fill` as the value of a gap.
-    category,  ///< One 0/1 feature for each of `categories`. The empty one stands for a gap.
+    number,    ///< One feature: (value − centre)/scale, with `fill` for a missing value.
+    category,  ///< One 0/1 feature for each of `categories`. The empty one is the missing value.
     ignored,   ///< No feature.
+    date,      ///< As a number, in days since 1970 in UTC. Then two features for each of `cycles`.
+    time,      ///< The same for a time of day alone, in days since midnight.
   };
 
   std::string name{};
@@ -21,7 +34,13 @@ struct ColumnEncoding {
   double centre = 0;
   double scale = 1;
   std::vector<std::string> categories{};
+  /// Each makes the sine and the cosine of the value's phase, or two zeros if it is missing.
+  std::vector<Cycle> cycles{};
+  /// What "1,234" and "1.234" are read by. Empty if training did not settle it.
+  std::optional<char> decimal_mark = '.';
+  std::optional<DateOrder> date_order{};  ///< Empty if no date in training needed one.
 
+  [[nodiscard]] bool holds_times() const { return kind == Kind::date || kind == Kind::time; }
   bool operator==(const ColumnEncoding&) const = default;
 };
 
@@ -36,6 +55,10 @@ struct Schema {
   std::vector<std::string> layout{};  ///< All the training table's names in order, or empty.
   bool positional = false;           ///< It had no header, so those are "column 1", "column 2", …
   std::optional<int> first_index{};  ///< After a LIBSVM file, the index of feature 0: 0 or 1.
+  char separator = ',';              ///< The training table's.
+  std::optional<char> decimal_mark = '.';  ///< Of the target, and of features without names.
+  std::vector<std::string> missing{};      ///< Further spellings of a missing value,
+  std::vector<std::string> not_missing{};  ///< and usual ones that among texts are values.
 
   bool operator==(const Schema&) const = default;
 };

@@ -68,6 +68,8 @@ def texts(classes: Classes) -> list[str]:
 def restore(model: _core.Model, dtype: str | None) -> Classes:
     """The classes that `numbers` and `texts` came from; with no dtype, in the natural one."""
     labels = model.schema.labels
+    if not dtype and sorted(label.lower() for label in labels) == ["false", "true"]:
+        return np.array([label.lower() == "true" for label in labels])
     if labels and dtype != "|b1":
         return np.array(labels).astype(dtype or object)
     values = model.classes

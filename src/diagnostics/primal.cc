@@ -1,5 +1,7 @@
 #include "diagnostics/primal.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
@@ -45,9 +47,18 @@ std::vector<ColumnEncoding> describe_features(const Schema& schema) {
   std::vector<ColumnEncoding> features;
   for (const ColumnEncoding& column : schema.columns) {
     if (column.kind == ColumnEncoding::Kind::number) features.push_back(column);
+    if (column.holds_times()) {
+      features.push_back(column);
+      features.back().name += " (days)";
+    }
+    for (const Cycle cycle : column.cycles) {
+      for (const char* wave : {"sine", "cosine"})
+        features.push_back({.name = fmt::format("{} ({}'s {})", column.name, name(cycle), wave)});
+    }
     if (column.kind != ColumnEncoding::Kind::category) continue;
     for (const std::string& category : column.categories) {
-      features.push_back({.name = column.name + " = " + (category.empty() ? "(gap)" : category)});
+      features.push_back(
+          {.name = column.name + " = " + (category.empty() ? "(missing)" : category)});
     }
   }
   return features;

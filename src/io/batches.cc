@@ -69,9 +69,12 @@ Table Batches::blank_batch(Index batch, Indices positions) const {
 
 Table heading_of(const Table& table) {
   Table heading{.origin = {.file = table.origin.file, .unit = table.origin.unit},
-                .has_header = table.has_header};
+                .has_header = table.has_header,
+                .dialect = table.dialect};
   for (const TableColumn& column : table.columns)
-    heading.columns.push_back({.name = column.name, .decimal_mark = column.decimal_mark});
+    heading.columns.push_back({.name = column.name,
+                               .decimal_mark = column.decimal_mark,
+                               .is_nominal = column.is_nominal});
   return heading;
 }
 

@@ -8,7 +8,7 @@
 namespace mercer::io::cache {
 
 inline constexpr std::string_view magic = "\x89MCACHE\n";
-inline constexpr std::uint64_t version = 1;
+inline constexpr std::uint64_t version = 2;
 
 inline constexpr std::size_t word = sizeof(std::uint64_t);
 inline constexpr std::size_t prefix_bytes = 2 * word;   ///< The magic and the version.

@@ -1,6 +1,7 @@
 #include "io/cache_reader.h"
 
 #include <fmt/core.h>
+#include <mercer/errors.h>
 
 #include <algorithm>
 #include <cmath>
@@ -13,7 +14,7 @@
 #include "io/little_endian.h"
 #include "io/table_reader.h"
 #include "io/text.h"
-#include "io/total_row.h"
+#include "io/text_decoder.h"
 
 namespace mercer::io {
 namespace {
@@ -42,6 +43,11 @@ class WordReader {
   }
   /// Of things that follow, each of a word or more.
   [[nodiscard]] Index count() { return up_to(rest_.size() / cache::word); }
+  [[nodiscard]] std::optional<char> decimal_mark() {
+    const std::uint64_t mark = word();
+    require_sound(mark == 0 || mark == '.' || mark == ',', source_);
+    return mark == 0 ? std::nullopt : std::optional(static_cast<char>(mark));
+  }
   [[nodiscard]] std::string text() {
     const std::size_t size = up_to(rest_.size());
     return std::string(take((size + cache::word - 1) / cache::word * cache::word).substr(0, size));
@@ -68,63 +74,70 @@ std::string_view find_cache_index(std::string_view bytes, const std::string& sou
   // The version seeds the checksum, so damage is never taken for age.
   if (checksum(index, version) != trailer.word())
     refuse_cache(source, "damaged: the checksum of its index does not match");
-  if (version != cache::version) {
-    refuse_cache(source, fmt::format("in format {}, and this release reads format {}", version,
+  if (version == 0 || version > cache::version) {
+    refuse_cache(source, fmt::format("in format {}, and this release reads up to {}", version,
                                      cache::version));
   }
   return index;
 }
 
+/// Format 1 kept a file's bytes, and took each cell that was not UTF-8 for Windows-1252.
+TextCells decode_format_1(const TextCells& cells, const std::string& source) {
+  TextCells decoded;
+  cells.for_each([&](Index /*row*/, std::string_view cell) {
+    if (is_utf8(cell)) return decoded.push_back(cell);
+    std::string text;
+    for (const char& byte : cell) {
+      const bool is_unassigned = std::string_view("\x81\x8D\x8F\x90\x9D").find(byte) != cell.npos;
+      if (is_ascii({&byte, 1})) {
+        text += byte;
+      } else {
+        TextDecoder(source, is_unassigned ? "latin1" : "windows-1252").decode({&byte, 1}, text);
+      }
+    }
+    decoded.push_back(text);
+  });
+  return decoded;
+}
+
 class CacheBatches final : public Batches {
  public:
-  CacheBatches(HeldBytes bytes, std::string source, std::vector<std::string>& notes)
+  CacheBatches(HeldBytes bytes, std::string source, Dataset::Contents& contents)
       : bytes_(std::move(bytes)), source_(std::move(source)) {
     WordReader index(find_cache_index(bytes_.view, source_), source_);
+    version_ = WordReader(bytes_.view.substr(cache::word), source_).word();
     const std::string text_file = printable(index.text());
     Table& table = outline_.heading;
     table.origin.file =
         text_file == source_ ? source_ : fmt::format("{} (a cache of {})", source_, text_file);
-    char separator = ' ';
+
     if (index.up_to(1) == 1) {
       outline_.libsvm = {index.up_to(max_feature_index), index.up_to(1) == 1,
                          index.up_to(bytes_.view.size())};
     } else {
-      separator = static_cast<char>(index.up_to(255));
+      table.dialect.separator = static_cast<char>(index.up_to(255));
       table.has_header = index.up_to(1) == 1;
     }
     for (Index left = index.count(); left > 0; --left) {
-      table.columns.push_back(
-          {.name = index.text(), .decimal_mark = static_cast<char>(index.up_to(255))});
+      table.columns.push_back({.name = index.text(), .decimal_mark = index.decimal_mark()});
     }
     require_sound(outline_.libsvm ? table.columns.size() <= 1 : !table.columns.empty(), source_);
-    for (Index left = index.count(); left > 0; --left) notes.push_back(index.text());
+    for (Index left = index.count(); left > 0; --left) contents.notes.push_back(index.text());
     read_batch_list(index);
-
-    if (outline_.libsvm) {
-      notes.push_back(describe_libsvm(rows(), outline_.libsvm->largest_index));
-      return;
-    }
-    if (const std::optional<Index> line = find_totals(*this)) {
-      notes.push_back(describe_totals(*line));
-      --outline_.starts.back();
-      ends_with_totals_ = true;
-    }
-    notes.push_back(describe_table(table, rows(), separator));
+    contents.source = version_ == 1 ? CacheSource{text_file} : read_reading(index);
+    contents.notes.push_back(outline_.libsvm
+                                 ? describe_libsvm(rows(), outline_.libsvm->largest_index)
+                                 : describe_table(table, rows()));
   }
 
   [[nodiscard]] Batch read(Index batch, Indices positions) const override {
-    const bool has_totals = ends_with_totals_ && batch + 1 == count();
     Table table = blank_batch(batch, positions);
-    table.rows += has_totals ? 1 : 0;
     table.origin.lines = array<Index>(batch, 0, cache::Kind::int64, table.rows);
     parallel_for(std::ssize(positions), grain_for(4 * table.rows), [&](Index begin, Index end) {
       for (Index k = begin; k < end; ++k)
         read_cells(block(batch, 1 + positions[k]), table.rows, table.columns[k]);
     });
-    if (!has_totals) return Batch::of(std::move(table));
-    std::vector<bool> keep(table.rows, true);
-    keep.back() = false;
-    return Batch::of(table.select(keep));
+    return Batch::of(std::move(table));
   }
 
   [[nodiscard]] std::shared_ptr<const LibsvmRows> read_features(Index batch) const override {
@@ -172,6 +185,17 @@ class CacheBatches final : public Batches {
     require_sound(rows() > 0, source_);
   }
 
+  /// The end of the index: how the text was read, and from where.
+  CacheSource read_reading(WordReader& index) {
+    Table& table = outline_.heading;
+    table.dialect.decimal_mark = index.decimal_mark();
+    table.dialect.is_header_settled = index.up_to(1) == 1;
+    for (Index left = index.count(); left > 0; --left)
+      table.dialect.missing.push_back(index.text());
+    for (TableColumn& column : table.columns) column.is_nominal = index.up_to(1) == 1;
+    return {index.text(), index.word(), index.word(), index.word()};
+  }
+
   [[nodiscard]] Block block(Index batch, Index number) const {
     WordReader entry(directories_[batch].substr(number * cache::entry_bytes), source_);
     const std::size_t offset = entry.up_to(bytes_.view.size());
@@ -196,7 +220,9 @@ class CacheBatches final : public Batches {
 
   void read_cells(const Block& found, Index size, TableColumn& column) const {
     if (found.kind == cache::Kind::text && !outline_.libsvm) {
-      require_sound(std::get<TextCells>(column.cells).assign(found.bytes, size), source_);
+      auto& cells = std::get<TextCells>(column.cells);
+      require_sound(cells.assign(found.bytes, size), source_);
+      if (version_ == 1 && !is_ascii(found.bytes)) cells = decode_format_1(cells, source_);
       return;
     }
     const bool has_places = !outline_.libsvm;
@@ -214,24 +240,36 @@ class CacheBatches final : public Batches {
   HeldBytes bytes_;
   std::string source_;
   std::vector<std::string_view> directories_;
-  bool ends_with_totals_ = false;
+  std::uint64_t version_ = 0;
 };
 
 }  // namespace
 
 Dataset::Contents read_cache(HeldBytes bytes, const std::string& source) {
   Dataset::Contents contents;
-  contents.stored = std::make_shared<const CacheBatches>(std::move(bytes), source, contents.notes);
+  contents.stored = std::make_shared<const CacheBatches>(std::move(bytes), source, contents);
   return contents;
+}
+
+std::optional<std::filesystem::path> find_cache_source(const std::filesystem::path& path) {
+  std::error_code absent;
+  if (!is_regular_file(path, absent)) return {};
+  try {
+    HeldBytes bytes = map_file(PosixFile(path));
+    if (!bytes.view.starts_with(cache::magic)) return {};
+    return read_cache(std::move(bytes), path.native()).source.find(path);
+  } catch (const FileError&) {
+    return {};  // Reading it will say what is wrong.
+  }
 }
 
 void check_cache_options(const ReadOptions& options, const Dataset::Contents& cache) {
   const Outline& outline = cache.stored->outline();
   if (options.separator || options.decimal_mark || options.header || options.skip_lines ||
-      !options.missing.empty()) {
+      !options.missing.empty() || !options.encoding.empty()) {
     outline.heading.origin.fail(
         "this is a cache, whose text has been read; give --separator, --decimal, --header, "
-        "--skip-lines and --missing to mercer cache");
+        "--skip-lines, --missing and --encoding to mercer cache");
   }
   if (options.format && (options.format == DataFormat::libsvm) != outline.libsvm.has_value()) {
     outline.heading.origin.fail(

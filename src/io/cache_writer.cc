@@ -52,7 +52,7 @@ void append_text(std::string& bytes, std::string_view text) {
 
 class CacheWriter {
  public:
-  explicit CacheWriter(const ByteSink& sink) : sink_(sink), pending_(cache::magic) {
+  explicit CacheWriter(const CacheOutput& output) : output_(output), pending_(cache::magic) {
     append_word(pending_, cache::version);
   }
 
@@ -72,7 +72,7 @@ class CacheWriter {
     flush();
   }
 
-  void finish(const Table& heading, char separator, const std::optional<LibsvmOutline>& libsvm,
+  void finish(const Table& heading, const std::optional<LibsvmOutline>& libsvm,
               const std::vector<std::string>& notes) {
     std::string index;
     append_text(index, heading.origin.file);
@@ -82,18 +82,27 @@ class CacheWriter {
       append_word(index, libsvm->has_index_zero ? 1 : 0);
       append_word(index, libsvm->entries);
     } else {
-      append_word(index, static_cast<unsigned char>(separator));
+      append_word(index, static_cast<unsigned char>(heading.dialect.separator.value_or(',')));
       append_word(index, heading.has_header ? 1 : 0);
     }
     append_word(index, heading.columns.size());
     for (const TableColumn& column : heading.columns) {
       append_text(index, column.name);
-      append_word(index, static_cast<unsigned char>(column.decimal_mark));
+      append_word(index, column.decimal_mark.value_or(0));
     }
     append_word(index, notes.size());
     for (const std::string& note : notes) append_text(index, note);
     append_word(index, batches_.size() / (2 * cache::word));
     index += batches_;
+    append_word(index, heading.dialect.decimal_mark.value_or(0));
+    append_word(index, heading.dialect.is_header_settled ? 1 : 0);
+    append_word(index, heading.dialect.missing.size());
+    for (const std::string& text : heading.dialect.missing) append_text(index, text);
+    for (const TableColumn& column : heading.columns) append_word(index, column.is_nominal ? 1 : 0);
+    const CacheSource source = output_.source ? output_.source() : CacheSource{};
+    append_text(index, source.path);
+    for (const std::uint64_t word : {source.size, source.modified, source.checksum.value_or(0)})
+      append_word(index, word);
 
     const std::uint64_t offset = size();
     pending_ += index;
@@ -107,12 +116,12 @@ class CacheWriter {
   [[nodiscard]] std::uint64_t size() const { return written_ + pending_.size(); }
 
   void flush() {
-    sink_(pending_);
+    output_.write(pending_);
     written_ += pending_.size();
     pending_.clear();
   }
 
-  const ByteSink& sink_;
+  const CacheOutput& output_;
   std::string pending_;
   std::uint64_t written_ = 0;
   std::string batches_;  ///< Their part of the index.
@@ -120,22 +129,28 @@ class CacheWriter {
 
 }  // namespace
 
-void cache_table(LineReader& lines, const ReadOptions& options, const ByteSink& sink) {
-  CacheWriter writer(sink);
-  std::vector<std::string> notes;
-  const auto add = [&](const Table& batch, const DecimalMarks& marks) {
+void cache_table(LineReader& lines, const ReadOptions& options, const CacheOutput& output,
+                 std::vector<std::string>& warnings) {
+  CacheWriter writer(output);
+  const auto add = [&](const Table& batch) {
     std::vector<CacheBlock> blocks(batch.columns.size());
     parallel_for(std::ssize(blocks), grain_for(20 * batch.rows), [&](Index begin, Index end) {
-      for (Index j = begin; j < end; ++j) blocks[j] = block_of(batch.columns[j], marks.is_point(j));
+      for (Index j = begin; j < end; ++j) {
+        const TableColumn& column = batch.columns[j];
+        const auto mark = options.decimal_mark ? options.decimal_mark : column.decimal_mark;
+        blocks[j] = block_of(column, mark == '.');
+      }
     });
     writer.add_batch(batch.origin, std::move(blocks));
   };
-  const auto [heading, separator] = read_table_in_batches(lines, options, notes, add);
-  writer.finish(heading, separator, {}, notes);
+  Dataset::Contents log;
+  const Table heading = read_table(lines, options, log, add);
+  writer.finish(heading, {}, log.notes);
+  warnings = std::move(log.warnings);
 }
 
-void cache_libsvm(LineReader& lines, bool is_guess, const ByteSink& sink) {
-  CacheWriter writer(sink);
+void cache_libsvm(LineReader& lines, bool is_guess, const CacheOutput& output) {
+  CacheWriter writer(output);
   Table heading{.origin = {.file = lines.source()}};
   LibsvmOutline outline;
   read_libsvm_in_batches(lines, is_guess, [&](const LibsvmRows& rows) {
@@ -152,7 +167,7 @@ void cache_libsvm(LineReader& lines, bool is_guess, const ByteSink& sink) {
                outline.has_index_zero || rows.has_index_zero,
                outline.entries + std::ssize(rows.values)};
   });
-  writer.finish(heading, ' ', outline, {});
+  writer.finish(heading, outline, {});
 }
 
 }  // namespace mercer::io

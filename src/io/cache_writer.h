@@ -6,14 +6,19 @@
 #include <functional>
 #include <string_view>
 
+#include "io/cache_source.h"
 #include "io/line_reader.h"
 
 namespace mercer::io {
 
-using ByteSink = std::function<void(std::string_view)>;
+struct CacheOutput {
+  std::function<void(std::string_view)> write;
+  std::function<CacheSource()> source{};  ///< It is asked once all the text has been read.
+};
 
-/// Both throw as the readers do.
-void cache_table(LineReader& lines, const ReadOptions& options, const ByteSink& sink);
-void cache_libsvm(LineReader& lines, bool is_guess, const ByteSink& sink);
+/// Both throw as the readers do. A table's `warnings` are not stored.
+void cache_table(LineReader& lines, const ReadOptions& options, const CacheOutput& output,
+                 std::vector<std::string>& warnings);
+void cache_libsvm(LineReader& lines, bool is_guess, const CacheOutput& output);
 
 }  // namespace mercer::io

@@ -9,11 +9,14 @@
 #include <utility>
 
 #include "compute/parallel.h"
+#include "io/arff_header.h"
 #include "io/atomic_write.h"
 #include "io/batches.h"
 #include "io/cache_format.h"
 #include "io/cache_reader.h"
 #include "io/cache_writer.h"
+#include "io/checksum.h"
+#include "io/expected_layout.h"
 #include "io/libsvm_reader.h"
 #include "io/npy_header.h"
 #include "io/npy_reader.h"
@@ -44,6 +47,7 @@ struct DataStream {
   std::string source;
   Index max_bytes;
   const io::PosixFile* file = nullptr;  ///< If it is a regular one, read from its start.
+  io::SizeLimit* held = nullptr;        ///< If its rows must fit in memory.
 
   [[nodiscard]] bool starts_with(std::string_view magic) {
     return io::peek(bytes).starts_with(magic);
@@ -57,10 +61,29 @@ struct DataStream {
   }
 };
 
+bool holds_libsvm(std::string_view preview, const ReadOptions& options) {
+  if (options.format) return options.format == DataFormat::libsvm;
+  if (options.separator || io::looks_like_arff(preview)) return false;
+  const auto expected = options.expected ? options.expected->format : std::nullopt;
+  if (!io::looks_like_libsvm(preview, expected == DataFormat::libsvm)) return false;
+  if (expected != DataFormat::table) return true;
+  // A time of day looks like an index and a value.
+  const auto rows = io::split_rows(preview, options.expected->separator);
+  return rows.empty() || !(options.expected->compare(rows[0]).is_data() ||
+                           options.expected->compare(rows[0]).has_names);
+}
+
+/// The least memory for each byte of such text, once each of its cells has become a feature.
+double growth_in_memory(std::string_view text) {
+  const auto cells = std::ranges::count_if(
+      text, [](char c) { return std::string_view(",;\t|\n").find(c) != std::string_view::npos; });
+  return 1 + 8 * static_cast<double>(cells) / static_cast<double>(text.size() + 1);
+}
+
 /// Calls read(the lines from the first of the data on, whether they are LIBSVM's).
 void read_lines(const DataStream& stream, const ReadOptions& options,
                 const std::function<void(io::LineReader&, bool)>& read) {
-  io::TextDecoder decoder(stream.source);
+  io::TextDecoder decoder(stream.source, options.encoding);
   const auto refill = [&](std::string& text) {
     const std::string_view piece = stream.bytes();
     decoder.decode(piece, text);
@@ -70,15 +93,19 @@ void read_lines(const DataStream& stream, const ReadOptions& options,
   while (lines.line() < options.skip_lines.value_or(0) && lines.next()) {
   }
   lines.skip_blank_lines();
-  read(lines, options.format ? options.format == DataFormat::libsvm
-                             : !options.separator && io::looks_like_libsvm(lines.preview()));
+  read(lines, holds_libsvm(lines.preview(), options));
 }
 
-void cache_text(const DataStream& stream, const ReadOptions& options, const io::ByteSink& sink) {
+/// Returns the warnings.
+std::vector<std::string> cache_text(const DataStream& stream, const ReadOptions& options,
+                                    const io::CacheOutput& output) {
+  std::vector<std::string> warnings;
   read_lines(stream, options, [&](io::LineReader& lines, bool is_libsvm) {
-    if (is_libsvm) return io::cache_libsvm(lines, !options.format, sink);
-    io::cache_table(lines, options, sink);
+    if (stream.held != nullptr) stream.held->keep_within_memory(1);
+    if (is_libsvm) return io::cache_libsvm(lines, !options.format, output);
+    io::cache_table(lines, options, output, warnings);
   });
+  return warnings;
 }
 
 Dataset::Contents read_stored_cache(const DataStream& stream, const ReadOptions& options,
@@ -91,6 +118,13 @@ Dataset::Contents read_stored_cache(const DataStream& stream, const ReadOptions&
   }
   Dataset::Contents contents = io::read_cache(std::move(*bytes), stream.source);
   io::check_cache_options(options, contents);
+  if (stream.file != nullptr && contents.source.has_changed(stream.file->name())) {
+    contents.warnings.push_back(
+        fmt::format("{} has changed since the cache {} was made, which still holds the old rows. "
+                    "To use the new "
+                    "ones, make it again with mercer cache.",
+                    io::printable(contents.source.path), stream.source));
+  }
   return contents;
 }
 
@@ -108,12 +142,15 @@ Dataset::Contents read_whole(DataStream& stream, const ReadOptions& options) {
     return contents;
   }
   read_lines(stream, options, [&](io::LineReader& lines, bool is_libsvm) {
+    if (stream.held != nullptr) stream.held->keep_within_memory(growth_in_memory(lines.preview()));
     if (is_libsvm) {
       const auto& rows =
           contents.rows.emplace<io::LibsvmRows>(io::read_libsvm(lines, !options.format));
       contents.notes.push_back(io::describe_libsvm(rows.rows(), rows.largest_index));
     } else {
-      contents.rows = io::read_table(lines, options, contents.notes);
+      const auto& table =
+          contents.rows.emplace<io::Table>(io::read_table(lines, options, contents));
+      contents.notes.push_back(io::describe_table(table, table.rows));
     }
   });
   return contents;
@@ -130,13 +167,17 @@ Dataset::Contents read_in_batches(DataStream& stream, const ReadOptions& options
   if (stream.starts_with(io::cache::magic))
     return read_stored_cache(stream, options, most_in_memory);
   io::Spool spool(most_in_memory);
-  cache_text(stream, options, [&](std::string_view bytes) { spool.append(bytes); });
-  return io::read_cache(std::move(spool).finish(), stream.source);
+  std::vector<std::string> warnings =
+      cache_text(stream, options, {[&](std::string_view bytes) { spool.append(bytes); }});
+  Dataset::Contents contents = io::read_cache(std::move(spool).finish(), stream.source);
+  contents.warnings = std::move(warnings);
+  return contents;
 }
 
 Dataset read_file(const std::filesystem::path& path, const ReadOptions& options,
                   const Execution& execution, bool is_held,
-                  const std::function<Dataset::Contents(DataStream&)>& read) {
+                  const std::function<Dataset::Contents(DataStream&)>& read,
+                  io::RunningChecksum* stored_sum = nullptr) {
   check(options);
   const io::PosixFile file = path == "-" ? io::PosixFile(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0),
                                                          "standard input", "read")
@@ -147,6 +188,7 @@ Dataset read_file(const std::filesystem::path& path, const ReadOptions& options,
   Index done = 0;
   const auto chunks = [&] {
     const std::string_view chunk(buffer.data(), file.read(buffer));
+    if (stored_sum != nullptr) stored_sum->add(chunk);
     ticker.tick(done += std::ssize(chunk), size);
     return chunk;
   };
@@ -155,7 +197,8 @@ Dataset read_file(const std::filesystem::path& path, const ReadOptions& options,
   io::SizeLimit limit(io::printable(file.name()), max_bytes, execution.cancel);
   const bool is_regular = file.size() && path != "-";
   if (is_regular) limit.set_file(path, size);
-  DataStream stream{limit.read(chunks), limit.source(), max_bytes, is_regular ? &file : nullptr};
+  DataStream stream{limit.read(chunks), limit.source(), max_bytes, is_regular ? &file : nullptr,
+                    is_held && !options.max_bytes ? &limit : nullptr};
   const auto contents = std::make_shared<Dataset::Contents>();
   with_threads(execution.threads, [&] { *contents = read(stream); });
   return Dataset(contents);
@@ -192,17 +235,25 @@ Dataset write_cache(const std::filesystem::path& text, const std::filesystem::pa
     throw FileError(fmt::format("cannot write {}: a cache is mapped, so it must be a regular file",
                                 io::printable(cache.native())));
   }
-  return read_file(text, options, execution, false, [&](DataStream& stream) {
+  io::RunningChecksum sum;
+  const auto write = [&](DataStream& stream) {
     const io::Origin origin{.file = stream.source};
     if (stream.starts_with(io::cache::magic)) origin.fail("this is a cache already");
     if (stream.starts_with(io::npy_magic)) {
       origin.fail("a NumPy array needs no cache: unless it is compressed, it is mapped as it is");
     }
-    io::AtomicFile file(cache);
-    cache_text(stream, options, [&](std::string_view bytes) { file.write(bytes); });
+    io::AtomicFile file(cache, io::Audience::of_process().within(text));
+    io::CacheSource source =
+        stream.file != nullptr ? io::CacheSource::of(text, cache) : io::CacheSource{};
+    const auto summed = [&] {
+      source.checksum = sum.value();
+      return source;
+    };
+    cache_text(stream, options, {[&](std::string_view bytes) { file.write(bytes); }, summed});
     file.commit();
     return io::read_cache(io::map_file(io::PosixFile(cache)), io::printable(cache.native()));
-  });
+  };
+  return read_file(text, options, execution, false, write, &sum);
 }
 
 }  // namespace mercer

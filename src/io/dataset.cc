@@ -2,10 +2,12 @@
 #include <fmt/core.h>
 #include <mercer/dataset.h>
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
 #include "io/batches.h"
+#include "io/decimal_marks.h"
 #include "io/text.h"
 
 namespace mercer {
@@ -17,6 +19,10 @@ io::TableColumn to_table_column(Column column) {
     result.cells = std::move(*numbers);
   } else {
     for (const std::string& cell : std::get<std::vector<std::string>>(column.cells)) {
+      if (!io::is_utf8(cell)) {
+        throw std::invalid_argument(fmt::format("column {} has {}, which is not UTF-8",
+                                                io::quote(result.name), io::quote(cell)));
+      }
       std::get<io::TextCells>(result.cells).push_back(io::trim(cell));
     }
   }
@@ -27,8 +33,10 @@ io::TableColumn to_table_column(Column column) {
 
 Dataset::Dataset(std::vector<Column> columns) {
   if (columns.empty()) throw std::invalid_argument("a table needs at least one column");
-  io::Table table;
+  const auto is_named = [](const Column& column) { return !column.name.empty(); };
+  io::Table table{.has_header = std::ranges::any_of(columns, is_named)};
   for (Column& column : columns) {
+    if (!table.has_header) column.name = io::default_name(std::ssize(table.columns));
     const Index rows =
         std::visit([](const auto& cells) { return std::ssize(cells); }, column.cells);
     if (!table.columns.empty() && rows != table.rows) {
@@ -40,6 +48,7 @@ Dataset::Dataset(std::vector<Column> columns) {
     table.columns.push_back(to_table_column(std::move(column)));
   }
   io::tidy_names(table.columns);
+  io::find_decimal_marks(table);
   contents_ = std::make_shared<const Contents>(Contents{std::move(table), {}});
 }
 
@@ -57,5 +66,7 @@ Index Dataset::rows() const {
 }
 
 const std::vector<std::string>& Dataset::notes() const { return contents_->notes; }
+
+const std::vector<std::string>& Dataset::warnings() const { return contents_->warnings; }
 
 }  // namespace mercer

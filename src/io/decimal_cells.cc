@@ -50,7 +50,7 @@ TextCells spell_decimals(std::span<const double> values, std::span<const std::ui
   for (std::size_t row = 0; row < values.size(); ++row) {
     if (std::isnan(values[row])) {
       cells.push_back("");
-    } else if (places[row] == shortest_places) {
+    } else if (places.empty() || places[row] == shortest_places) {
       cells.push_back(format_number(values[row]));
     } else {
       cells.push_back(fmt::format("{:.{}f}", values[row], int{places[row]}));

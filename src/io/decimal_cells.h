@@ -22,6 +22,7 @@ struct DecimalCells {
 /// Only a fraction of more than 15 characters, which is a measurement, may come back shorter.
 [[nodiscard]] std::optional<DecimalCells> to_decimal_cells(const TextCells& cells);
 
+/// With no `places`, each is spelled in the shortest way.
 [[nodiscard]] TextCells spell_decimals(std::span<const double> values,
                                        std::span<const std::uint8_t> places);
 

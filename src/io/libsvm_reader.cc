@@ -28,9 +28,21 @@ bool looks_like_entry(std::string_view word) {
   return word.starts_with("qid:") || std::ranges::all_of(word.substr(0, colon), is_digit);
 }
 
+void refuse_byte_order_mark(std::string_view word, const LineReader& lines) {
+  if (word.find(byte_order_mark) != word.npos) lines.fail(lines.line(), misplaced_byte_order_mark);
+}
+
 double read_label(std::string_view word, const LineReader& lines, bool is_guess) {
   const std::optional<double> label = parse_number(word);
   if (!label || !std::isfinite(*label)) {
+    refuse_byte_order_mark(word, lines);
+    if (word.find(',') != word.npos) {
+      lines.fail(
+          lines.line(),
+          fmt::format("the label {} has a comma, as in a multi-label file; give each line one "
+                      "label, with a point for any decimal mark",
+                      quote(word)));
+    }
     lines.fail(lines.line(),
                fmt::format("the label {} is not a finite number{}", quote(word),
                            is_guess ? " (if this is not a LIBSVM file, pass --format table)" : ""));
@@ -40,6 +52,7 @@ double read_label(std::string_view word, const LineReader& lines, bool is_guess)
 
 Entry read_entry(std::string_view word, const LineReader& lines) {
   const auto fail = [&](std::string_view fault) {
+    refuse_byte_order_mark(word, lines);
     lines.fail(lines.line(), fmt::format("{} {}", quote(word), fault));
   };
   const std::size_t colon = word.find(':');
@@ -95,7 +108,7 @@ bool read_libsvm_row(LineReader& lines, bool is_guess, std::optional<bool>& labe
 
 }  // namespace
 
-bool looks_like_libsvm(std::string_view preview) {
+bool looks_like_libsvm(std::string_view preview, bool is_expected) {
   Index alike = 0, unlike = 0;
   LineReader lines(preview);
   while (const auto line = lines.next()) {
@@ -105,15 +118,17 @@ bool looks_like_libsvm(std::string_view preview) {
     for (auto word = take_word(rest); !word.empty(); word = take_word(rest)) {
       ++(looks_like_entry(word) ? entries : others);
     }
-    const bool delimited = first.find_first_of(",;|\"") != first.npos && entries < 2;
+    const bool has_labels =
+        others == 0 && entries > 0 && first.find_first_not_of("0123456789,") == first.npos;
+    const bool delimited = first.find_first_of(",;|\"") != first.npos && entries < 2 && !has_labels;
     const bool tabbed = line->find('\t') != line->npos;  // A TSV file may have a column of times.
     if (!delimited && entries > 0 && (entries > others || !tabbed)) {
       ++alike;
-    } else if (delimited || others > 0) {
+    } else if (delimited || others > 0 || (is_expected && !first.empty() && !parse_number(first))) {
       ++unlike;
     }
   }
-  return alike > 0 && alike >= unlike;
+  return alike > 0 ? alike >= unlike : is_expected && unlike == 0;
 }
 
 void read_libsvm_features(std::string_view text, const LineReader& lines, LibsvmRows& rows) {

@@ -15,7 +15,8 @@
 namespace mercer::io {
 
 /// Whether a file that starts with `preview` is meant to be in this format, even if it has faults.
-[[nodiscard]] bool looks_like_libsvm(std::string_view preview);
+/// If that `is_expected`, labels with no features are too.
+[[nodiscard]] bool looks_like_libsvm(std::string_view preview, bool is_expected);
 
 /// Throws FileError. If the format `is_guess`, a message may suggest another.
 [[nodiscard]] LibsvmRows read_libsvm(LineReader& lines, bool is_guess);

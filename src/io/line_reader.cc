@@ -43,7 +43,7 @@ std::optional<std::string_view> LineReader::next() {
   position_ = std::min(position_ + length + 1, buffer_.size());
   ++line_;
   // Joining files leaves their byte-order marks inside, and Windows' copy ends with a Ctrl-Z.
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   if (text.ends_with('\x1A')) text.remove_suffix(1);
   return text;
 }

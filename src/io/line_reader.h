@@ -10,6 +10,11 @@
 
 namespace mercer::io {
 
+/// What is wrong with a line that holds one.
+inline constexpr std::string_view misplaced_byte_order_mark =
+    "there is a byte-order mark inside the line, as where a file was joined to one that lacked its "
+    "last line end; break the line there";
+
 class LineReader {
  public:
   /// Appends more text, with LF line ends, to its argument; false at the end of the stream.

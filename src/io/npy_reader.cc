@@ -16,7 +16,6 @@
 #include "io/numbers.h"
 #include "io/spool.h"
 #include "io/text.h"
-#include "tables/column_values.h"
 
 namespace mercer::io {
 namespace {
@@ -107,22 +106,10 @@ void check_npy_size(const NpyHeader& header, Index bytes, const Origin& origin) 
     origin.fail("more follows the NumPy array; save one array in each file");
 }
 
-void blank_gaps(std::vector<double>& numbers, const std::vector<std::string>& missing,
-                const NpyHeader& header) {
-  for (const std::string& text : missing) {
-    const double gap = parse_number(text).value_or(NAN);
-    const bool single = header.kind == 'f' && header.value_bytes == 4;
-    std::ranges::replace(numbers, single ? static_cast<float>(gap) : gap, double{NAN});
-  }
-}
-
 /// Integers that float64 would round are kept as a text file has them, so that none are merged.
-TextCells spell_out(const NpyValues& values, Index first, Index column,
-                    const std::vector<double>& numbers) {
+TextCells spell_out(const NpyValues& values, Index first, Index rows, Index column) {
   TextCells cells;
-  for (Index row = 0; row < std::ssize(numbers); ++row) {
-    cells.push_back(std::isnan(numbers[row]) ? "" : values.digits(first + row, column));
-  }
+  for (Index row = 0; row < rows; ++row) cells.push_back(values.digits(first + row, column));
   return cells;
 }
 
@@ -132,9 +119,10 @@ class NpyBatches final : public Batches {
              std::vector<std::string> missing, Index batch_rows)
       : bytes_(std::move(bytes)),
         header_(header),
-        values_(header, bytes_.view.substr(header.size)),
-        missing_(std::move(missing)) {
-    outline_.heading = {.origin = std::move(origin), .has_header = false};
+        values_(header, bytes_.view.substr(header.size)) {
+    outline_.heading = {.origin = std::move(origin),
+                        .has_header = false,
+                        .dialect = {.missing = std::move(missing)}};
     for (Index j = 0; j < header.columns; ++j)
       outline_.heading.columns.push_back({.name = default_name(j)});
     outline_.is_float32 = header.kind == 'f' && header.value_bytes <= 4;
@@ -150,15 +138,15 @@ class NpyBatches final : public Batches {
     const Index first = start(batch);
     Table result = blank_batch(batch, positions);
     result.is_float32 = outline_.is_float32;
+    result.dialect = heading().dialect;
     result.origin.lines.resize(result.rows);
     std::iota(result.origin.lines.begin(), result.origin.lines.end(), first + 1);
     std::vector<std::vector<double>> columns = to_columns(first, result.rows, positions);
     for (std::size_t k = 0; k < columns.size(); ++k) {
-      blank_gaps(columns[k], missing_, header_);
       if (header_.kind == 'f' || are_exact(columns[k])) {
         result.columns[k].cells = std::move(columns[k]);
       } else {
-        result.columns[k].cells = spell_out(values_, first, positions[k], columns[k]);
+        result.columns[k].cells = spell_out(values_, first, result.rows, positions[k]);
       }
     }
     return result;
@@ -186,7 +174,6 @@ class NpyBatches final : public Batches {
   HeldBytes bytes_;
   NpyHeader header_;
   NpyValues values_;
-  std::vector<std::string> missing_;
 };
 
 }  // namespace

@@ -28,8 +28,14 @@ bool strip_suffix(std::string_view& text, std::string_view suffix) {
 }
 
 void strip_currency(std::string_view& text) {
-  for (const std::string_view sign : {"$", "€", "£", "¥"}) {
-    if (strip_prefix(text, sign) || strip_suffix(text, sign)) return;
+  if (const std::size_t size = currency_sign_at_start(text)) {
+    text = trim(text.substr(size));
+    return;
+  }
+  for (std::size_t size = 1; size <= std::min<std::size_t>(text.size(), 4); ++size) {
+    if (currency_sign_at_start(text.substr(text.size() - size)) != size) continue;
+    text = trim(text.substr(0, text.size() - size));
+    return;
   }
 }
 
@@ -111,6 +117,10 @@ std::optional<double> parse_truth(std::string_view text) {
   return {};
 }
 
+bool are_exact(std::span<const double> values) {
+  return std::ranges::none_of(values, [](double x) { return std::abs(x) >= 0x1p53; });
+}
+
 std::string format_number(double value) { return fmt::format("{}", value == 0 ? 0.0 : value); }
 
 bool is_missing(std::string_view text) {
@@ -122,9 +132,9 @@ bool is_missing(std::string_view text) {
 
 bool is_missing_number(std::string_view text) {
   static constexpr std::array spellings = {
-      "-"sv,       "--"sv,      "–"sv,     "—"sv,     "."sv,      "na"sv,    "n/a"sv,
-      "n.a."sv,    "nan"sv,     "-nan"sv,  "null"sv,  "none"sv,   "nil"sv,   "missing"sv,
-      "#div/0!"sv, "#value!"sv, "#ref!"sv, "#num!"sv, "#name?"sv, "#null!"sv};
+      "-"sv,       "--"sv,      "–"sv,     "—"sv,     "."sv,      "na"sv,     "n/a"sv,
+      "n.a."sv,    "nan"sv,     "-nan"sv,  "null"sv,  "none"sv,   "nil"sv,    "missing"sv,
+      "#div/0!"sv, "#value!"sv, "#ref!"sv, "#num!"sv, "#name?"sv, "#null!"sv, "nat"sv};
   if (text.size() > 7) return false;
   return is_missing(text) || std::ranges::find(spellings, ascii_lowercase(text)) != spellings.end();
 }

@@ -1,9 +1,10 @@
-/// Numbers and gaps as files spell them. None of it depends on the locale.
+/// Numbers and missing values as files spell them. None of it depends on the locale.
 #pragma once
 
 #include <mercer/matrix.h>
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -24,6 +25,9 @@ namespace mercer::io {
 
 /// 1 for "true" and 0 for "false", in any letter case.
 [[nodiscard]] std::optional<double> parse_truth(std::string_view text);
+
+/// Whether all lie below 2⁵³. Beyond it, different whole numbers may have been rounded to one.
+[[nodiscard]] bool are_exact(std::span<const double> values);
 
 /// The shortest text that parses back to `value`.
 [[nodiscard]] std::string format_number(double value);

@@ -12,10 +12,11 @@ namespace mercer::io {
 bool RecordReader::next() {
   while (const auto text = lines_.next()) {
     // A Markdown code fence comes along with a table that was copied from a web page.
-    if (trim(*text).empty() || text->starts_with("```")) continue;
+    if (text->starts_with("```")) continue;
+    if (quoting_ == Quoting::arff && trim(*text).starts_with('%')) continue;
     line_ = lines_.line();
     cells_.clear();
-    if (separator_ == ' ') {
+    if (separator_ == ' ' || quoting_ == Quoting::arff) {
       split_quoted(trim(*text));
     } else if (text->find('"') != text->npos) {
       split_quoted(*text);
@@ -53,7 +54,12 @@ void RecordReader::split_quoted(std::string_view text) {
     while (!text.empty() && is_blank(text[0]) && (text[0] != separator_ || separator_ == ' ')) {
       text.remove_prefix(1);
     }
-    if (text.starts_with('"')) take_quoted(text);
+    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+    if (quoting_ == Quoting::arff) {
+      take_escaped(text);
+    } else if (text.starts_with('"')) {
+      take_quoted(text);
+    }
     const std::size_t end = find_separator(text);
     unquoted_ += text.substr(0, end);
     ends_.push_back(unquoted_.size());
@@ -98,6 +104,17 @@ void RecordReader::take_quoted(std::string_view& text) {
   }
   // A stray quote would otherwise swallow all the rows up to the next quoted cell.
   if (lines_.line() != opened && !trim(text.substr(0, find_separator(text))).empty()) fail();
+}
+
+/// The same for an ARFF file, if `text` starts with a quote.
+void RecordReader::take_escaped(std::string_view& text) {
+  if (text.find_first_of("'\"") != 0) return;
+  for (std::size_t at = 1; at < text.size(); ++at) {
+    if (text[at] == text[0]) return text.remove_prefix(at + 1);
+    if (text[at] == '\\' && at + 1 < text.size()) ++at;
+    unquoted_ += text[at];
+  }
+  lines_.fail(line_, "a quote opens a cell and is not closed");
 }
 
 std::size_t RecordReader::find_separator(std::string_view text) const {

@@ -13,12 +13,16 @@
 
 namespace mercer::io {
 
+/// In an ARFF file single quotes do as well, a backslash escapes, and % starts a comment line.
+enum class Quoting { csv, arff };
+
 class RecordReader {
  public:
   /// A `separator` of ' ' stands for any run of spaces and tabs.
-  RecordReader(LineReader& lines, char separator) : lines_(lines), separator_(separator) {}
+  RecordReader(LineReader& lines, char separator, Quoting quoting = Quoting::csv)
+      : lines_(lines), separator_(separator), quoting_(quoting) {}
 
-  /// Moves to the next record that is not a blank line; false at the end. Throws FileError.
+  /// Moves to the next record; false at the end. A blank line is one empty cell. Throws FileError.
   [[nodiscard]] bool next();
 
   /// Trimmed and unquoted. They are valid until the next call of `next`.
@@ -29,12 +33,14 @@ class RecordReader {
   void split_plain(std::string_view text);
   void split_quoted(std::string_view text);
   void take_quoted(std::string_view& text);
+  void take_escaped(std::string_view& text);
   void add_cell(std::string_view text);
   [[noreturn]] void refuse_width() const;
   [[nodiscard]] std::size_t find_separator(std::string_view text) const;
 
   LineReader& lines_;
   char separator_;
+  Quoting quoting_;
   Index line_ = 0;
   std::vector<std::string_view> cells_;
   std::string unquoted_;           // The cells of a record with quotes, end to end,

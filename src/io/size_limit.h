@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <filesystem>
+#include <limits>
 #include <string>
 
 #include "io/chunks.h"
@@ -20,6 +21,9 @@ class SizeLimit {
   /// Says that the stream is the regular file at `path`, which can be measured ahead.
   void set_file(const std::filesystem::path& path, Index size);
 
+  /// Says that each byte will take `growth` bytes of memory, of which there is only so much.
+  void keep_within_memory(double growth);
+
   /// `stored`, decompressed. It throws FileError past the limit and Cancelled on request, and must
   /// not outlive this object.
   [[nodiscard]] Chunks read(Chunks stored);
@@ -27,11 +31,13 @@ class SizeLimit {
   [[nodiscard]] const std::string& source() const { return source_; }
 
  private:
+  void check(Index bytes) const;
   [[nodiscard]] bool may_outgrow_limit() const;
   void measure_file();
 
   std::string source_;
   Index max_bytes_;
+  Index most_held_ = std::numeric_limits<Index>::max();
   const std::atomic<bool>* cancel_;
   std::filesystem::path unmeasured_file_;
   Index file_size_ = 0;

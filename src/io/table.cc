@@ -126,9 +126,7 @@ Table Table::select(const std::vector<bool>& keep,
   }
   result.rows = std::ssize(result.origin.lines);
   for (const TableColumn* column : chosen) {
-    result.columns.push_back({.name = column->name,
-                              .decimal_mark = column->decimal_mark,
-                              .places = kept(column->places, keep)});
+    result.columns.push_back({.name = column->name, .places = kept(column->places, keep)});
     std::visit([&](const auto& cells) { result.columns.back().cells = kept(cells, keep); },
                column->cells);
   }

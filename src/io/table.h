@@ -8,12 +8,15 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
+
+#include "io/cache_source.h"
 
 namespace mercer::io {
 
@@ -87,7 +90,9 @@ class TextCells {
 struct TableColumn {
   std::string name;
   std::variant<TextCells, std::vector<double>> cells{};
-  char decimal_mark = '.';
+  /// That of its first number that reads in only one way, such as "1,5" or "0.125".
+  std::optional<char> decimal_mark{};
+  bool is_nominal = false;             ///< Its file declares that it holds categories.
   std::vector<std::uint8_t> places{};  ///< Of numbers that were text: see decimal_cells.h.
 };
 
@@ -109,12 +114,21 @@ struct Origin {
 /// Throws for a file that holds more than `max_bytes`.
 [[noreturn]] void refuse_size(const Origin& origin, Index max_bytes);
 
+/// What is true of all of a table's cells.
+struct Dialect {
+  std::optional<char> separator{};     ///< Of a text file.
+  std::optional<char> decimal_mark{};  ///< The rest is what the caller said.
+  std::vector<std::string> missing{};
+  bool is_header_settled = false;  ///< By the caller, or by a model's columns.
+};
+
 struct Table {
   Origin origin{};
   std::vector<TableColumn> columns{};
   Index rows = 0;
   bool has_header = true;
   bool is_float32 = false;  ///< In its file.
+  Dialect dialect{};
 
   [[nodiscard]] std::vector<std::string> names() const;
   /// A copy with only the rows for which `keep` is true.
@@ -149,5 +163,7 @@ class Batches;
 struct mercer::Dataset::Contents {
   std::variant<io::Table, io::LibsvmRows> rows;
   std::vector<std::string> notes;
+  std::vector<std::string> warnings{};
   std::shared_ptr<const io::Batches> stored{};  ///< In place of `rows`.
+  io::CacheSource source{};                     ///< Of a cache.
 };

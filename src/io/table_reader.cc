@@ -1,16 +1,18 @@
 #include "io/table_reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mercer/errors.h>
 
 #include <algorithm>
 
 #include "compute/parallel.h"
+#include "io/arff_header.h"
 #include "io/batches.h"
+#include "io/decimal_marks.h"
+#include "io/expected_layout.h"
 #include "io/record_reader.h"
 #include "io/table_layout.h"
 #include "io/text.h"
-#include "io/total_row.h"
 
 namespace mercer::io {
 namespace {
@@ -19,13 +21,34 @@ using Cells = std::span<const std::string_view>;
 
 bool all_empty(Cells cells) { return std::ranges::all_of(cells, &std::string_view::empty); }
 
-/// Bare separators, or the dashes that rule off a header or stand for "no unit".
-bool is_filler(Cells cells) {
+/// The dashes that rule off a header, as in Markdown. One or two may be a value.
+bool is_rule(Cells cells) {
   return std::ranges::all_of(cells, [](std::string_view cell) {
-    const bool aligned = cell.starts_with(":-") || cell.ends_with("-:");  // As in Markdown.
-    return cell.find_first_not_of(aligned ? "-:" : "-") == cell.npos;
+    return cell.empty() || (cell.size() > 2 && cell.find_first_not_of("-:+=") == cell.npos &&
+                            cell.find('-') != cell.npos);
   });
 }
+
+/// The lines of rows that were not data.
+struct SkippedRows {
+  Index count = 0;
+  std::vector<Index> first_lines{};
+
+  void add(Index line) {
+    constexpr Index most_named = 10;
+    if (count++ < most_named) first_lines.push_back(line);
+  }
+  /// Takes those of a piece that follows the line `above`.
+  void add(const SkippedRows& piece, Index above) {
+    for (const Index line : piece.first_lines) add(above + line);
+    count += piece.count - std::ssize(piece.first_lines);
+  }
+  [[nodiscard]] std::string describe() const {
+    return fmt::format("Skipped {} with no values or with the header again: line{} {}{}.",
+                       count_of(count, "row"), count == 1 ? "" : "s", fmt::join(first_lines, ", "),
+                       count > std::ssize(first_lines) ? " and more" : "");
+  }
+};
 
 std::string describe(char separator) {
   switch (separator) {
@@ -45,24 +68,18 @@ std::string describe(char separator) {
 std::vector<TableColumn> name_columns(std::vector<std::string> header, const TableLayout& layout) {
   const Index width = layout.width;
   if (layout.has_row_names) header.emplace(header.begin());
-  std::vector<TableColumn> columns(width);
-  for (Index i = 0; i < width; ++i) {
-    columns[i].name = header.empty() ? default_name(i) : header[i];
-  }
+  std::vector<TableColumn> columns = layout.declared;
+  for (Index i = std::ssize(columns); i < width; ++i)
+    columns.push_back({.name = header.empty() ? default_name(i) : header[i]});
   // NumPy writes its header as a comment.
   if (width > 0 && columns[0].name.starts_with("# ")) columns[0].name.erase(0, 2);
   tidy_names(columns);
   return columns;
 }
 
-void append_row(Table& table, Cells cells, const std::vector<std::string>& missing) {
-  const bool has_gaps = !missing.empty();
+void append_row(Table& table, Cells cells) {
   auto cell = cells.begin();
-  for (TableColumn& column : table.columns) {
-    const bool gap = has_gaps && std::ranges::find(missing, *cell) != missing.end();
-    std::get<TextCells>(column.cells).push_back(gap ? std::string_view() : *cell);
-    ++cell;
-  }
+  for (TableColumn& column : table.columns) std::get<TextCells>(column.cells).push_back(*cell++);
   ++table.rows;
 }
 
@@ -85,17 +102,21 @@ class RowReader {
       : lines_(lines), layout_(layout), options_(options), first_line_(lines.line() + 1) {}
 
   /// With `take`, that gets the rows, and the table that is returned has none.
-  Table read(std::vector<std::string>& notes, const std::function<void(const Table&)>& take = {}) {
-    RecordReader records(lines_, layout_.separator);
-    if (layout_.has_header && records.next()) {
+  Table read(std::vector<std::string>& notes, const std::function<void(const Table&)>& take) {
+    RecordReader records(lines_, layout_.separator, layout_.quoting);
+    if (layout_.has_header == true && records.next()) {
       header_.assign(records.cells().begin(), records.cells().end());
     }
     Part whole{{.origin = {.file = lines_.source()},
                 .columns = name_columns(header_, layout_),
-                .has_header = layout_.has_header}};
+                .has_header = !header_.empty() || !layout_.declared.empty(),
+                .dialect = {layout_.separator, options_.decimal_mark, options_.missing,
+                            options_.header || options_.expected}}};
+    Index rows = 0;
     std::size_t held_bytes = 0;
     for (bool has_more = true; has_more;) {
       std::string_view batch = lines_.upcoming(batch_bytes);
+      if (lines_.line() <= first_line_) batch = first_lines(batch, 1);  // It may be a rule.
       if (take) batch = first_lines(batch, most_batch_rows - whole.table.rows);
       held_bytes += batch.empty() ? batch_bytes : batch.size();
       if (!read_in_parallel(batch, whole)) {
@@ -107,16 +128,21 @@ class RowReader {
       }
       // A column's block of a few cells would cost more than it holds.
       const bool is_full = whole.table.rows >= most_batch_rows / 8 || held_bytes >= 4 * batch_bytes;
-      if (take && whole.table.rows > 0 && (is_full || !has_more)) {
+      if (has_more && !(take && is_full)) continue;
+      rows += whole.table.rows;
+      find_decimal_marks(whole.table);
+      if (take && whole.table.rows > 0) {
         take(whole.table);
         clear_rows(whole.table);
-        held_bytes = 0;
       }
+      held_bytes = 0;
     }
-    if (whole.skipped > 0) {
-      notes.push_back(fmt::format("Skipped {} with no values or with the header again.",
-                                  count_of(whole.skipped, "row")));
+    if (rows == 0) {
+      whole.table.origin.fail(
+          header_.empty() ? "there is no data"
+                          : "there is a header but no data; if that row is data, pass --no-header");
     }
+    if (whole.skipped.count > 0) notes.push_back(whole.skipped.describe());
     return std::move(whole.table);
   }
 
@@ -128,33 +154,39 @@ class RowReader {
 
   struct alignas(64) Part {  // No two threads write to one cache line.
     Table table;
-    Index skipped = 0;
+    SkippedRows skipped{};
     Index lines = 0;
   };
 
   void add(const RecordReader& records, const LineReader& lines, Part& part) const {
     const Cells cells = records.cells();
-    if (is_filler(cells) || std::ranges::equal(cells, header_)) {
-      ++part.skipped;
-      return;
+    const bool fits = std::ssize(cells) >= layout_.width && all_empty(cells.subspan(layout_.width));
+    const bool may_be_rule = !fits || (&lines == &lines_ && records.line() == first_line_ + 1);
+    if (all_empty(cells) || (may_be_rule && is_rule(cells)) ||
+        (layout_.header_may_recur && std::ranges::equal(cells, header_))) {
+      return part.skipped.add(records.line());
     }
-    if (std::ssize(cells) < layout_.width || !all_empty(cells.subspan(layout_.width))) {
-      lines.fail(
-          records.line(),
-          fmt::format("the row that starts with {} has {}, but the table from line {} has {} "
-                      "(separated by {})",
-                      quote(cells[0]), count_of(std::ssize(cells), "cell"), first_line_,
-                      count_of(layout_.width, "column"), describe(layout_.separator)));
-    }
-    append_row(part.table, cells, options_.missing);
+    if (!fits) lines.fail(records.line(), describe_misfit(cells));
+    append_row(part.table, cells);
     part.table.origin.lines.push_back(records.line());
+  }
+
+  [[nodiscard]] std::string describe_misfit(Cells cells) const {
+    const auto has_mark = [](std::string_view cell) {
+      return cell.find(byte_order_mark) != cell.npos;
+    };
+    if (std::ranges::any_of(cells, has_mark)) return std::string(misplaced_byte_order_mark);
+    return fmt::format(
+        "the row that starts with {} has {}, but the table from line {} has {} (separated by {})",
+        quote(cells[0]), count_of(std::ssize(cells), "cell"), first_line_,
+        count_of(layout_.width, "column"), describe(layout_.separator));
   }
 
   /// Without quotes, each line is a record by itself. It reads nothing and returns false if the
   /// batch has a quote, or a fault, whose message needs the lines to be read in order.
   bool read_in_parallel(std::string_view batch, Part& whole) {
     if (batch.size() < 2 * piece_bytes || batch.find('"') != batch.npos ||
-        layout_.width > widest_in_parallel) {
+        layout_.width > widest_in_parallel || layout_.quoting == Quoting::arff) {
       return false;
     }
     std::vector<std::string_view> pieces;
@@ -181,7 +213,7 @@ class RowReader {
       for (const Index line : own.origin.lines)
         whole.table.origin.lines.push_back(lines_.line() + line);
       whole.table.rows += own.rows;
-      whole.skipped += parts[k].skipped;
+      whole.skipped.add(parts[k].skipped, lines_.line());
       lines_.pass(pieces[k].size(), parts[k].lines);
     }
     return true;
@@ -190,7 +222,8 @@ class RowReader {
   void read_piece(std::string_view text, Part& part) const {
     part.table.columns.resize(layout_.width);
     part.table.origin.lines.clear();
-    part.table.rows = part.skipped = 0;
+    part.table.rows = 0;
+    part.skipped = {};
     LineReader lines(text);
     for (RecordReader records(lines, layout_.separator); records.next();) add(records, lines, part);
     part.lines = lines.line();
@@ -204,69 +237,45 @@ class RowReader {
   std::vector<Part> parts_;  ///< Kept from batch to batch, for their memory.
 };
 
-/// Leaves `lines` at the table's first row.
-TableLayout pass_titles(LineReader& lines, const ReadOptions& options,
-                        std::vector<std::string>& notes) {
-  const TableLayout layout = find_layout(lines, options);
-  for (Index i = 0; i < layout.lines_above; ++i) std::ignore = lines.next();
-  if (layout.title_rows > 0) {
-    notes.push_back(fmt::format("Skipped {} above the table, which starts on line {}.",
-                                count_of(layout.title_rows, "title row"), lines.line() + 1));
-  }
-  return layout;
-}
-
-[[noreturn]] void refuse_empty(const Table& table) {
-  table.origin.fail(table.has_header
-                        ? "there is a header but no data; if that row is data, pass --no-header"
-                        : "there is no data");
+TableLayout find_layout(LineReader& lines, const ReadOptions& options) {
+  const std::string_view preview = lines.preview();
+  if (looks_like_arff(preview)) return read_arff_header(lines);
+  const auto expected = options.expected ? find_expected_layout(preview, options) : std::nullopt;
+  return expected ? *expected : guess_layout(preview, options);
 }
 
 }  // namespace
 
-Table read_table(LineReader& lines, const ReadOptions& options, std::vector<std::string>& notes) {
-  const TableLayout layout = pass_titles(lines, options, notes);
-  Table table = RowReader(lines, layout, options).read(notes);
-  if (table.rows == 0) refuse_empty(table);
-  DecimalMarks marks(options.decimal_mark);
-  marks.add(table);
-  marks.settle(table, layout.separator);
-  if (const std::optional<Index> line = find_totals(*batches_of(table))) {
-    notes.push_back(describe_totals(*line));
-    std::vector<bool> keep(table.rows, true);
-    keep.back() = false;
-    table = table.select(keep);
+Table read_table(LineReader& lines, const ReadOptions& options, Dataset::Contents& log,
+                 const std::function<void(const Table&)>& take) {
+  const TableLayout layout = find_layout(lines, options);
+  for (Index i = 0; i < layout.lines_above; ++i) std::ignore = lines.next();
+  const Index line = lines.line() + 1;
+  if (!layout.has_header) {
+    lines.fail(line, fmt::format("the row {} could be column names or data; say which with "
+                                 "--header or --no-header",
+                                 quote_list(layout.first_row)));
   }
-  notes.push_back(describe_table(table, table.rows, layout.separator));
-  return table;
+  if (layout.title_rows > 0) {
+    log.notes.push_back(fmt::format("Skipped {} above the table, which starts on line {}.",
+                                    count_of(layout.title_rows, "title row"), line));
+  }
+  if (layout.may_lack_names) {
+    log.warnings.push_back(fmt::format(
+        "Line {} is a row of data. If it numbers the columns instead, pass --header.", line));
+  }
+  return RowReader(lines, layout, options).read(log.notes, take);
 }
 
-TableOutline read_table_in_batches(
-    LineReader& lines, const ReadOptions& options, std::vector<std::string>& notes,
-    const std::function<void(const Table&, const DecimalMarks&)>& take) {
-  const TableLayout layout = pass_titles(lines, options, notes);
-  DecimalMarks marks(options.decimal_mark);
-  bool is_empty = true;
-  Table heading = RowReader(lines, layout, options).read(notes, [&](const Table& batch) {
-    is_empty = false;
-    marks.add(batch);
-    take(batch, marks);
-  });
-  if (is_empty) refuse_empty(heading);
-  marks.settle(heading, layout.separator);
-  return {std::move(heading), layout.separator};
-}
-
-std::string describe_totals(Index line) {
-  return fmt::format("Skipped the totals on line {}.", line);
-}
-
-std::string describe_table(const Table& heading, Index rows, char separator) {
-  const bool commas = std::ranges::count(heading.columns, ',', &TableColumn::decimal_mark) > 0;
-  return fmt::format("Read {} of {}, separated by {}, with {}{}.", count_of(rows, "row"),
-                     count_of(std::ssize(heading.columns), "column"), describe(separator),
-                     heading.has_header ? "a header" : "no header",
-                     commas ? " and decimal commas" : "");
+std::string describe_table(const Table& heading, Index rows) {
+  const Dialect& dialect = heading.dialect;
+  const bool commas = dialect.decimal_mark ? dialect.decimal_mark == ','
+                                           : std::ranges::count(heading.columns, ',',
+                                                                &TableColumn::decimal_mark) > 0;
+  return fmt::format(
+      "Read {} of {}, separated by {}, with {}{}.", count_of(rows, "row"),
+      count_of(std::ssize(heading.columns), "column"), describe(dialect.separator.value_or(',')),
+      heading.has_header ? "a header" : "no header", commas ? " and decimal commas" : "");
 }
 
 }  // namespace mercer::io

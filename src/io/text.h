@@ -31,18 +31,20 @@ namespace mercer::io {
   return word;
 }
 
-[[nodiscard]] bool is_utf8(std::string_view text);
-void append_utf8(std::string& text, char32_t code);
-[[nodiscard]] std::string ascii_lowercase(std::string_view text);
-/// Of UTF-8 text, and also for accented Latin, Greek and Cyrillic letters.
-[[nodiscard]] std::string lowercase(std::string_view text);
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-/// The one spelling under which a name, category or label is stored: UTF-8 (anything else is taken
-/// for Windows-1252), trimmed, with plain spaces, and with Latin letters joined to their accents.
+[[nodiscard]] bool is_ascii(std::string_view text);
+[[nodiscard]] bool is_utf8(std::string_view text);
+/// The bytes of the currency sign, such as $ or ₹, with which `text` starts, or 0.
+[[nodiscard]] std::size_t currency_sign_at_start(std::string_view text);
+[[nodiscard]] std::string ascii_lowercase(std::string_view text);
+
+/// The one spelling under which a name, category or label is stored: trimmed, with plain spaces,
+/// and in Unicode's form NFC.
 [[nodiscard]] std::string clean_text(std::string_view text);
 
-/// With ASCII in place of the full-width letters and digits that East Asian keyboards type.
-[[nodiscard]] std::string narrow_letters(std::string_view text);
+/// Clean, case-folded and in the form NFKC, which narrows full-width letters.
+[[nodiscard]] std::string fold_case(std::string_view text);
 
 /// Equal for names that differ only in letter case, spaces and punctuation.
 [[nodiscard]] std::string name_key(std::string_view name);

@@ -1,11 +1,14 @@
 #include "io/text_decoder.h"
 
 #include <fmt/core.h>
+#include <iconv.h>
 #include <mercer/errors.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <optional>
+#include <stdexcept>
 
 #include "io/text.h"
 
@@ -20,14 +23,12 @@ std::optional<std::string_view> foreign_format(std::string_view bytes) {
     std::size_t offset;
     std::string_view magic, what;
   };
-  static constexpr std::array<Signature, 9> signatures = {{
+  static constexpr std::array<Signature, 7> signatures = {{
       {0, "\x89MERCER\n"sv, "a Mercer model"},
       {0, "PK\x03\x04"sv, "a zip archive, an .npz file or a spreadsheet"},
       {0, "\xD0\xCF\x11\xE0"sv, "a spreadsheet"},
       {0, "\x1F\x8B\x08"sv, "compressed twice"},
       {0, "PAR1\x15"sv, "a Parquet file"},
-      {0, "\xFF\xFE\0\0"sv, "UTF-32 text"},
-      {0, "\0\0\xFE\xFF"sv, "UTF-32 text"},
       {257, "ustar\0"sv, "a tar archive"},
       {257, "ustar  \0"sv, "a tar archive"},
   }};
@@ -37,77 +38,67 @@ std::optional<std::string_view> foreign_format(std::string_view bytes) {
   return {};
 }
 
-/// Random bytes hold one such control character in ten, and text holds next to none.
-bool looks_binary(std::string_view head) {
-  const auto controls = std::ranges::count_if(
-      head, [](unsigned char c) { return (c > 0 && c < '\t') || (c > '\r' && c < 0x1A); });
-  return controls > std::ssize(head) / 50 + 2;
-}
-
-/// Whether most of the bytes at offsets of this parity are zero, as in UTF-16 of ASCII.
-bool mostly_zero(std::string_view head, std::size_t parity) {
-  std::size_t zeros = 0;
-  for (std::size_t i = parity; i < head.size(); i += 2) zeros += head[i] == '\0' ? 1 : 0;
-  return zeros > head.size() / 4;
+const char* marked_encoding(std::string_view bytes) {
+  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32";
+  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ? "UTF-16" : "UTF-8";
 }
 
 }  // namespace
 
 void TextDecoder::decode(std::string_view bytes, std::string& text) {
-  if (encoding_ == Encoding::unknown) recognise(bytes);
+  const bool is_first = !converter_;
+  if (is_first) start(bytes);
   const std::size_t from = text.size();
-  if (encoding_ == Encoding::bytes) {
-    text += bytes;
-  } else {
-    decode_utf16(bytes, text);
-  }
+  const bool is_valid = convert(bytes, text);
+  if (is_first && text.compare(from, byte_order_mark.size(), byte_order_mark) == 0)
+    text.erase(from, byte_order_mark.size());
   unify_line_ends(text, from);
+  const std::string_view added = std::string_view(text).substr(from);
+  if (is_first && added.substr(0, added.find('\n')).find('\0') != added.npos) {
+    throw FileError(
+        fmt::format("{}: this is a binary file, or text that needs its encoding named, as in "
+                    "--encoding utf-16le",
+                    source_));
+  }
+  line_ += std::ranges::count(added, '\n');
+  if (is_valid) return;
+  throw FileError(fmt::format(
+      "{}, line {}: {} is not {}; unless this is a binary file, save it as UTF-8 or name its "
+      "encoding, as in --encoding windows-1252",
+      source_, line_, quote(unconverted_.substr(0, 1)), printable(encoding_)));
 }
 
-void TextDecoder::recognise(std::string_view& bytes) {
-  const auto refuse = [&](std::string_view what) {
-    throw FileError(fmt::format("{}: this is {}, and data must be a CSV, TSV, LIBSVM or .npy file",
-                                source_, what));
-  };
-  if (const auto what = foreign_format(bytes)) refuse(*what);
-  const std::string_view head = bytes.substr(0, 4096);
-  const auto skip = [&](std::string_view mark) {
-    if (!bytes.starts_with(mark)) return false;
-    bytes.remove_prefix(mark.size());
+void TextDecoder::start(std::string_view bytes) {
+  if (const auto what = foreign_format(bytes)) {
+    throw FileError(fmt::format(
+        "{}: this is {}, and data must be a CSV, TSV, ARFF, LIBSVM or .npy file", source_, *what));
+  }
+  if (encoding_.empty()) encoding_ = marked_encoding(bytes);
+  iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
+  if (converter == reinterpret_cast<iconv_t>(-1)) {
+    throw std::invalid_argument(
+        fmt::format("there is no encoding {}; iconv --list has them all, such as windows-1252, "
+                    "latin1 and utf-16le",
+                    quote(encoding_)));
+  }
+  converter_.reset(converter, iconv_close);
+}
+
+bool TextDecoder::convert(std::string_view bytes, std::string& text) {
+  if (encoding_ == "UTF-8" && unconverted_.empty() && is_ascii(bytes)) {
+    text += bytes;  // iconv would take a third as long again as all the rest of the reading.
     return true;
-  };
-  if (skip("\xFF\xFE") || (mostly_zero(head, 1) && !mostly_zero(head, 0))) {
-    encoding_ = Encoding::utf16_little;
-  } else if (skip("\xFE\xFF") || (mostly_zero(head, 0) && !mostly_zero(head, 1))) {
-    encoding_ = Encoding::utf16_big;
-  } else {
-    if (looks_binary(head)) refuse("a binary file");
-    skip("\xEF\xBB\xBF");
-    encoding_ = Encoding::bytes;
   }
-}
-
-void TextDecoder::decode_utf16(std::string_view bytes, std::string& text) {
-  unfinished_ += bytes;
-  const std::size_t high = encoding_ == Encoding::utf16_big ? 0 : 1;
-  const auto unit = [&](std::size_t at) -> char32_t {
-    return static_cast<unsigned char>(unfinished_[at + high]) * 256U +
-           static_cast<unsigned char>(unfinished_[at + 1 - high]);
-  };
-  std::size_t at = 0;
-  for (; at + 2 <= unfinished_.size(); at += 2) {
-    char32_t code = unit(at);
-    if ((code & 0xFC00) == 0xD800) {
-      if (at + 4 > unfinished_.size()) break;
-      if ((unit(at + 2) & 0xFC00) == 0xDC00) {
-        at += 2;
-        code = 0x10000 + ((code & 0x3FF) << 10) + (unit(at) & 0x3FF);
-      }
-    }
-    const bool lone_surrogate = code >= 0xD800 && code <= 0xDFFF;
-    append_utf8(text, lone_surrogate ? U'\uFFFD' : code);
-  }
-  unfinished_.erase(0, at);
+  unconverted_ += bytes;
+  constexpr std::size_t most_growth = 12;  // A byte of TSCII can be four characters.
+  std::size_t unread = unconverted_.size(), room = most_growth * unread;
+  const auto converted = std::make_unique_for_overwrite<char[]>(room + 1);
+  char *in = unconverted_.data(), *out = converted.get();
+  const bool stopped = iconv(converter_.get(), &in, &unread, &out, &room) == std::size_t(-1);
+  const bool awaits_more = stopped && errno == EINVAL && !bytes.empty();
+  text.append(converted.get(), out);
+  unconverted_.erase(0, unconverted_.size() - unread);
+  return !stopped || awaits_more;
 }
 
 void TextDecoder::unify_line_ends(std::string& text, std::size_t from) {

@@ -1,9 +1,9 @@
-/// Turns a text file's bytes into one form: 8-bit characters, no byte-order mark, and LF line ends.
-///
-/// UTF-16 becomes UTF-8. Other bytes are kept, since UTF-8 and Windows-1252 agree on separators,
-/// quotes and digits; clean_text tells those two apart, value by value.
+/// Turns a text file's bytes into one form: UTF-8, with no byte-order mark and with LF line ends.
 #pragma once
 
+#include <mercer/matrix.h>
+
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -11,22 +11,24 @@ namespace mercer::io {
 
 class TextDecoder {
  public:
-  explicit TextDecoder(std::string source) : source_(std::move(source)) {}
+  /// With no `encoding`, the text is UTF-8 unless its byte-order mark says otherwise.
+  explicit TextDecoder(std::string source, std::string encoding = {})
+      : source_(std::move(source)), encoding_(std::move(encoding)) {}
 
-  /// Appends the next piece of the file to `text`. The first piece settles the encoding, and throws
-  /// FileError if it is not text at all. Pieces may end anywhere.
+  /// Appends the next piece of the file to `text`. Pieces may end anywhere, and an empty one ends
+  /// the file. Throws FileError for bytes that are not of the encoding.
   void decode(std::string_view bytes, std::string& text);
 
  private:
-  enum class Encoding { unknown, bytes, utf16_little, utf16_big };
-
-  void recognise(std::string_view& bytes);
-  void decode_utf16(std::string_view bytes, std::string& text);
+  void start(std::string_view bytes);
+  [[nodiscard]] bool convert(std::string_view bytes, std::string& text);
   void unify_line_ends(std::string& text, std::size_t from);
 
   std::string source_;
-  Encoding encoding_ = Encoding::unknown;
-  std::string unfinished_;  // The start of a UTF-16 character that the last piece cut.
+  std::string encoding_;
+  std::shared_ptr<void> converter_;
+  std::string unconverted_;  // The start of a character that the last piece cut.
+  Index line_ = 1;
   bool after_carriage_return_ = false;
 };
 

@@ -59,6 +59,17 @@ void write_outputs(const ModelParts& parts, Index row, Values values, std::vecto
   std::ranges::transform(values, parts.intercepts, &out[row * values.size()], std::plus());
 }
 
+void write_prediction(const ModelParts& parts, Index row, Values values, std::vector<double>& out) {
+  check_finite(row, values);
+  if (!parts.classes.empty()) {
+    out[row] = vote(parts, values);
+  } else if (parts.problem.task == Task::one_class) {
+    out[row] = values[0] + parts.intercepts[0] > 0 ? 1 : -1;
+  } else {
+    write_outputs(parts, row, values, out);
+  }
+}
+
 void run(const Model& model, const MatrixView& x, const Execution& execution,
          const std::function<void(Meter&)>& work) {
   with_threads(execution.threads, [&] {
@@ -128,14 +139,7 @@ Model with_kernel(const Model& model, Custom kernel) {
 std::vector<double> Model::predict(const MatrixView& x, const Execution& execution) const {
   std::vector<double> result(x.rows() * (is_classifier() ? 1 : outputs()));
   const auto write = [&](Index row, Values values, Values /*variances*/) {
-    check_finite(row, values);
-    if (is_classifier()) {
-      result[row] = vote(parts(), values);
-    } else if (is_one_class()) {
-      result[row] = values[0] + parts().intercepts[0] > 0 ? 1 : -1;
-    } else {
-      write_outputs(parts(), row, values, result);
-    }
+    write_prediction(parts(), row, values, result);
   };
   run(*this, x, execution, [&](Meter& meter) {
     std::optional<Predictor> passing;
@@ -175,11 +179,21 @@ std::vector<double> Model::probabilities(const MatrixView& x, const Execution& e
   if (!has_probabilities()) {
     throw std::invalid_argument("the model has no probabilities: ask for them in its fit");
   }
-  const Index width = is_classifier() ? std::ssize(classes()) : 2;
-  std::vector<double> result(x.rows() * width);
+  return predict_in_detail(x, execution).probabilities;
+}
+
+Predictions Model::predict_in_detail(const MatrixView& x, const Execution& execution) const {
+  const Index outcomes = is_classifier() ? std::ssize(classes()) : 2;
+  const Index width = has_probabilities() ? outcomes : 0;
+  Predictions result{.values = std::vector<double>(x.rows() * (is_classifier() ? 1 : outputs())),
+                     .decision_values = std::vector<double>(outputs() == 1 ? x.rows() : 0),
+                     .probabilities = std::vector<double>(x.rows() * width)};
   const auto write = [&](Index row, Values values, Values /*variances*/) {
-    check_finite(row, values);
-    write_probabilities(parts(), values, std::span(result).subspan(row * width, width));
+    write_prediction(parts(), row, values, result.values);
+    if (outputs() == 1) write_outputs(parts(), row, values, result.decision_values);
+    if (width == 0) return;
+    write_probabilities(parts(), values,
+                        std::span(result.probabilities).subspan(row * width, width));
   };
   run(*this, x, execution, [&](Meter& meter) {
     std::optional<Predictor> passing;

@@ -16,7 +16,7 @@ inline constexpr std::string_view model_magic = "\x89MERCER\n";
 
 /// Rises only when a file could mislead an older reader. Additions that it can safely ignore, or
 /// will refuse by name, keep the version.
-inline constexpr std::uint64_t model_format_version = 1;
+inline constexpr std::uint64_t model_format_version = 2;
 
 struct ModelSections {
   std::string_view header;

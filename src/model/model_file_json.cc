@@ -15,7 +15,10 @@
 namespace mercer::io {
 namespace {
 
-constexpr std::array<std::string_view, 3> column_kinds = {"number", "category", "ignored"};
+constexpr std::array<std::string_view, 5> column_kinds = {"number", "category", "ignored", "date",
+                                                          "time"};
+constexpr std::array<std::string_view, 3> cycles = {"day", "week", "year"};
+constexpr std::array<std::string_view, 3> date_orders = {"dmy", "mdy", "ymd"};
 constexpr std::array<std::string_view, 4> tasks = {"classify", "regress", "one_class", "transform"};
 
 template <class Items, class Write>
@@ -96,38 +99,74 @@ Loss read_loss(const Json& json) {
                                 .tau = read_optional(or_null(json, "tau")).value_or(0.5)});
 }
 
-std::optional<Task> read_task(const Json& json) {
+/// The value whose name stands at its own place in `names`.
+template <class Enum>
+std::optional<Enum> read_choice(const Json& json, std::span<const std::string_view> names,
+                                std::string_view what) {
   if (json.is_null()) return std::nullopt;
-  const std::string task = read_text(json);
-  const auto* const found = std::ranges::find(tasks, task);
-  if (found == tasks.end()) refuse_unknown("task", task);
-  return static_cast<Task>(found - tasks.begin());
+  const std::string text = read_text(json);
+  const auto found = std::ranges::find(names, text);
+  if (found == names.end()) refuse_unknown(what, text);
+  return static_cast<Enum>(found - names.begin());
+}
+
+template <class Enum>
+Enum read_required_choice(const Json& json, std::span<const std::string_view> names,
+                          std::string_view what) {
+  if (const std::optional<Enum> value = read_choice<Enum>(json, names, what)) return *value;
+  refuse_unknown(what, "null");
+}
+
+std::optional<Task> read_task(const Json& json) { return read_choice<Task>(json, tasks, "task"); }
+
+Json write_character(std::optional<char> c) { return c ? write_text(std::string(1, *c)) : Json(); }
+
+std::optional<char> read_character(const Json& json) {
+  if (json.is_null()) return std::nullopt;
+  const std::string text = read_text(json);
+  if (text.size() != 1) throw std::invalid_argument("a mark is not one character");
+  return text[0];
 }
 
 /// Of a key that a file may lack.
+template <class Read>
+auto read_any(const Json& json, const char* key, Read read) {
+  return json.contains(key) ? read_list(json[key], read) : std::vector<decltype(read(json))>();
+}
+
 std::vector<double> read_reals(const Json& json, const char* key) {
-  return json.contains(key) ? read_list(json[key], read_real) : std::vector<double>();
+  return read_any(json, key, read_real);
 }
 
 Json write_column(const ColumnEncoding& column) {
+  const auto write_cycle = [](Cycle cycle) { return cycles.at(static_cast<std::size_t>(cycle)); };
+  const std::optional<DateOrder> order = column.date_order;
   return {{"name", write_text(column.name)},
           {"kind", column_kinds.at(static_cast<std::size_t>(column.kind))},
           {"fill", write_optional(column.fill)},
           {"centre", write_real(column.centre)},
           {"scale", write_real(column.scale)},
-          {"categories", write_list(column.categories, write_text)}};
+          {"categories", write_list(column.categories, write_text)},
+          {"cycles", write_list(column.cycles, write_cycle)},
+          {"decimal_mark", write_character(column.decimal_mark)},
+          {"date_order", order ? Json(date_orders.at(static_cast<std::size_t>(*order))) : Json()}};
 }
 
 ColumnEncoding read_column(const Json& json) {
-  const std::string kind = read_text(json.at("kind"));
-  const auto* const found = std::ranges::find(column_kinds, kind);
-  if (found == column_kinds.end()) refuse_unknown("kind of column", kind);
+  const auto read_cycle = [](const Json& name) {
+    return read_required_choice<Cycle>(name, cycles, "cycle");
+  };
   return {.name = read_text(json.at("name")),
-          .kind = static_cast<ColumnEncoding::Kind>(found - column_kinds.begin()),
+          .kind = read_required_choice<ColumnEncoding::Kind>(json.at("kind"), column_kinds,
+                                                             "kind of column"),
           .fill = read_optional(json.at("fill")),
           .centre = read_real(json.at("centre")),
           .scale = read_real(json.at("scale")),
-          .categories = read_list(json.at("categories"), read_text)};
+          .categories = read_list(json.at("categories"), read_text),
+          .cycles = read_any(json, "cycles", read_cycle),
+          .decimal_mark = read_character(or_null(json, "decimal_mark")),
+          .date_order =
+              read_choice<DateOrder>(or_null(json, "date_order"), date_orders, "order of dates")};
 }
 
 }  // namespace
@@ -244,7 +283,11 @@ Json write_schema(const Schema& schema) {
           {"weight", write_text(schema.weight)},
           {"layout", write_list(schema.layout, write_text)},
           {"positional", schema.positional},
-          {"first_index", schema.first_index ? Json(*schema.first_index) : Json()}};
+          {"first_index", schema.first_index ? Json(*schema.first_index) : Json()},
+          {"separator", write_character(schema.separator)},
+          {"decimal_mark", write_character(schema.decimal_mark)},
+          {"missing", write_list(schema.missing, write_text)},
+          {"not_missing", write_list(schema.not_missing, write_text)}};
 }
 
 Schema read_schema(const Json& json) {
@@ -258,7 +301,11 @@ Schema read_schema(const Json& json) {
       .weight = read_text(json.at("weight")),
       .layout = read_list(json.at("layout"), read_text),
       .positional = json.at("positional").get<bool>(),
-      .first_index = first_index.is_null() ? std::nullopt : std::optional(read_int(first_index))};
+      .first_index = first_index.is_null() ? std::nullopt : std::optional(read_int(first_index)),
+      .separator = read_character(or_null(json, "separator")).value_or(','),
+      .decimal_mark = read_character(or_null(json, "decimal_mark")),
+      .missing = read_any(json, "missing", read_text),
+      .not_missing = read_any(json, "not_missing", read_text)};
 }
 
 void refuse_unknown(std::string_view what, std::string_view name) {

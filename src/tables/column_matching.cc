@@ -3,21 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <unordered_set>
 
 #include "io/numbers.h"
 #include "io/text.h"
+#include "tables/column_kinds.h"
+#include "tables/column_values.h"
 #include "tables/lookup.h"
 
 namespace mercer::io {
 namespace {
 
 using Columns = std::vector<const TableColumn*>;
-
-/// A transformation uses none, but its rows may come with one, as they would for any other model.
-Index count_targets(const Model& model) {
-  return model.is_classifier() || model.problem().task == Task::transform ? 1 : model.outputs();
-}
 
 /// A one-class model is scored only on a column that is named for it.
 bool uses_targets(const Model& model, const EncodeOptions& options) {
@@ -32,11 +30,17 @@ std::vector<std::string> names_of(const Columns& columns) {
   return names;
 }
 
-/// The table's columns that `matching` has no use for yet.
+/// Whether the first column has no name, as pandas' index and R's row names have none.
+bool starts_with_index(const Table& table) {
+  return table.has_header && table.columns[0].name == "Unnamed: 0";
+}
+
+/// The table's columns that `matching` has no use for yet, but for an index.
 Columns spare_columns(const Table& table, const Matching& matching) {
   std::unordered_set<const TableColumn*> used(matching.features.begin(), matching.features.end());
   used.insert(matching.targets.begin(), matching.targets.end());
   used.insert(matching.weight);
+  if (starts_with_index(table)) used.insert(table.columns.data());
   Columns spare;
   for (const TableColumn& column : table.columns) {
     if (!used.contains(&column)) spare.push_back(&column);
@@ -44,19 +48,19 @@ Columns spare_columns(const Table& table, const Matching& matching) {
   return spare;
 }
 
-/// `names` holds a name for each of the table's columns.
+/// `names` holds a name for each of the table's last columns.
 void match_by_name(const Table& table, const std::vector<std::string>& names, const Schema& schema,
                    Matching& matching) {
   std::vector<std::string> wanted;
   wanted.reserve(schema.columns.size());
   for (const ColumnEncoding& encoding : schema.columns) wanted.push_back(encoding.name);
   wanted.insert(wanted.end(), {schema.target, schema.weight});
-  const Lookup in_table(names, name_key), in_model(wanted, name_key);
+  const Lookup in_table = Lookup::of_names(names), in_model = Lookup::of_names(wanted);
+  const std::span columns = std::span(table.columns).last(names.size());
   // Each side must pick the other, lest a column "x" stand in for the model's "X" as well.
   const auto find = [&](const std::string& name) -> const TableColumn* {
     const std::optional<Index> at = name.empty() ? std::nullopt : in_table.find(name);
-    return at && in_model.find(names[*at]) == in_model.find_exactly(name) ? &table.columns[*at]
-                                                                          : nullptr;
+    return at && in_model.find(names[*at]) == in_model.find_exactly(name) ? &columns[*at] : nullptr;
   };
 
   std::vector<std::string> missing;
@@ -76,13 +80,37 @@ void match_by_name(const Table& table, const std::vector<std::string>& names, co
   if (matching.weight == nullptr) matching.weight = find(schema.weight);
 }
 
-/// The features are the first of the spare columns, and any targets come after them.
-void match_by_position(const Table& table, const Model& model, Matching& matching) {
+/// One column more than the features is the target, if it comes last. It must not be an index that
+/// comes first, which would shift every feature.
+void refuse_leading_index(const Batches& batches, const TableColumn& first) {
+  constexpr Index too_many_for_chance = 4;
+  const Batch start =
+      batches.read(0, std::array<Index, 1>{&first - batches.heading().columns.data()});
+  std::vector<double> values = parse_numbers(*start.table, *start.columns[0], {}).values;
+  const bool counts =
+      std::ssize(values) >= too_many_for_chance && (values[0] == 0 || values[0] == 1) &&
+      std::ranges::adjacent_find(values, [](double a, double b) { return b != a + 1; }) ==
+          values.end();
+  if (!counts && !is_named_as_identifier(first.name)) return;
+  batches.heading().origin.fail(fmt::format(
+      "the data has more columns than the model has features, and {0} seems to number the rows; "
+      "pass --keep for that column if it is no feature, or else name the target with --target",
+      quote(first.name)));
+}
+
+/// The features are the first of the spare columns, and any targets come after them. A column that
+/// is kept is no feature, unless it is needed for one.
+void match_by_position(const Batches& batches, const Model& model, Matching& matching) {
+  const Table& table = batches.heading();
   Columns spare = spare_columns(table, matching);
   const Index wanted =
       model.schema().columns.empty() ? model.features() : std::ssize(model.schema().columns);
+  for (const TableColumn* kept : matching.kept) {
+    if (std::ssize(spare) > wanted) std::erase(spare, kept);
+  }
   const Index targets = matching.targets.empty() ? count_targets(model) : 0;
   const bool targets_last = model.schema().layout.empty() && std::ssize(spare) == wanted + targets;
+  if (targets_last && targets > 0) refuse_leading_index(batches, *spare[0]);
   if (std::ssize(spare) != wanted && !targets_last) {
     const Index with_target =
         std::max(wanted + count_targets(model), std::ssize(model.schema().layout));
@@ -99,18 +127,47 @@ void match_by_position(const Table& table, const Model& model, Matching& matchin
 
 /// A model that does not know its targets' names takes the last columns, if only they are spare.
 void assume_targets(const Table& table, const Model& model, Matching& matching) {
-  const Columns spare = spare_columns(table, matching);
+  Columns spare = spare_columns(table, matching);
+  for (const TableColumn* kept : matching.kept) std::erase(spare, kept);
   const Index targets = count_targets(model);
   if (std::ssize(spare) == targets && spare.front() == &table.columns.back() - (targets - 1)) {
     matching.targets = spare;
   }
 }
 
+/// A cache may have been made of a file whose header, such as 400,410, passed for a row.
+void refuse_names_as_data(const Batches& batches, const Schema& schema) {
+  const Table& table = batches.heading();
+  if (table.has_header || !table.dialect.separator || schema.positional || schema.columns.empty())
+    return;
+  const Batch start = batches.read(0, all_indices(std::ssize(table.columns)));
+  std::unordered_set<std::string> cells;
+  for (const TableColumn* column : start.columns) {
+    TextCells made;
+    text_cells(*column, made).visit_while([&](Index, std::string_view cell) {
+      cells.insert(name_key(cell));
+      return false;
+    });
+  }
+  const auto is_there = [&](const ColumnEncoding& column) {
+    return column.kind == ColumnEncoding::Kind::ignored || cells.contains(name_key(column.name));
+  };
+  if (!std::ranges::all_of(schema.columns, is_there)) return;
+  table.origin.fail(
+      "the first row was read as data, but it holds the names of the model's columns; read the "
+      "text "
+      "with --header");
+}
+
 }  // namespace
+
+Index count_targets(const Model& model) {
+  return model.is_classifier() || model.problem().task == Task::transform ? 1 : model.outputs();
+}
 
 const TableColumn& find_column(const Table& table, std::string_view name, std::string_view as) {
   const std::vector<std::string> names = table.names();
-  if (const auto at = Lookup(names, name_key).find(name)) return table.columns[*at];
+  if (const auto at = Lookup::of_names(names).find(name)) return table.columns[*at];
   const Index position = parse_integer(name).value_or(0);
   if (position < 1 || position > std::ssize(names)) {
     table.origin.fail(fmt::format("there is no column {} to use as {}; the columns are {}",
@@ -119,12 +176,16 @@ const TableColumn& find_column(const Table& table, std::string_view name, std::s
   return table.columns[position - 1];
 }
 
-Matching match_columns(const Table& table, const Model& model, const EncodeOptions& options,
+Matching match_columns(const Batches& batches, const Model& model, const EncodeOptions& options,
                        std::vector<std::string>& notes) {
+  const Table& table = batches.heading();
   const Schema& schema = model.schema();
+  if (!table.dialect.is_header_settled) refuse_names_as_data(batches, schema);
   Matching matching{.encodings = schema.columns, .features = {}, .targets = {}};
   for (const std::string& name : options.targets)
     matching.targets.push_back(&find_column(table, name, "a target"));
+  for (const std::string& name : options.keep)
+    matching.kept.push_back(&find_column(table, name, "one to keep"));
   if (!options.weight.empty()) matching.weight = &find_column(table, options.weight, "the weight");
   if (!matching.targets.empty() && std::ssize(matching.targets) != count_targets(model)) {
     table.origin.fail(fmt::format("the model has {}, but {} named",
@@ -136,15 +197,18 @@ Matching match_columns(const Table& table, const Model& model, const EncodeOptio
   if (table.has_header && !schema.columns.empty() && !schema.positional) {
     match_by_name(table, table.names(), schema, matching);
     if (schema.target.empty() && matching.targets.empty()) assume_targets(table, model, matching);
-    const Columns spare = spare_columns(table, matching);
+    Columns spare = spare_columns(table, matching);
+    for (const TableColumn* kept : matching.kept) std::erase(spare, kept);
     if (!spare.empty())
       notes.push_back(fmt::format("The model does not use {}.", quote_list(names_of(spare))));
-  } else if (table.columns.size() == schema.layout.size()) {
+  } else if (!schema.layout.empty() &&
+             table.columns.size() - (starts_with_index(table) ? 1 : 0) == schema.layout.size()) {
     match_by_name(table, schema.layout, schema, matching);
   } else {
-    match_by_position(table, model, matching);
+    match_by_position(batches, model, matching);
   }
-  if (schema.columns.empty()) matching.encodings.resize(matching.features.size());
+  if (schema.columns.empty())
+    matching.encodings.resize(matching.features.size(), {.decimal_mark = schema.decimal_mark});
   if (!wants_targets) matching.targets.clear();
   if (schema.target.empty() && options.targets.empty() && !matching.targets.empty()) {
     notes.push_back(fmt::format("Took {} for the target; to choose another, pass --target.",

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/table.h"
+#include "io/batches.h"
 
 namespace mercer::io {
 
@@ -20,11 +20,16 @@ struct Matching {
   std::vector<const TableColumn*> features;  ///< One for each; null for an ignored one.
   std::vector<const TableColumn*> targets;   ///< As many as the model has, or none.
   const TableColumn* weight = nullptr;
+  std::vector<const TableColumn*> kept{};
 };
+
+/// The columns after its features that a model's rows may come with. A transformation uses none,
+/// but its rows may have one, as they would for any other model.
+[[nodiscard]] Index count_targets(const Model& model);
 
 /// Matches by name where both sides have names, and otherwise by position. Adds to `notes` what it
 /// assumed, and throws where a feature's column is missing.
-[[nodiscard]] Matching match_columns(const Table& table, const Model& model,
+[[nodiscard]] Matching match_columns(const Batches& batches, const Model& model,
                                      const EncodeOptions& options, std::vector<std::string>& notes);
 
 }  // namespace mercer::io

@@ -5,11 +5,12 @@
 #include <cmath>
 
 #include "compute/scratch.h"
+#include "io/numbers.h"
 
 namespace mercer::io {
 namespace {
 
-/// Nothing, unless there are only 0, 1 and gaps.
+/// Nothing, unless there are only 0, 1 and missing values.
 std::optional<Index> count_ones(const std::vector<double>& values) {
   Index ones = 0;
   for (const double value : values) {
@@ -23,9 +24,9 @@ std::optional<Index> count_ones(const std::vector<double>& values) {
 }  // namespace
 
 void ColumnScan::add(const Table& batch, const TableColumn& column) {
-  const Numbers own = parse_numbers(batch, column);
-  if (own.first_infinite_row && !numbers_.first_infinite_row)
-    numbers_.first_infinite_row = batch.origin.line(*own.first_infinite_row);
+  const Numbers own = parse_numbers(batch, column, spelling_);
+  if (own.first_fault && !numbers_.first_fault)
+    numbers_.first_fault = {batch.origin.line(own.first_fault->row), own.first_fault->message};
   if (own.texts > 0 && numbers_.texts == 0) {
     numbers_.first_text_row = batch.origin.line(own.first_text_row);
     numbers_.first_text = own.first_text;
@@ -52,33 +53,35 @@ void ColumnScan::add_all() {
   });
 }
 
-const Numbers& ColumnScan::numbers() const {
-  refuse_infinity(heading(), column(), numbers_);
-  return numbers_;
+std::vector<Level> ColumnScan::levels_in(Index batch) const {
+  const Batch cells = batches_->read(batch, std::array{position_});
+  std::vector<Level> levels = read_levels(*cells.columns[0], spelling_).levels;
+  for (Level& level : levels) level.first_row = cells.table->origin.line(level.first_row);
+  return levels;
 }
 
-bool ColumnScan::has_stray_text() const {
-  constexpr Index most_grades = 10;
-  if (numbers_.texts == 0 || numbers_.texts >= numbers_.numbers) return false;
-  if (!counts(most_grades)) return true;
-  Index occurrences = 0;
-  return for_each_batch([&](const Table& /*batch*/, const TableColumn& column) {
-    for (const Level& level : read_levels(column).levels)
-      occurrences += level.text == numbers_.first_text ? level.count : 0;
-    return occurrences < 2;
-  });
+LevelCounts ColumnScan::levels() const {
+  return count_levels(batches_->count(), [this](Index batch) { return levels_in(batch); });
 }
 
-LevelCounts ColumnScan::levels(bool by_value) const {
-  return count_levels(batches_->count(), [&](Index b) {
-    const Batch batch = batches_->read(b, std::array{position_});
-    const TableColumn& column = *batch.columns[0];
-    std::vector<Level> levels =
-        (by_value ? to_levels(parse_numbers(*batch.table, column).values) : read_levels(column))
-            .levels;
-    for (Level& level : levels) level.first_row = batch.table->origin.line(level.first_row);
-    return levels;
+void ColumnScan::for_each_level(const std::function<bool(const Level&)>& visit) const {
+  for (Index b = 0; b < batches_->count(); ++b) {
+    if (!std::ranges::all_of(levels_in(b), visit)) return;
+  }
+}
+
+std::optional<std::string> ColumnScan::find_cell(
+    const std::function<bool(std::string_view)>& holds) const {
+  std::optional<std::string> found;
+  for_each_batch([&](const Table& /*batch*/, const TableColumn& column) {
+    TextCells made;
+    text_cells(column, made).visit_while([&](Index /*row*/, std::string_view cell) {
+      if (holds(cell)) found = cell;
+      return !found;
+    });
+    return !found;
   });
+  return found;
 }
 
 std::optional<std::map<double, Index>> ColumnScan::counts(Index most) const {
@@ -102,21 +105,23 @@ bool ColumnScan::is_exact() const {
   // None of n numbers is more than √n deviations from their mean, which mostly spares the pass.
   const auto [mean, deviation] = moments();
   return std::abs(mean) + deviation * std::sqrt(static_cast<double>(numbers_.numbers)) < 0x1p52 ||
-         for_each_values(are_exact);
+         for_each_values([](const std::vector<double>& values) { return are_exact(values); });
 }
 
-bool ColumnScan::holds_distinct_integers() const {
-  double last = -INFINITY;
+std::optional<std::pair<double, double>> ColumnScan::range_of_distinct_integers() const {
+  double least = INFINITY, last = -INFINITY;
   bool rises = true;
   const bool are_whole = for_each_values([&](const std::vector<double>& values) {
     for (const double value : values) {
       if (value != std::floor(value) || value == last) return false;
       rises = rises && value > last;
+      least = std::min(least, value);
       last = value;
     }
     return true;
   });
-  if (!are_whole || rises) return are_whole;
+  if (!are_whole) return {};
+  if (rises) return std::pair(least, last);
   RowVector<double> all(RowAllocator<double>(batches_->count() > 1));
   all.reserve(numbers_.numbers);
   for_each_values([&](const std::vector<double>& values) {
@@ -124,7 +129,8 @@ bool ColumnScan::holds_distinct_integers() const {
     return true;
   });
   std::ranges::sort(all);
-  return std::ranges::adjacent_find(all) == all.end();
+  if (std::ranges::adjacent_find(all) != all.end()) return {};
+  return std::pair(least, all.back());
 }
 
 bool ColumnScan::for_each_batch(
@@ -139,7 +145,7 @@ bool ColumnScan::for_each_batch(
 bool ColumnScan::for_each_values(
     const std::function<bool(const std::vector<double>&)>& visit) const {
   return for_each_batch([&](const Table& batch, const TableColumn& column) {
-    return visit(parse_numbers(batch, column).values);
+    return visit(parse_numbers(batch, column, spelling_).values);
   });
 }
 

@@ -9,17 +9,15 @@
 #include "io/decimal_cells.h"
 #include "io/numbers.h"
 #include "io/text.h"
-#include "tables/lookup.h"
 
 namespace mercer::io {
 namespace {
 
 /// Collects levels, spelling out each distinct cell only once.
-template <class Cell>
 class LevelCounter {
  public:
   template <class Spell>
-  void add(Cell cell, Spell spell) {
+  void add(std::string_view cell, Spell spell) {
     const auto [known, is_new_cell] = by_cell_.try_emplace(cell);
     if (is_new_cell) {
       const auto [level, is_new] = by_text_.try_emplace(spell(cell), std::ssize(result_.levels));
@@ -33,7 +31,7 @@ class LevelCounter {
   [[nodiscard]] Levels take() { return std::move(result_); }
 
  private:
-  std::unordered_map<Cell, Index> by_cell_;
+  std::unordered_map<std::string_view, Index> by_cell_;
   std::unordered_map<std::string, Index> by_text_;
   Levels result_;
 };
@@ -49,16 +47,32 @@ Index parse_digits(std::string_view cell) {
   return value;
 }
 
-/// Stores and counts a number, or a gap if `value` is NaN.
+/// Stores and counts a number, or a missing value if `value` is NaN.
 void add_value(Numbers& numbers, Index row, double value) {
   numbers.values[row] = value;
   if (std::isnan(value)) ++numbers.gaps;
-  if (std::isinf(value) && !numbers.first_infinite_row) numbers.first_infinite_row = row;
+  if (std::isinf(value) && !numbers.first_fault)
+    numbers.first_fault = {row, "the number is infinite; correct it or leave the cell empty"};
 }
 
-void add_cell(Numbers& numbers, Index row, std::string_view cell, char decimal_mark) {
-  if (const auto number = parse_cell(cell, decimal_mark)) {
+void check_doubt(Numbers& numbers, Index row, std::string_view cell, const Spelling& spelling) {
+  if (numbers.first_fault || cell.find_first_of(spelling.doubtful_marks) == cell.npos) return;
+  const auto with_point = parse_cell(cell, '.'), with_comma = parse_cell(cell, ',');
+  if (!with_point || !with_comma || with_point == with_comma) return;
+  numbers.first_fault = {
+      row, fmt::format("{} could be {} or {}; say which with --decimal point or --decimal comma",
+                       quote(cell), format_number(*with_point), format_number(*with_comma))};
+}
+
+void add_cell(Numbers& numbers, Index row, std::string_view cell, const Spelling& spelling) {
+  if (!spelling.missing.empty() && spelling.names_missing(cell))
+    return add_value(numbers, row, NAN);
+  std::optional<double> number = parse_cell(cell, spelling.decimal_mark);
+  if (!number && spelling.takes_other_mark)
+    number = parse_cell(cell, spelling.decimal_mark == '.' ? ',' : '.');
+  if (number) {
     add_value(numbers, row, *number);
+    if (!spelling.doubtful_marks.empty()) check_doubt(numbers, row, cell, spelling);
   } else if (const auto truth = parse_truth(cell)) {
     add_value(numbers, row, *truth);
     ++numbers.truths;
@@ -73,44 +87,49 @@ void add_cell(Numbers& numbers, Index row, std::string_view cell, char decimal_m
   }
 }
 
+/// A cache holds text with decimal points as numbers, which stand only if the point is certain.
+bool holds_numbers(const TableColumn& column, const Spelling& spelling) {
+  const bool takes_point =
+      spelling.decimal_mark == '.' && spelling.doubtful_marks.find('.') == std::string_view::npos;
+  return !std::holds_alternative<TextCells>(column.cells) && (column.places.empty() || takes_point);
+}
+
 }  // namespace
 
-Numbers parse_numbers(const Table& table, const TableColumn& column) {
+Numbers parse_numbers(const Table& table, const TableColumn& column, const Spelling& spelling) {
   Numbers result;
-  if (const auto* cells = std::get_if<TextCells>(&column.cells)) {
+  if (holds_numbers(column, spelling)) {
+    result.values = std::get<std::vector<double>>(column.cells);
+    const Index rows_to_count = are_finite(result.values) ? 0 : table.rows;
+    for (Index row = 0; row < rows_to_count; ++row) {
+      const double value = result.values[row];
+      if (!spelling.names_missing(value)) add_value(result, row, value);
+    }
+  } else {
+    TextCells made;
+    const TextCells& cells = text_cells(column, made);
     result.values.resize(table.rows);
     const auto read = [&](Index row, std::string_view cell) {
       const Index digits = parse_digits(cell);
       if (digits > 0) result.values[row] = static_cast<double>(digits);
-      if (digits < 0) add_cell(result, row, cell, column.decimal_mark);
+      if (digits < 0) add_cell(result, row, cell, spelling);
     };
-    if (!cells->read_digits(table.rows, result.values.data())) cells->for_each(read);
-  } else {
-    result.values = std::get<std::vector<double>>(column.cells);
-    const Index rows_to_count = are_finite(result.values) ? 0 : table.rows;
-    for (Index row = 0; row < rows_to_count; ++row) add_value(result, row, result.values[row]);
+    if (!cells.read_digits(table.rows, result.values.data())) cells.for_each(read);
+  }
+  for (Index row = 0; !spelling.missing_numbers.empty() && row < table.rows; ++row) {
+    if (spelling.names_missing(result.values[row])) add_value(result, row, NAN);
   }
   result.numbers = table.rows - result.gaps - result.texts;
   return result;
 }
 
-void refuse_infinity(const Table& table, const TableColumn& column, const Numbers& numbers) {
-  // Among texts, "Infinity" is a word like any other.
-  if (numbers.first_infinite_row && numbers.numbers > numbers.texts) {
-    table.origin.fail(*numbers.first_infinite_row, column.name,
-                      "the number is infinite; correct it or leave the cell empty");
+void require_numbers(const Table& table, const TableColumn& column, const Numbers& numbers,
+                     std::string_view remedy) {
+  const std::optional<Numbers::Fault>& fault = numbers.first_fault;
+  if (numbers.texts == 0) {
+    if (fault) table.origin.fail(fault->row, column.name, fault->message);
+    return;
   }
-}
-
-Numbers read_numbers(const Table& table, const TableColumn& column) {
-  Numbers numbers = parse_numbers(table, column);
-  refuse_infinity(table, column, numbers);
-  return numbers;
-}
-
-void refuse_text(const Table& table, const TableColumn& column, const Numbers& numbers,
-                 std::string_view remedy) {
-  if (numbers.texts == 0) return;
   std::string message = fmt::format("{} is not a number", quote(numbers.first_text));
   if (numbers.texts > 1 && !table.origin.is_part)
     message += fmt::format(" (one of {} such cells)", with_commas(numbers.texts));
@@ -118,14 +137,20 @@ void refuse_text(const Table& table, const TableColumn& column, const Numbers& n
     message += numbers.starts_with_text && numbers.texts == 1 && !table.origin.is_part
                    ? "; remove the line if it holds units or headings, or else correct the cell"
                    : "; correct it";
-    message += fmt::format(", or name it as a gap with --missing{}", remedy);
+    message += fmt::format(", or name it as a missing value with --missing{}", remedy);
   }
   table.origin.fail(numbers.first_text_row, column.name, message);
 }
 
-std::vector<double> read_weights(const Table& table, const TableColumn& column) {
-  Numbers numbers = read_numbers(table, column);
-  refuse_text(table, column, numbers);
+Numbers read_numbers(const Table& table, const TableColumn& column, const Spelling& spelling) {
+  Numbers numbers = parse_numbers(table, column, spelling);
+  require_numbers(table, column, numbers);
+  return numbers;
+}
+
+std::vector<double> read_weights(const Table& table, const TableColumn& column,
+                                 const Spelling& spelling) {
+  Numbers numbers = read_numbers(table, column, spelling);
   for (Index row = 0; row < table.rows; ++row) {
     if (std::isnan(numbers.values[row])) {
       table.origin.fail(row, column.name,
@@ -145,51 +170,24 @@ bool are_finite(const std::vector<double>& values) {
   return flag == 0;
 }
 
-bool are_exact(const std::vector<double>& values) {
-  return std::ranges::none_of(values, [](double x) { return std::abs(x) >= 0x1p53; });
+const TextCells& text_cells(const TableColumn& column, TextCells& made) {
+  const auto* values = std::get_if<std::vector<double>>(&column.cells);
+  if (values == nullptr) return std::get<TextCells>(column.cells);
+  return made = spell_decimals(*values, column.places);
 }
 
-Levels read_levels(const TableColumn& column) {
-  const auto* cells = std::get_if<TextCells>(&column.cells);
-  TextCells spelled;
-  if (cells == nullptr) {
-    const auto& values = std::get<std::vector<double>>(column.cells);
-    if (column.places.empty()) return to_levels(values);
-    spelled = spell_decimals(values, column.places);
-    cells = &spelled;
-  }
-  LevelCounter<std::string_view> counter;
-  cells->for_each([&](Index, std::string_view cell) {
-    counter.add(cell, [](std::string_view text) {
-      return is_missing(text) ? std::string() : clean_text(text);
-    });
+Levels read_levels(const TableColumn& column, const Spelling& spelling) {
+  const auto spell = [&](std::string_view cell) {
+    const bool is_usual_spelling =
+        is_missing(cell) && std::ranges::count(spelling.not_missing, cell) == 0;
+    return is_usual_spelling || spelling.names_missing(cell) ? std::string() : clean_text(cell);
+  };
+  TextCells made;
+  LevelCounter counter;
+  text_cells(column, made).for_each([&](Index, std::string_view cell) {
+    counter.add(cell, spell);
   });
   return counter.take();
-}
-
-Levels to_levels(const std::vector<double>& values) {
-  LevelCounter<std::optional<double>> counter;  // NaN is not equal to itself, so it is no key.
-  for (const double value : values) {
-    counter.add(std::isnan(value) ? std::nullopt : std::optional(value),
-                [](std::optional<double> x) { return x ? format_number(*x) : std::string(); });
-  }
-  return counter.take();
-}
-
-void warn_of_near_duplicates(const Table& table, const TableColumn& column,
-                             const std::vector<Level>& levels, std::vector<std::string>& warnings) {
-  std::unordered_map<std::string, const Level*> seen;
-  for (const Level& level : levels) {
-    const auto [other, is_new] = seen.try_emplace(value_key(level.text), &level);
-    if (is_new) continue;
-    warnings.push_back(fmt::format(
-        "Column {} has both {} ({}) and {} ({}). They count as different values; if they are one, "
-        "spell them alike.",
-        quote(column.name), quote(other->second->text),
-        table.origin.place(other->second->first_row), quote(level.text),
-        table.origin.place(level.first_row)));
-    return;
-  }
 }
 
 }  // namespace mercer::io

@@ -9,6 +9,7 @@
 #include "compute/huge_pages.h"
 #include "io/text.h"
 #include "tables/column_values.h"
+#include "tables/date_values.h"
 #include "tables/each_column.h"
 
 namespace mercer::io {
@@ -16,9 +17,13 @@ namespace {
 
 using Kind = ColumnEncoding::Kind;
 
+Index count_entries(const ColumnEncoding& encoding) {
+  return encoding.kind == Kind::ignored ? 0 : 1 + 2 * std::ssize(encoding.cycles);
+}
+
 Index count_features(const ColumnEncoding& encoding) {
-  if (encoding.kind == Kind::category) return std::ssize(encoding.categories);
-  return encoding.kind == Kind::number ? 1 : 0;
+  return encoding.kind == Kind::category ? std::ssize(encoding.categories)
+                                         : count_entries(encoding);
 }
 
 /// CSR from `slots` entries for each row, some of which are zeros.
@@ -61,33 +66,44 @@ Index count_features(std::span<const ColumnEncoding> encodings) {
   return count;
 }
 
-std::vector<double> FeatureEncoder::Slot::numbers(const Table& table, const TableColumn& column) {
-  Numbers read = read_numbers(table, column);
-  refuse_text(table, column, read);
+Index count_entries(std::span<const ColumnEncoding> encodings) {
+  Index count = 0;
+  for (const ColumnEncoding& encoding : encodings) count += count_entries(encoding);
+  return count;
+}
+
+std::vector<double> FeatureEncoder::Slot::quantities(const Table& table,
+                                                     const TableColumn& column) {
+  Numbers read = encoding->kind == Kind::number
+                     ? read_numbers(table, column, *spelling)
+                     : read_times(table, column, encoding->kind, *spelling);
   gaps += read.gaps;
-  std::vector<double> values = std::move(read.values);
-  for (Index row = 0; read.gaps > 0 && row < table.rows; ++row) {
+  return std::move(read.values);
+}
+
+void FeatureEncoder::Slot::fill_and_standardise(const Table& table,
+                                                std::vector<double>& values) const {
+  for (Index row = 0; gaps > 0 && row < table.rows; ++row) {
     if (!std::isnan(values[row])) continue;
-    if (!encoding->fill) {
-      table.origin.fail(row, column.name,
-                        "the value is missing, and this model has nothing to fill a gap with");
-    }
+    if (!encoding->fill)
+      table.origin.fail(row, name,
+                        "the value is missing, and this model has nothing to fill it with");
     values[row] = encoding->fill.value_or(0);
   }
   const double centre = encoding->centre, scale = encoding->scale;
-  if (centre == 0 && scale == 1) return values;
+  if (centre == 0 && scale == 1) return;
   for (double& value : values) value = (value - centre) / scale;
-  if (are_finite(values)) return values;
+  if (are_finite(values)) return;
   const auto first = std::ranges::find_if(values, [](double x) { return !std::isfinite(x); });
-  table.origin.fail(first - values.begin(), column.name, "the number is too large to standardise");
+  table.origin.fail(first - values.begin(), name, "the number is too large to standardise");
 }
 
 std::vector<Index> FeatureEncoder::Slot::codes(const Table& table, const TableColumn& column) {
-  auto [levels, result] = read_levels(column);
-  if (!categories) categories.emplace(encoding->categories, value_key);
+  auto [levels, result] = read_levels(column, *spelling);
+  if (!categories) categories = Lookup::of_levels(encoding->categories);
   std::vector<Index> positions;
   for (const Level& level : levels) {
-    const std::optional<Index> position = find_level(*categories, level.text, column.decimal_mark);
+    const std::optional<Index> position = categories->find_cell(level.text, spelling->decimal_mark);
     positions.push_back(position.value_or(-1));
     if (level.text.empty()) {
       gaps += level.count;
@@ -102,38 +118,50 @@ std::vector<Index> FeatureEncoder::Slot::codes(const Table& table, const TableCo
   return std::move(result);
 }
 
-FeatureEncoder::FeatureEncoder(std::span<const ColumnEncoding> encodings) {
-  for (const ColumnEncoding& encoding : encodings) {
-    slots_.push_back({&encoding, width_});
-    width_ += count_features(encoding);
+FeatureEncoder::FeatureEncoder(std::span<const ColumnEncoding> encodings,
+                               std::span<const Spelling> spellings) {
+  for (std::size_t k = 0; k < encodings.size(); ++k) {
+    slots_.push_back({&encodings[k], &spellings[k], width_, entries_});
+    width_ += count_features(encodings[k]);
+    entries_ += count_entries(encodings[k]);
   }
 }
 
-/// Calls set(row, slot, feature, value), from several threads, for each entry that is not zero.
+/// Calls set(row, entry, feature, value), from several threads, for each entry that is not zero.
 template <class Setter>
 void FeatureEncoder::for_each_entry(const Table& table, std::span<const TableColumn* const> columns,
                                     Setter set) {
   EncodedData unused;
   for_each_column(std::ssize(slots_), table.rows, unused, [&](Index k, EncodedData& /*log*/) {
     Slot& slot = slots_[k];
-    const Index feature = slot.first_feature, rows = table.rows;
+    const Index feature = slot.first_feature, entry = slot.first_entry, rows = table.rows;
     slot.name = columns[k]->name;
-    if (slot.encoding->kind == Kind::number) {
-      const std::vector<double> values = slot.numbers(table, *columns[k]);
-      for (Index row = 0; row < rows; ++row) {
-        if (values[row] != 0) set(row, k, feature, values[row]);
-      }
-    } else {
+    if (slot.encoding->kind == Kind::category) {
       const std::vector<Index> codes = slot.codes(table, *columns[k]);
       for (Index row = 0; row < rows; ++row) {
-        if (codes[row] >= 0) set(row, k, feature + codes[row], 1.0);
+        if (codes[row] >= 0) set(row, entry, feature + codes[row], 1.0);
       }
+      return;
+    }
+    std::vector<double> values = slot.quantities(table, *columns[k]);
+    for (Index next = 1; const Cycle cycle : slot.encoding->cycles) {
+      for (Index row = 0; row < rows; ++row) {
+        if (std::isnan(values[row])) continue;
+        const double angle = phase(values[row], days_in(cycle));
+        set(row, entry + next, feature + next, std::sin(angle));
+        set(row, entry + next + 1, feature + next + 1, std::cos(angle));
+      }
+      next += 2;
+    }
+    slot.fill_and_standardise(table, values);
+    for (Index row = 0; row < rows; ++row) {
+      if (values[row] != 0) set(row, entry, feature, values[row]);
     }
   });
 }
 
 Matrix FeatureEncoder::encode(const Table& table, std::span<const TableColumn* const> columns) {
-  const Index width = width_, slots = std::ssize(slots_);
+  const Index width = width_, slots = entries_;
   rows_ += table.rows;
   if (is_dense(width, slots)) {
     std::vector<double> values = zeros_on_huge_pages(table.rows * width);
@@ -151,16 +179,17 @@ Matrix FeatureEncoder::encode(const Table& table, std::span<const TableColumn* c
   return pack(std::move(values), std::move(indices), slots, width);
 }
 
-void FeatureEncoder::report(EncodedData& log) const {
+void FeatureEncoder::report(bool are_new_rows, EncodedData& log) const {
   for (const Slot& slot : slots_) {
     log.gaps += slot.gaps;
     log.unseen_categories += slot.unseen;
-    // A column at the limit had rare categories in training too, and its note has said so.
-    if (slot.unseen > 0 && std::ssize(slot.encoding->categories) < max_categories) {
+    if (slot.unseen > 0 && are_new_rows) {
+      const bool is_full = std::ssize(slot.encoding->categories) == max_categories;
       log.warnings.push_back(fmt::format(
-          "Column {} has {} with a category that training never saw, first {}. Such a cell sets "
+          "Column {} has {} with a category that training never saw{}, first {}. Such a cell sets "
           "none of the column's features.",
-          quote(slot.name), count_of(slot.unseen, "cell"), slot.first_unseen));
+          quote(slot.name), count_of(slot.unseen, "cell"), is_full ? " or saw too seldom" : "",
+          slot.first_unseen));
     }
     if (rows_ > 1 && slot.gaps == rows_)
       log.warnings.push_back(fmt::format("Column {} has no value in any row.", quote(slot.name)));

@@ -8,39 +8,46 @@
 
 #include "io/table.h"
 #include "tables/lookup.h"
+#include "tables/spelling.h"
 
 namespace mercer::io {
 
 [[nodiscard]] Index count_features(std::span<const ColumnEncoding> encodings);
 
-/// Rows of `width` features from so many columns are dense, unless wide one-hot columns would leave
+/// The most features that they set in one row.
+[[nodiscard]] Index count_entries(std::span<const ColumnEncoding> encodings);
+
+/// Rows of `width` features with so many entries are dense, unless wide one-hot columns would leave
 /// them nearly all zeros.
-[[nodiscard]] constexpr bool is_dense(Index width, Index columns) {
-  return width <= max_categories || width <= 8 * columns;
+[[nodiscard]] constexpr bool is_dense(Index width, Index entries) {
+  return width <= max_categories || width <= 8 * entries;
 }
 
-/// Encodes a table's batches, and counts their gaps and unseen categories.
+/// Encodes a table's batches, and counts their missing values and unseen categories.
 class FeatureEncoder {
  public:
-  /// It borrows `encodings`, none of which is of an ignored column.
-  explicit FeatureEncoder(std::span<const ColumnEncoding> encodings);
+  /// It borrows `encodings`, none of which is of an ignored column, and a spelling for each.
+  FeatureEncoder(std::span<const ColumnEncoding> encodings, std::span<const Spelling> spellings);
 
   /// Applies encodings[i] to columns[i].
   [[nodiscard]] Matrix encode(const Table& table, std::span<const TableColumn* const> columns);
   /// Adds the counts and warnings of all the batches so far.
-  void report(EncodedData& log) const;
+  void report(bool are_new_rows, EncodedData& log) const;
 
  private:
-  /// A column. It sets at most one feature of each row.
+  /// A column.
   struct Slot {
     const ColumnEncoding* encoding;
-    Index first_feature;
+    const Spelling* spelling;
+    Index first_feature, first_entry;
     std::string name{};
     std::optional<Lookup> categories{};
     Index gaps = 0, unseen = 0;
     std::string first_unseen{};  ///< Its text and place.
 
-    [[nodiscard]] std::vector<double> numbers(const Table& table, const TableColumn& column);
+    /// With NaN for a missing one.
+    [[nodiscard]] std::vector<double> quantities(const Table& table, const TableColumn& column);
+    void fill_and_standardise(const Table& table, std::vector<double>& values) const;
     /// For each row the position of its category, or −1.
     [[nodiscard]] std::vector<Index> codes(const Table& table, const TableColumn& column);
   };
@@ -49,7 +56,7 @@ class FeatureEncoder {
   void for_each_entry(const Table& table, std::span<const TableColumn* const> columns, Setter set);
 
   std::vector<Slot> slots_;
-  Index width_ = 0;
+  Index width_ = 0, entries_ = 0;
   Index rows_ = 0;
 };
 

@@ -60,8 +60,9 @@ std::shared_ptr<const Batches> drop_unlabelled_rows(const std::shared_ptr<const 
   }
   if (first.empty()) return batches;
   if (starts.back() == 0) batches->heading().origin.fail("no row has a target");
-  log.warnings.push_back(fmt::format("Left out {} with no target, first {}.",
-                                     count_of(batches->rows() - starts.back(), "row"), first));
+  log.warnings.push_back(fmt::format("Left out {} with no target, first {}.{}",
+                                     count_of(batches->rows() - starts.back(), "row"), first,
+                                     targets.advice));
   return std::make_shared<const LabelledBatches>(batches, targets, std::move(starts));
 }
 

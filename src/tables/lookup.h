@@ -8,31 +8,45 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 namespace mercer::io {
 
-/// Equal for values that differ only in ASCII letter case, the width of their letters or a final
-/// full stop, and for spellings of one number, among which true is 1 and false is 0.
+/// Whether a number's spelling says more than its value does, as with "007" and "1.10".
+[[nodiscard]] bool is_code(std::string_view text, char decimal_mark);
+
+/// The shortest spelling of a number that is no code. Any other text stays as it is.
+[[nodiscard]] std::string plain_number(std::string_view text, char decimal_mark);
+
+/// Equal for values that differ only in letter case, the width of their letters or a final full
+/// stop, and for spellings of one number, among which true is 1 and false is 0.
 [[nodiscard]] std::string value_key(std::string_view value);
+
+/// The same, but that codes differ from the numbers that they look like.
+[[nodiscard]] std::string variant_key(std::string_view value);
 
 class Lookup {
  public:
-  using Key = std::string (*)(std::string_view);  ///< name_key or value_key.
+  [[nodiscard]] static Lookup of_names(std::span<const std::string> names);
+  [[nodiscard]] static Lookup of_levels(std::span<const std::string> levels);
 
-  Lookup(std::span<const std::string> texts, Key key);
-
-  /// The position of `text`, or failing that of the only text with the same key.
+  /// The position of `text`, or failing that of the only text that is much like it.
   [[nodiscard]] std::optional<Index> find(std::string_view text) const;
   [[nodiscard]] std::optional<Index> find_exactly(std::string_view text) const;
+  /// The same for a cell, which may be a number in any format.
+  [[nodiscard]] std::optional<Index> find_cell(std::string_view text, char decimal_mark) const;
 
  private:
-  Key key_;
-  std::unordered_map<std::string, Index> exact_;
-  std::unordered_map<std::string, std::optional<Index>> loose_;  // Empty where texts share a key.
-};
+  using Key = std::string (*)(std::string_view);
+  struct Tier {
+    Key key;
+    std::unordered_map<std::string, std::optional<Index>> places;  // Empty where texts share a key.
+  };
 
-/// Finds a category or a label. Failing all else, it takes `text` for a formatted number.
-[[nodiscard]] std::optional<Index> find_level(const Lookup& levels, std::string_view text,
-                                              char decimal_mark);
+  Lookup(std::span<const std::string> texts, std::initializer_list<Key> keys);
+
+  std::unordered_map<std::string, Index> exact_;
+  std::vector<Tier> tiers_;  ///< From the strictest on.
+};
 
 }  // namespace mercer::io

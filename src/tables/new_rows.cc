@@ -7,13 +7,13 @@
 
 #include "compute/parallel.h"
 #include "io/kernel_rows.h"
-#include "io/numbers.h"
 #include "io/text.h"
 #include "tables/column_matching.h"
-#include "tables/column_values.h"
 #include "tables/lookup.h"
 #include "tables/schema_check.h"
 #include "tables/shares.h"
+#include "tables/target_encoders.h"
+#include "tables/total_row.h"
 
 namespace mercer {
 namespace {
@@ -21,98 +21,40 @@ namespace {
 using Purpose = EncodeOptions::Purpose;
 
 /// A label that the model never learnt cannot be predicted, and has no place in its objective.
-struct UnknownLabels {
-  Index count = 0;
-  std::string first{};
-
-  void report(const io::Origin& origin, Purpose purpose, EncodedData& log) const {
-    if (count == 0) return;
-    const std::string fault = fmt::format("{} a label that the model does not know, first {}",
-                                          io::count_of(count, "row has", "rows have"), first);
-    if (purpose == Purpose::certify) origin.fail(fault);
-    log.warnings.push_back(fault + ". They count as mistakes.");
-  }
-};
-
-class LabelEncoder {
- public:
-  explicit LabelEncoder(const Model& model)
-      : classes_(model.classes()),
-        is_numeric_(model.schema().labels.empty()),
-        lookup_(texts_of(model), io::value_key) {}
-
-  std::vector<double> encode(const io::Batch& batch, UnknownLabels& unknown) const {
-    const io::TableColumn& column = *batch.columns[0];
-    const auto [levels, codes] = io::read_levels(column);
-    std::vector<double> classes;
-    for (const io::Level& level : levels) {
-      if (level.text.empty() || (is_numeric_ && io::is_missing_number(level.text))) {
-        classes.push_back(NAN);
-      } else if (const auto at = io::find_level(lookup_, level.text, column.decimal_mark)) {
-        classes.push_back(classes_[*at]);
-      } else {
-        classes.push_back(INFINITY);
-        if (unknown.count == 0) {
-          unknown.first = fmt::format("{} ({})", io::quote(level.text),
-                                      batch.table->origin.place(level.first_row));
-        }
-        unknown.count += level.count;
-      }
-    }
-    return gather(classes, codes);
-  }
-
- private:
-  static std::vector<std::string> texts_of(const Model& model) {
-    std::vector<std::string> texts;
-    for (const double label : model.classes()) texts.push_back(decode_label(model, label));
-    return texts;
-  }
-
-  std::vector<double> classes_;
-  bool is_numeric_;
-  io::Lookup lookup_;
-};
-
-std::vector<double> encode_quantities(const io::Batch& batch, Index count, double centre,
-                                      double scale) {
-  const io::Table& table = *batch.table;
-  std::vector<double> y(table.rows * count);
-  for (Index j = 0; j < count; ++j) {
-    const io::Numbers numbers = io::read_numbers(table, *batch.columns[j]);
-    io::refuse_text(table, *batch.columns[j], numbers);
-    for (Index row = 0; row < table.rows; ++row)
-      y[row * count + j] = (numbers.values[row] - centre) / scale;
-  }
-  return y;
+void report(const io::UnknownLabels& unknown, const io::Origin& origin, Purpose purpose,
+            EncodedData& log) {
+  if (unknown.count == 0) return;
+  const std::string fault =
+      fmt::format("{} a label that the model does not know, first {}",
+                  io::count_of(unknown.count, "row has", "rows have"), unknown.first);
+  if (purpose == Purpose::certify) origin.fail(fault);
+  log.warnings.push_back(fault + ". They count as mistakes.");
 }
 
 /// It looks at all the labels, so that what it says of them is the same for every batch and share.
 io::TargetColumns plan_targets(const io::Batches& batches, const std::vector<Index>& positions,
-                               const Model& model, Purpose purpose, EncodedData& log) {
+                               std::vector<io::Spelling> spellings, const Model& model,
+                               Purpose purpose, EncodedData& log) {
   if (positions.empty()) return {};
+  const Schema& schema = model.schema();
   if (model.is_classifier()) {
-    LabelEncoder labels(model);
-    UnknownLabels unknown;
-    for (Index b = 0; b < batches.count(); ++b) labels.encode(batches.read(b, positions), unknown);
-    unknown.report(batches.heading().origin, purpose, log);
-    return {positions, [own = std::move(labels)](const io::Batch& batch) {
-              UnknownLabels reported;
-              return own.encode(batch, reported);
-            }};
+    const io::LabelEncoder labels(model.classes(), schema.labels, std::move(spellings[0]));
+    io::UnknownLabels unknown;
+    for (Index b = 0; b < batches.count(); ++b)
+      std::ignore = labels.encode(batches.read(b, positions), unknown);
+    report(unknown, batches.heading().origin, purpose, log);
+    return labels.at(positions[0]);
   }
-  const auto encode = [count = std::ssize(positions), centre = model.schema().target_centre,
-                       scale = model.schema().target_scale](const io::Batch& batch) {
-    return encode_quantities(batch, count, centre, scale);
-  };
+  io::TargetColumns targets =
+      io::quantities_at(positions, std::move(spellings), schema.target_centre, schema.target_scale);
   const auto is_usable = [](double y) { return std::abs(y) == 1 || std::isnan(y); };
   for (Index b = 0; model.is_one_class() && b < batches.count(); ++b) {
-    if (std::ranges::all_of(encode(batches.read(b, positions)), is_usable)) continue;
+    if (std::ranges::all_of(targets.encode(batches.read(b, positions)), is_usable)) continue;
     log.notes.emplace_back(
         "One class is scored only on the labels 1 and -1, and these are others.");
     return {};
   }
-  return {positions, encode};
+  return targets;
 }
 
 void require_for_certificate(const io::Table& table, const Model& model,
@@ -130,27 +72,56 @@ void require_for_certificate(const io::Table& table, const Model& model,
   }
 }
 
-io::EncodingPlan plan_table(const std::shared_ptr<const io::Batches>& batches, const Model& model,
+/// New rows lose only a last row that says that it holds totals, in a word that is no category.
+bool may_end_with_totals(const io::Batches& batches, const io::Matching& matching) {
+  const auto caption =
+      batches.heading().dialect.separator ? io::find_caption(batches) : std::nullopt;
+  const auto first = std::ranges::find(matching.features, batches.heading().columns.data());
+  if (!caption || first == matching.features.end()) return caption.has_value();
+  const ColumnEncoding& encoding = matching.encodings[first - matching.features.begin()];
+  return !io::Lookup::of_levels(encoding.categories).find(*caption);
+}
+
+io::EncodingPlan plan_table(const std::shared_ptr<const io::Batches>& file, const Model& model,
                             const EncodeOptions& options, bool lists_rows, EncodedData& log) {
-  const io::Table& table = batches->heading();
-  const io::Matching matching = io::match_columns(table, model, options, log.notes);
+  const io::Table& table = file->heading();
+  const io::Matching matching = io::match_columns(*file, model, options, log.notes);
   const bool certifying = options.purpose == Purpose::certify;
   if (certifying) require_for_certificate(table, model, matching);
-  const auto position = [&](const io::TableColumn* column) -> Index {
-    return column == nullptr ? -1 : column - table.columns.data();
+  const auto position = [&](const io::TableColumn* column) {
+    return column - table.columns.data();
   };
-  std::vector<Index> targets;
-  targets.reserve(matching.targets.size());
-  for (const io::TableColumn* column : matching.targets) targets.push_back(position(column));
 
-  io::EncodingPlan plan{.batches = batches,
-                        .targets = plan_targets(*batches, targets, model, options.purpose, log)};
-  if (certifying) {
-    plan.batches = io::drop_unlabelled_rows(batches, plan.targets, lists_rows, log);
-    plan.weight = position(matching.weight);
+  io::Speller speller(file->outline(), model.schema(), options.date_order);
+  for (std::size_t k = 0; k < matching.features.size(); ++k) {
+    if (matching.encodings[k].kind == ColumnEncoding::Kind::number)
+      speller.compare(*matching.features[k], matching.encodings[k]);
   }
-  for (std::size_t k = 0; k < matching.features.size(); ++k)
-    plan.add_feature(position(matching.features[k]), matching.encodings[k]);
+  io::EncodingPlan plan{.batches = file, .has_new_rows = true};
+  if (certifying || may_end_with_totals(*file, matching))
+    plan.batches = io::drop_totals(file, speller, log.notes);
+
+  std::vector<Index> targets;
+  std::vector<io::Spelling> spellings;
+  for (const io::TableColumn* column : matching.targets) {
+    targets.push_back(position(column));
+    spellings.push_back(
+        speller.for_new_rows(*column, {.decimal_mark = model.schema().decimal_mark}));
+  }
+  plan.targets =
+      plan_targets(*plan.batches, targets, std::move(spellings), model, options.purpose, log);
+  if (certifying)
+    plan.batches = io::drop_unlabelled_rows(plan.batches, plan.targets, lists_rows, log);
+  if (certifying && matching.weight != nullptr) {
+    plan.weight = position(matching.weight);
+    plan.weight_spelling = speller.for_training(*matching.weight);
+  }
+  for (const io::TableColumn* column : matching.kept) plan.kept.push_back(position(column));
+  for (std::size_t k = 0; k < matching.features.size(); ++k) {
+    const ColumnEncoding& encoding = matching.encodings[k];
+    if (const io::TableColumn* column = matching.features[k])
+      plan.add_feature(position(column), encoding, speller.for_new_rows(*column, encoding));
+  }
   return plan;
 }
 
@@ -158,15 +129,17 @@ bool passes_numbers_through(const ColumnEncoding& column) {
   return column.kind == ColumnEncoding::Kind::number && column.centre == 0 && column.scale == 1;
 }
 
-int find_first_index(const io::LibsvmOutline& rows, const Schema& schema,
-                     const EncodeOptions& options, EncodedData& encoded) {
-  if (options.zero_based) return 0;
-  if (schema.first_index) return *schema.first_index;
-  encoded.notes.emplace_back(
-      rows.has_index_zero
-          ? "Index 0 occurs, so it is the model's first feature."
-          : "Index 1 is the model's first feature; if the file counts from 0, pass --zero-based.");
-  return rows.has_index_zero ? 0 : 1;
+/// A model that was fitted on an array does not know it, and then the file must show it.
+int find_first_index(const io::Batches& batches, const io::LibsvmOutline& rows, const Model& model,
+                     const EncodeOptions& options) {
+  if (options.zero_based || options.one_based) return options.zero_based ? 0 : 1;
+  if (const std::optional<int> first = model.schema().first_index) return *first;
+  if (rows.has_index_zero) return 0;
+  if (rows.largest_index >= model.features() || rows.entries == 0) return 1;
+  batches.heading().origin.fail(fmt::format(
+      "the model does not know whether indices count from 0 or from 1, and the file has neither "
+      "index 0 nor {}; say which with --zero-based or --one-based",
+      model.features()));
 }
 
 void require_rising_numbers(const io::LibsvmRows& rows, Index start) {
@@ -184,7 +157,7 @@ io::EncodingPlan plan_libsvm(const std::shared_ptr<const io::Batches>& batches,
   if (!std::ranges::all_of(model.schema().columns, passes_numbers_through))
     origin.fail(
         "this is a LIBSVM file, but the model was trained on a table and needs its columns");
-  if (!options.targets.empty() || !options.weight.empty())
+  if (!options.targets.empty() || !options.weight.empty() || !options.keep.empty())
     origin.fail("a LIBSVM file has no columns to name: each line's first number is its target");
   const bool certifying = options.purpose == Purpose::certify;
   const Index known = model.features();
@@ -197,7 +170,7 @@ io::EncodingPlan plan_libsvm(const std::shared_ptr<const io::Batches>& batches,
       return values;
     };
   } else {
-    const int first_index = find_first_index(file, model.schema(), options, log);
+    const int first_index = find_first_index(*batches, file, model, options);
     plan.width = io::libsvm_width(file.largest_index, file.has_index_zero, first_index, known);
     plan.libsvm_features = [known, first_index](const io::LibsvmRows& rows, Index /*start*/) {
       return io::encode_features(rows, first_index, known);
@@ -215,7 +188,7 @@ io::EncodingPlan plan_libsvm(const std::shared_ptr<const io::Batches>& batches,
     if (certifying) origin.fail("a certificate needs all the model's targets on each line");
     return plan;
   }
-  plan.targets = plan_targets(*batches, {0}, model, options.purpose, log);
+  plan.targets = plan_targets(*batches, {0}, {io::Spelling{}}, model, options.purpose, log);
   return plan;
 }
 
@@ -233,7 +206,7 @@ EncodedData encode_by(const Dataset& data, const Model& model, const EncodeOptio
           encoded);
   });
   if (encoded.gaps > 0)
-    encoded.notes.push_back(fmt::format("Filled {}.", io::count_of(encoded.gaps, "gap")));
+    encoded.notes.push_back(fmt::format("Filled {}.", io::count_of(encoded.gaps, "missing value")));
   return encoded;
 }
 
@@ -273,7 +246,8 @@ EncodedData encode_in_batches(const Dataset& data, const Model& model, const Enc
     const Index bytes = std::min(io::allowance(execution.memory_bytes), Index{64} << 20);
     const Index outputs = std::max(model.outputs(), std::ssize(model.classes()));
     const Index total = plan.batches->rows();
-    const Index run = std::min(total, 1 + bytes / (8 * (plan.entries(1) + outputs + 2)));
+    const Index words = plan.entries(1) + outputs + 2 + 16 * std::ssize(plan.kept);
+    const Index run = std::min(total, 1 + bytes / (8 * words));
     std::optional<io::RowCollector> collector;
     Index done = 0;
     io::RowEncoder encoder(plan);

@@ -25,7 +25,7 @@ void append_shifted(Spool& spool, std::span<const From> values, Index shift) {
 RowCollector::RowCollector(const EncodingPlan& plan, Index rows, Holding holding)
     : plan_(plan),
       holding_(holding),
-      is_sparse_(plan.libsvm_features || !is_dense(plan.width, std::ssize(plan.features))),
+      is_sparse_(plan.is_sparse()),
       has_long_indices_(std::max(plan.width, plan.entries(plan.batches->rows())) >
                         std::numeric_limits<std::int32_t>::max()),
       values_(most_in_memory(holding)),
@@ -48,6 +48,7 @@ void RowCollector::add(const EncodedData& batch) {
   std::visit(add_rows, batch.x.view().storage());
   y_.append_values<double>(batch.y);
   weights_.append_values<double>(batch.weights);
+  kept_.insert(kept_.end(), batch.kept.begin(), batch.kept.end());
   rows_ += batch.x.rows();
 }
 
@@ -88,6 +89,7 @@ void RowCollector::finish(EncodedData& encoded) && {
                                : MatrixView(values.as<double>(), rows_, plan_.width);
   }
   encoded.x = Matrix(view, arrays);
+  encoded.kept = std::move(kept_);
   encoded.y_columns = std::max<Index>(1, std::ssize(plan_.targets.positions));
 
   const auto targets = std::make_shared<const std::array<HeldBytes, 2>>(

@@ -19,7 +19,7 @@ class RowCollector {
   /// Throws FileError.
   void add(const EncodedData& batch);
   [[nodiscard]] Index rows() const { return rows_; }
-  /// Sets the x, y and weights of `encoded`.
+  /// Sets the x, y, weights and kept cells of `encoded`.
   void finish(EncodedData& encoded) &&;
 
  private:
@@ -35,6 +35,7 @@ class RowCollector {
   bool is_sparse_, has_long_indices_;
   Index rows_ = 0, entries_ = 0;
   Spool values_, indices_, offsets_, y_, weights_;
+  std::vector<std::string> kept_;
 };
 
 }  // namespace mercer::io

@@ -9,22 +9,28 @@
 
 namespace mercer::io {
 
-void EncodingPlan::add_feature(Index position, const ColumnEncoding& encoding) {
+void EncodingPlan::add_feature(Index position, const ColumnEncoding& encoding, Spelling spelling) {
   if (encoding.kind == ColumnEncoding::Kind::ignored) return;
   features.push_back(position);
   encodings.push_back(encoding);
+  spellings.push_back(std::move(spelling));
   width += count_features({&encoding, 1});
+}
+
+bool EncodingPlan::is_sparse() const {
+  return libsvm_features || !is_dense(width, count_entries(encodings));
 }
 
 Index EncodingPlan::entries(Index rows) const {
   if (const auto& libsvm = batches->outline().libsvm)
     return rows * (libsvm->entries / batches->rows() + 1);
-  return rows * (is_dense(width, std::ssize(features)) ? width : std::ssize(features));
+  return rows * (is_sparse() ? count_entries(encodings) : width);
 }
 
 RowEncoder::RowEncoder(const EncodingPlan& plan)
-    : plan_(plan), positions_(plan.targets.positions), features_(plan.encodings) {
+    : plan_(plan), positions_(plan.targets.positions), features_(plan.encodings, plan.spellings) {
   if (plan.weight >= 0) positions_.push_back(plan.weight);
+  positions_.insert(positions_.end(), plan.kept.begin(), plan.kept.end());
   positions_.insert(positions_.end(), plan.features.begin(), plan.features.end());
 }
 
@@ -55,8 +61,17 @@ EncodedData RowEncoder::encode_batch(Index b, Index begin, Index end) {
     encoded.y = plan_.targets.encode(batch);
     encoded.y_columns = targets;
   }
+  auto column = batch.columns.begin() + std::ssize(plan_.targets.positions);
   if (plan_.weight >= 0)
-    encoded.weights = read_weights(*batch.table, *batch.columns[plan_.targets.positions.size()]);
+    encoded.weights = read_weights(*batch.table, **column++, plan_.weight_spelling);
+  const Index kept = std::ssize(plan_.kept);
+  encoded.kept.resize(batch.table->rows * kept);
+  for (Index j = 0; j < kept; ++j) {
+    TextCells made;
+    text_cells(**column++, made).for_each([&](Index row, std::string_view cell) {
+      encoded.kept[row * kept + j] = cell;
+    });
+  }
   if (!plan_.libsvm_features) {
     encoded.x =
         features_.encode(*batch.table, std::span(batch.columns).last(plan_.features.size()));

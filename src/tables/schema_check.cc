@@ -17,6 +17,12 @@ void check_scaling(std::string_view column, double centre, double scale) {
                                           quote(column), centre, scale));
 }
 
+void check_mark(std::string_view column, std::optional<char> mark) {
+  if (!mark || mark == '.' || mark == ',') return;
+  throw std::invalid_argument(fmt::format("the schema's column {} has the decimal mark {}",
+                                          quote(column), quote({&*mark, 1})));
+}
+
 }  // namespace
 
 void check_schema(const Model& model) {
@@ -37,8 +43,15 @@ void check_schema(const Model& model) {
     throw std::invalid_argument(fmt::format("the schema's first index is {}, not 0 or 1", first));
   }
   check_scaling(schema.target, schema.target_centre, schema.target_scale);
-  for (const ColumnEncoding& column : schema.columns)
+  check_mark(schema.target, schema.decimal_mark);
+  for (const ColumnEncoding& column : schema.columns) {
     check_scaling(column.name, column.centre, column.scale);
+    check_mark(column.name, column.decimal_mark);
+    if (!column.cycles.empty() && !column.holds_times()) {
+      throw std::invalid_argument(
+          fmt::format("the schema's column {} has cycles but no dates", quote(column.name)));
+    }
+  }
 }
 
 }  // namespace mercer::io

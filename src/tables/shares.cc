@@ -76,6 +76,7 @@ void encode_share(EncodingPlan given, Share share, Holding holding, const Execut
       encoded.y = std::move(batch.y);
       encoded.y_columns = batch.y_columns;
       encoded.weights = std::move(batch.weights);
+      encoded.kept = std::move(batch.kept);
     });
   } else {
     RowCollector collector(*plan, last - first, holding);

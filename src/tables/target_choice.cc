@@ -9,7 +9,9 @@
 
 #include "io/numbers.h"
 #include "io/text.h"
-#include "tables/column_scan.h"
+#include "tables/column_kinds.h"
+#include "tables/target_encoders.h"
+#include "tables/variants.h"
 
 namespace mercer::io {
 namespace {
@@ -66,9 +68,7 @@ void choose_for_numbers(const ColumnScan& scan, const LabelCounts& counts,
     if (!counts)
       refuse_many_classes(origin, schema, "to predict it as a number, pass --task regress");
     for (const auto& [label, count] : *counts) training.classes.push_back(label);
-    std::vector<std::string> labels;
-    labels.reserve(training.classes.size());
-    for (const double label : training.classes) labels.push_back(format_number(label));
+    const std::vector<std::string> labels = label_texts(training.classes, {});
     check_classes(origin, schema, labels);
     training.data.notes.push_back(fmt::format(
         "Classifying {}, with {} classes: {}.{}", describe_target(schema), labels.size(),
@@ -90,85 +90,136 @@ void choose_for_numbers(const ColumnScan& scan, const LabelCounts& counts,
   }
 }
 
-void choose_for_texts(const ColumnScan& scan, EncodedDataset& training) {
-  const Table& table = scan.heading();
-  const LevelCounts counts = scan.levels();
-  const std::vector<Level>& levels = counts.levels;
-  std::vector<std::string>& labels = training.schema.labels;
-  for (const Level& level : levels) {
-    if (!level.text.empty()) labels.push_back(level.text);
+/// "NA" may be a region or a country, where the other labels are such codes too.
+std::string advise_on_missing_word(const ColumnScan& scan, const Schema& schema) {
+  const Spelling& spelling = scan.spelling();
+  const std::optional<std::string> word = scan.find_cell([&](std::string_view cell) {
+    return cell.size() > 1 && is_missing(cell) && !spelling.names_missing(cell) &&
+           std::ranges::count(spelling.not_missing, cell) == 0;
+  });
+  if (!word) return {};
+  const auto is_capitals = [](std::string_view text) {
+    return text.size() > 1 && !parse_truth(text) &&
+           std::ranges::all_of(text, [](char c) { return c >= 'A' && c <= 'Z'; });
+  };
+  if (is_capitals(*word) && std::ranges::all_of(schema.labels, is_capitals)) {
+    scan.heading().origin.fail(fmt::format(
+        "{0} has {1}, which could be a class like {2} or a missing value; say which with "
+        "--not-missing {3} or --missing {3}",
+        describe_target(schema), quote(*word), quote(schema.labels[0]), *word));
   }
-  if (labels.empty())
-    table.origin.fail(fmt::format("{} has no values", describe_target(training.schema)));
+  return fmt::format(" If {} is a class, pass --not-missing.", quote(*word));
+}
+
+TargetColumns choose_for_texts(const ColumnScan& scan, Index position, bool is_categorical,
+                               bool is_asked_for, EncodedDataset& training) {
+  const Origin& origin = scan.heading().origin;
+  Schema& schema = training.schema;
+  const auto [counts, doubt] =
+      merge_variants(scan, scan.levels(), is_categorical, training.data.notes);
+  for (const Level& level : counts.levels) {
+    if (!level.text.empty()) schema.labels.push_back(level.text);
+  }
+  if (schema.labels.empty()) origin.fail(fmt::format("{} has no values", describe_target(schema)));
   if (counts.kinds - (counts.gaps > 0 ? 1 : 0) > max_classes)
-    refuse_many_classes(table.origin, training.schema, "name another column with --target");
-  std::ranges::sort(labels);
-  check_classes(table.origin, training.schema, labels);
-  warn_of_near_duplicates(table, scan.column(), levels, training.data.warnings);
+    refuse_many_classes(origin, schema, "name another column with --target");
+  if (!is_asked_for && is_identifier_or_prose(counts)) {
+    origin.fail(fmt::format(
+        "{} has {} different texts in {}, such as {}, so it is no quantity and hardly a set of "
+        "classes; name another column with --target, or write its values as plain numbers, or "
+        "make them classes with --task classify",
+        describe_target(schema), with_commas(counts.kinds), count_of(counts.filled, "row"),
+        quote(counts.example)));
+  }
+  if (doubt) {
+    origin.fail(fmt::format(
+        "{} has both {}; spell them alike if they are one class, or pass --categorical for the "
+        "column if they are two",
+        describe_target(schema), *doubt));
+  }
+  std::ranges::sort(schema.labels);
+  const std::string advice = counts.gaps > 0 ? advise_on_missing_word(scan, schema) : "";
+  check_classes(origin, schema, schema.labels);
 
   training.task = Task::classify;
-  for (std::size_t i = 0; i < labels.size(); ++i)
+  for (std::size_t i = 0; i < schema.labels.size(); ++i)
     training.classes.push_back(static_cast<double>(i));
   training.data.notes.push_back(fmt::format("Classifying {}, with {} classes: {}.",
-                                            describe_target(training.schema), labels.size(),
-                                            quote_list(labels)));
+                                            describe_target(schema), schema.labels.size(),
+                                            quote_list(schema.labels)));
+  TargetColumns target =
+      LabelEncoder(training.classes, schema.labels, scan.spelling()).at(position);
+  target.advice = advice;
+  return target;
 }
 
-/// Whether `numbers` alone would lose something: the words true and false, the last digits of long
-/// codes, or a class such as "None" beside a single number.
-bool needs_spelling(const ColumnScan& scan, const LabelCounts& counts, Task task) {
-  if (scan.numbers().truths > 0) return true;
-  if (!scan.is_exact()) return task == Task::classify;
-  if (!counts || counts->size() > 1) return false;
-  return std::ranges::any_of(scan.levels().levels, [](const Level& level) {
-    return !level.text.empty() && is_missing_number(level.text);
-  });
+/// Whether the labels of classes need more than their numbers: the words true and false, the last
+/// digits of long codes, the zeros of "007", or a class such as "None" beside a single number.
+bool needs_spelling(const ColumnScan& scan, const LabelCounts& counts) {
+  if (scan.numbers().truths > 0 || !scan.is_exact()) return true;
+  const bool is_constant = counts && counts->size() == 1;
+  return scan
+      .find_cell([&](std::string_view cell) {
+        if (scan.spelling().names_missing(cell)) return false;
+        return is_code(cell, scan.spelling().decimal_mark) ||
+               (is_constant && is_missing_number(cell) && !is_missing(cell));
+      })
+      .has_value();
 }
 
-std::vector<double> encode_training_target(const Batch& batch, const Schema& schema) {
-  std::vector<double> y;
-  if (schema.labels.empty()) {
-    y = parse_numbers(*batch.table, *batch.columns[0]).values;
-    for (double& value : y) value = (value - schema.target_centre) / schema.target_scale;
-    return y;
+/// Values that recur may be codes, though they would pass for a quantity: "007", or "1.10" beside
+/// "1.1".
+void refuse_codes_as_quantity(const ColumnScan& scan, const LabelCounts& counts,
+                              const Schema& schema) {
+  if (!counts || scan.numbers().numbers < 2 * std::ssize(*counts)) return;
+  const LevelCounts spelt = scan.levels();
+  std::map<double, Index> spellings;
+  for (const Level& level : spelt.levels) ++spellings[parse_number(level.text).value_or(INFINITY)];
+  for (const Level& level : spelt.levels) {
+    const std::optional<double> number = parse_number(level.text);
+    if (!number || !is_code(level.text, scan.spelling().decimal_mark)) continue;
+    if (spellings[*number] == 1 && !(level.text[0] == '0' && is_digit(level.text[1]))) continue;
+    scan.heading().origin.fail(
+        level.first_row, scan.column().name,
+        fmt::format("{} could be a code or the number {}; for {}, say which "
+                    "with --task classify or --task regress",
+                    quote(level.text), format_number(*number), describe_target(schema)));
   }
-  const auto [levels, codes] = read_levels(*batch.columns[0]);
-  for (const Level& level : levels) {
-    const auto place = std::ranges::lower_bound(schema.labels, level.text) - schema.labels.begin();
-    y.push_back(level.text.empty() ? NAN : static_cast<double>(place));
-  }
-  return gather(y, codes);
 }
 
 }  // namespace
 
-TargetColumns choose_target(const Batches& batches, Index position, const TrainingOptions& options,
+TargetColumns choose_target(const Batches& batches, Index position, const Spelling& spelling,
+                            bool is_categorical, const TrainingOptions& options,
                             EncodedDataset& training) {
-  ColumnScan scan(batches, position);
+  ColumnScan scan(batches, position, spelling);
   scan.add_all();
   const Table& table = batches.heading();
   const bool is_table = !batches.outline().libsvm;
-  if (is_table) training.schema.target = scan.column().name;
+  Schema& schema = training.schema;
+  if (is_table) schema.target = scan.column().name;
+  schema.decimal_mark = spelling.settled_mark();
+  is_categorical = is_categorical || scan.column().is_nominal;
+  const std::optional<Task> asked =
+      options.task || !is_categorical ? options.task : std::optional(Task::classify);
+
   const Numbers& numbers = scan.numbers();
-  const bool regress = options.task == Task::regress;
-  if (regress || (!options.task && scan.has_stray_text())) {
-    refuse_text(table, scan.column(), numbers, ", or make the values classes with --task classify");
-  }
-  if (regress && numbers.numbers == 0) {
-    table.origin.fail(fmt::format("{} has no values", describe_target(training.schema)));
-  }
+  const bool regress = asked == Task::regress;
   const bool is_numeric = numbers.texts == 0 && numbers.numbers > 0;
-  const LabelCounts counts = is_numeric && !regress ? scan.counts(max_classes) : std::nullopt;
-  training.task = options.task.value_or(guess_task(counts, numbers.numbers));
-  if (!is_numeric || (is_table && !regress && needs_spelling(scan, counts, training.task))) {
-    choose_for_texts(scan, training);
-  } else {
-    choose_for_numbers(scan, counts, options, training);
+  if (regress || is_numeric || (!asked && has_stray_text(scan, scan.levels()))) {
+    require_numbers(table, scan.column(), numbers,
+                    ", or make the values classes with --task classify");
   }
-  const Schema own{.labels = training.schema.labels,
-                   .target_centre = training.schema.target_centre,
-                   .target_scale = training.schema.target_scale};
-  return {{position}, [own](const Batch& batch) { return encode_training_target(batch, own); }};
+  if (regress && numbers.numbers == 0)
+    table.origin.fail(fmt::format("{} has no values", describe_target(schema)));
+  const LabelCounts counts = is_numeric && !regress ? scan.counts(max_classes) : std::nullopt;
+  training.task = asked.value_or(guess_task(counts, numbers.numbers));
+  const bool has_classes = training.task == Task::classify || (!regress && numbers.truths > 0);
+  if (!is_numeric || (is_table && has_classes && needs_spelling(scan, counts)))
+    return choose_for_texts(scan, position, is_categorical, asked.has_value(), training);
+  if (is_table && !asked && !has_classes) refuse_codes_as_quantity(scan, counts, schema);
+  choose_for_numbers(scan, counts, options, training);
+  return quantities_at({position}, {spelling}, schema.target_centre, schema.target_scale);
 }
 
 }  // namespace mercer::io

@@ -14,6 +14,7 @@
 #include "tables/each_column.h"
 #include "tables/shares.h"
 #include "tables/target_choice.h"
+#include "tables/total_row.h"
 
 namespace mercer {
 namespace {
@@ -24,7 +25,7 @@ using Kind = ColumnEncoding::Kind;
 struct Roles {
   Index target = -1;  ///< A one-class problem has none.
   Index weight = -1;
-  std::set<Index> ignored{}, categorical{};
+  std::set<Index> ignored{}, categorical{}, numeric{};
 };
 
 Roles assign_roles(const io::Table& table, const TrainingOptions& options) {
@@ -36,6 +37,14 @@ Roles assign_roles(const io::Table& table, const TrainingOptions& options) {
     roles.ignored.insert(position(name, "one to ignore"));
   for (const std::string& name : options.categorical)
     roles.categorical.insert(position(name, "categories"));
+  for (const std::string& name : options.numeric) {
+    const Index at = position(name, "numbers");
+    if (roles.categorical.contains(at)) {
+      table.origin.fail(fmt::format("column {} cannot be both categories and numbers",
+                                    io::quote(table.columns[at].name)));
+    }
+    roles.numeric.insert(at);
+  }
   if (!options.weight.empty()) roles.weight = position(options.weight, "the weight");
   if (options.task == Task::one_class) {
     if (options.target.empty()) return roles;
@@ -57,9 +66,10 @@ Roles assign_roles(const io::Table& table, const TrainingOptions& options) {
 }
 
 std::string summarise(const Schema& schema, const EncodedData& data) {
-  Index standardised = 0, plain = 0, one_hot = 0;
+  Index standardised = 0, plain = 0, one_hot = 0, times = 0;
   for (const ColumnEncoding& column : schema.columns) {
     if (column.kind == Kind::category) ++one_hot;
+    if (column.holds_times()) ++times;
     if (column.kind == Kind::number)
       ++(column.centre == 0 && column.scale == 1 ? plain : standardised);
   }
@@ -72,15 +82,18 @@ std::string summarise(const Schema& schema, const EncodedData& data) {
   add(standardised, "column", "standardised");
   add(plain, "column", "unchanged");
   add(one_hot, "column", "one-hot encoded");
-  add(data.gaps, "gap", "filled");
+  add(times, "column", "of dates or times");
+  add(data.gaps, "missing value", "filled");
   return fmt::format("Made {}{}.", io::count_of(data.x.columns(), "feature"), parts);
 }
 
 /// Of the columns at `positions`, in one pass.
 std::vector<io::ColumnScan> scan_columns(const io::Batches& batches, Indices positions,
-                                         const Execution& execution) {
+                                         const io::Speller& speller, const Execution& execution) {
   std::vector<io::ColumnScan> scans;
-  for (const Index position : positions) scans.emplace_back(batches, position);
+  for (const Index position : positions)
+    scans.emplace_back(batches, position,
+                       speller.for_training(batches.heading().columns[position]));
   io::Ticker ticker(execution, "measuring");
   EncodedData unused;
   for (Index b = 0; b < batches.count(); ++b) {
@@ -93,7 +106,7 @@ std::vector<io::ColumnScan> scan_columns(const io::Batches& batches, Indices pos
   return scans;
 }
 
-/// Of the feature that a column of numbers becomes, with the mean in its gaps.
+/// Of the feature that a column of numbers becomes, with the mean for its missing values.
 io::Moments feature_moments(const io::ColumnScan& scan, const ColumnEncoding& encoding) {
   const auto [mean, deviation] = scan.moments();
   const io::Numbers& cells = scan.numbers();
@@ -103,8 +116,21 @@ io::Moments feature_moments(const io::ColumnScan& scan, const ColumnEncoding& en
           std::sqrt(filled) * deviation / encoding.scale};
 }
 
+/// Whether each class has one run of rows.
+bool is_sorted_by_class(const io::EncodingPlan& plan, const EncodedDataset& training) {
+  if (training.task != Task::classify) return false;
+  Index runs = 0;
+  double last = NAN;
+  for (Index b = 0; b < plan.batches->count(); ++b) {
+    for (const double label : plan.targets.encode(plan.batches->read(b, plan.targets.positions)))
+      runs += std::exchange(last, label) != label ? 1 : 0;
+  }
+  return runs == std::ssize(training.classes);
+}
+
 /// Returns the moments of all the entries of x, if they follow from the columns' own.
-std::optional<io::Moments> choose_features(const Roles& roles, const TrainingOptions& options,
+std::optional<io::Moments> choose_features(const Roles& roles, const io::Speller& speller,
+                                           Index all_rows, const TrainingOptions& options,
                                            const Execution& execution, io::EncodingPlan& plan,
                                            EncodedDataset& training) {
   const io::Table& table = plan.batches->heading();
@@ -113,21 +139,30 @@ std::optional<io::Moments> choose_features(const Roles& roles, const TrainingOpt
   std::erase_if(candidates, [&](Index i) {
     return i == roles.target || i == roles.weight || roles.ignored.contains(i);
   });
-  const std::vector<io::ColumnScan> scans = scan_columns(*plan.batches, candidates, execution);
+  const std::vector<io::ColumnScan> scans =
+      scan_columns(*plan.batches, candidates, speller, execution);
   std::vector<std::optional<ColumnEncoding>> chosen(table.columns.size());
   io::for_each_column(
       std::ssize(scans), plan.batches->rows(), data, [&](Index k, EncodedData& log) {
         const io::ColumnWishes wishes{.categorical = roles.categorical.contains(candidates[k]),
+                                      .numeric = roles.numeric.contains(candidates[k]),
                                       .standardise = options.standardise && !options.raw_columns};
-        chosen[candidates[k]] = io::choose_encoding(scans[k], wishes, log);
+        const io::Surroundings surroundings{
+            .leads_other_columns = candidates[k] == 0 && candidates.size() > 1,
+            .rows = all_rows,
+            .is_sorted_by_class = [&] { return is_sorted_by_class(plan, training); }};
+        chosen[candidates[k]] = io::choose_encoding(scans[k], wishes, surroundings, log);
       });
   std::vector<std::string> constant;
   for (Index i = 0; i < std::ssize(table.columns); ++i) {
     if (i == roles.target || i == roles.weight) continue;
     const std::string& name = table.columns[i].name;
     if (!chosen[i] && !roles.ignored.contains(i)) constant.push_back(name);
-    plan.add_feature(i, training.schema.columns.emplace_back(chosen[i].value_or(
-                            ColumnEncoding{.name = name, .kind = Kind::ignored})));
+    const ColumnEncoding& encoding = training.schema.columns.emplace_back(
+        chosen[i].value_or(ColumnEncoding{.name = name, .kind = Kind::ignored}));
+    io::Spelling spelling = speller.for_training(table.columns[i]);
+    spelling.date_order = encoding.date_order;
+    plan.add_feature(i, encoding, std::move(spelling));
   }
   if (!constant.empty()) {
     data.notes.push_back(fmt::format("Left out {}: constant or empty.", io::quote_list(constant)));
@@ -137,7 +172,8 @@ std::optional<io::Moments> choose_features(const Roles& roles, const TrainingOpt
         table.columns.size() == 1
             ? "there is only one column, so nothing to predict from; if there are more, give their "
               "--separator"
-            : "no column is left to predict from: all are constant, identifiers or ignored");
+            : "no column is left to predict from: all are constant, identifiers or ignored; to "
+              "keep one, pass --numeric or --categorical");
   }
   io::RunningMoments entries;
   for (std::size_t k = 0; k < plan.features.size(); ++k) {
@@ -155,12 +191,18 @@ void choose_one_class(std::string_view consequence, EncodedDataset& training) {
 
 EncodedDataset encode_training_table(io::EncodingPlan plan, const TrainingOptions& options,
                                      Share share, const Execution& execution) {
-  const std::shared_ptr<const io::Batches> all = plan.batches;
-  const io::Table& table = all->heading();
-  if (all->rows() == 0) table.origin.fail("the table has no rows");
+  const std::shared_ptr<const io::Batches> file = plan.batches;
+  const io::Table& table = file->heading();
+  if (file->rows() == 0) table.origin.fail("the table has no rows");
   const Roles roles = assign_roles(table, options);
-  EncodedDataset training{.schema = {.layout = table.names(), .positional = !table.has_header}};
+  EncodedDataset training{.schema = {.layout = table.names(),
+                                     .positional = !table.has_header,
+                                     .separator = table.dialect.separator.value_or(','),
+                                     .missing = table.dialect.missing,
+                                     .not_missing = options.not_missing}};
   EncodedData& data = training.data;
+  const io::Speller speller(file->outline(), training.schema, options.date_order);
+  const std::shared_ptr<const io::Batches> all = io::drop_totals(file, speller, data.notes);
   if (roles.target < 0) {
     choose_one_class("no column is a target", training);
   } else {
@@ -168,13 +210,18 @@ EncodedDataset encode_training_table(io::EncodingPlan plan, const TrainingOption
       data.notes.push_back(fmt::format("Took {} for the target; to choose another, pass --target.",
                                        io::quote(table.columns[roles.target].name)));
     }
-    plan.targets = io::choose_target(*all, roles.target, options, training);
+    plan.targets =
+        io::choose_target(*all, roles.target, speller.for_training(table.columns[roles.target]),
+                          roles.categorical.contains(roles.target), options, training);
   }
   plan.batches = io::drop_unlabelled_rows(all, plan.targets, !execution.memory_bytes, data);
   plan.weight = roles.weight;
-  if (roles.weight >= 0) training.schema.weight = table.columns[roles.weight].name;
+  if (roles.weight >= 0) {
+    training.schema.weight = table.columns[roles.weight].name;
+    plan.weight_spelling = speller.for_training(table.columns[roles.weight]);
+  }
   const std::optional<io::Moments> entries =
-      choose_features(roles, options, execution, plan, training);
+      choose_features(roles, speller, all->rows(), options, execution, plan, training);
 
   const Index all_gaps = data.gaps;
   const bool spills = io::spills(plan, share, execution);
@@ -190,18 +237,20 @@ EncodedDataset encode_training_libsvm(io::EncodingPlan plan, const io::LibsvmOut
                                       const Execution& execution) {
   const io::Table& labels = plan.batches->heading();
   if (!options.target.empty() || !options.weight.empty() || !options.ignore.empty() ||
-      !options.categorical.empty()) {
+      !options.categorical.empty() || !options.numeric.empty()) {
     labels.origin.fail(
         "a LIBSVM file has no columns to name: each line's first number is its target");
   }
   if (file.entries == 0) labels.origin.fail("no line has a feature that is not zero");
+  if (options.one_based && file.has_index_zero)
+    labels.origin.fail("index 0 occurs, so the indices do not count from 1");
   const int first_index = file.has_index_zero || options.zero_based ? 0 : 1;
   EncodedDataset training{.schema = {.first_index = first_index}};
   if (options.task == Task::one_class) {
     choose_one_class("no label is used", training);
   } else {
     if (labels.columns.empty()) labels.origin.fail("the lines have no labels to learn from");
-    plan.targets = io::choose_target(*plan.batches, 0, options, training);
+    plan.targets = io::choose_target(*plan.batches, 0, {}, false, options, training);
   }
   plan.width = io::libsvm_width(file.largest_index, file.has_index_zero, first_index, 0);
   plan.libsvm_features = [first_index](const io::LibsvmRows& rows, Index /*start*/) {

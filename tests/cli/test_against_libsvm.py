@@ -126,7 +126,8 @@ def test_python_and_predict_give_a_libsvm_models_probabilities_in_rising_order()
     expected = np.loadtxt("out", skiprows=1)
     rising = expected[:, 1:][:, np.argsort([7, 2, 9, -4])]
     result = report("predict", "model", "test", "--probabilities")
-    assert result["predictions"] == expected[:, 0].tolist()
+    theirs("svm-predict", "test", "model", "votes")
+    assert result["predictions"] == np.loadtxt("votes").tolist()
     assert_allclose(result["probabilities"], rising, rtol=1e-5)  # The file has six digits.
     assert_allclose(mercer.load("model").predict_proba(X), rising, rtol=1e-5)
 

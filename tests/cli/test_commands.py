@@ -109,7 +109,7 @@ def test_inspect_shows_data_as_training_encodes_it(model):
 
 def test_labels_stay_text():
     labels = ["=1+1", "\x1b[2Jx", 'a,"b"', "two\nlines", "-", "caf\xe9"]
-    with Path("train.csv").open("w", newline="", encoding="latin-1") as file:
+    with Path("train.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("x\x1b]0;t\x07", "y"), *enumerate(labels)])
     outputs = [run("train", "train.csv", "-o", "m", "-C", "1000"), run("inspect", "m")]
     outputs.append(run("predict", "m", "train.csv"))
@@ -174,9 +174,26 @@ def test_models_saved_in_format_1_still_give_the_same_probabilities(name, data):
     predicted = lines("predict", *files, "--probabilities")
     expected = sample.with_suffix(".expected").read_text(encoding="utf-8").splitlines()
     assert predicted[0] == expected[0]
-    for own, saved in zip(csv.reader(predicted[1:]), csv.reader(expected[1:]), strict=True):
-        assert own[0] == saved[0]
+    voted = csv.reader(lines("predict", *files))
+    rows = zip(csv.reader(predicted[1:]), csv.reader(expected[1:]), voted, strict=True)
+    for own, saved, label in rows:
+        assert own[:1] == label
         assert [*map(float, own[1:])] == pytest.approx([*map(float, saved[1:])], abs=1e-5)
+
+
+def test_a_model_of_format_1_reads_decimal_marks_as_it_did():
+    sample = ROOT / "tests" / "data" / "format-1" / "marks"
+    for data in ("marks.data", "marks-comma.data"):
+        predicted = lines("predict", sample.with_suffix(".mercer"), sample.with_name(data))
+        assert predicted == sample.with_suffix(".expected").read_text().splitlines()
+
+
+@pytest.mark.parametrize("folder", ["format-1", "format-2"])
+def test_saved_caches_still_hold_the_same_rows(folder):
+    sample = ROOT / "tests" / "data" / folder / "dialect"
+    predicted = lines("predict", sample.with_suffix(".mercer"), sample.with_suffix(".cache"))
+    expected = sample.with_suffix(".expected").read_text().splitlines()
+    assert [*map(float, predicted)] == pytest.approx([*map(float, expected)], rel=1e-5)
 
 
 @pytest.mark.parametrize("name", ["pca", "nystroem", "sampler"])

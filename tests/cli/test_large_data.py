@@ -67,11 +67,12 @@ def test_every_way_of_reading_a_sorted_table_gives_one_encoding():
     text = table([*sorted_rows(), f"Total,{total},,,,,,,"])
     flags = ("--categorical", "code", "--weight", "w", "--class-weight", "balanced")
     expected = encoding(write("d.csv", text), *flags)
-    assert {"250.00", "V58.1", "cow", f"Skipped the totals on line {ROWS + 2}."} < set(expected)
+    totals = f"Left out line {ROWS + 2}, which holds the columns' totals."
+    assert {"250.00", "V58.1", "cow", totals} < set(expected)
     expected = nearly(expected)
     packed = gzip.compress(text.encode(), 1)
     assert encoding("-", *flags, *LIMIT, input=packed) == expected
-    assert report("cache", "d.csv", "-o", "d.cache")["rows"] == ROWS
+    assert report("cache", "d.csv", "-o", "d.cache")["rows"] == ROWS + 1
     assert encoding("d.cache", *flags) == expected
 
 
@@ -122,9 +123,8 @@ def test_a_late_fault_is_given_its_own_line(row, message):
 
 def test_a_decimal_mark_that_shows_late_holds_for_the_early_rows():
     rows = [f"1.{i % 3}00;{i % 2}" for i in range(ROWS)]
-    assert 'line 2, column "x"' in failure(
-        "cache", write("d.csv", "x;y\n" + "\n".join(rows)), "-o", "c"
-    )
+    write("d.csv", "x;y\n" + "\n".join(rows))
+    assert 'line 2, column "x"' in failure("train", "d.csv", "-o", "m", *LIMIT)
     write("d.csv", "x;y\n" + "\n".join([*rows, "1,5;0"]))
     encoding("d.csv", *LIMIT)
     assert header("m")["schema"]["columns"][0]["centre"] == pytest.approx(1100, abs=1)
@@ -148,7 +148,9 @@ def test_what_a_cache_cannot_do_is_said(model):
     assert "a cache already" in failure("cache", "c", "-o", "again")
     assert "needs no cache" in failure("cache", "d.npy", "-o", "again")
     assert "overwrite an input" in failure("cache", "test.csv", "-o", "test.csv", status=2)
-    assert "--missing to mercer cache" in failure("predict", model, "c", "--missing", "-9")
+    assert "--missing and --encoding to mercer cache" in failure(
+        "predict", model, "c", "--missing", "-9"
+    )
     assert "cache of a table" in failure("predict", model, "c", "--format", "libsvm")
 
 

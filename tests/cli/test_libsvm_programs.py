@@ -87,7 +87,7 @@ def test_predictions_sent_to_dev_stdout_join_the_log_that_it_leads_to():
         ("1 1:1 1:2\n", "rows, line 1: index 1 occurs twice"),
         ("1 1:1\n-1 0.5 0.7\n", 'rows, line 2: "0.5" is not of the form'),
         ("1 4294967297:1\n", 'rows, line 1: "4294967297:1"'),
-        ("a,b\n1,2\n", 'rows, line 1: the label "a,b" is not a finite number\n'),
+        ("a,b\n1,2\n", 'rows, line 1: the label "a,b" has a comma'),
         ("", "there is no data"),
     ],
 )

@@ -253,3 +253,27 @@ def test_a_replaced_file_keeps_its_owner(command):
     status = Path("out").stat()
     assert (status.st_uid, status.st_gid) == (1234, 4321)
     assert Path("out").read_bytes() != b"old"
+
+
+def test_a_caches_source_is_never_an_output(model):
+    Path("caches").mkdir()
+    run("cache", "train.csv", "-o", "caches/train")
+    rows = Path("train.csv").read_bytes()
+    for command in (["train", "caches/train"], ["predict", model, "caches/train"]):
+        assert "was made from" in failure(*command, "-o", "train.csv", status=2)
+    assert Path("train.csv").read_bytes() == rows
+
+
+def test_a_cache_says_when_its_source_has_changed(model):
+    def warnings():
+        return report("predict", model, "cache")["warnings"]
+
+    run("cache", "test.csv", "-o", "cache")
+    text = Path("test.csv").read_text()
+    os.utime("test.csv", (1, 1))
+    assert warnings() == []
+    for changed in (text.replace("inner", "outer"), text + text.splitlines()[1]):
+        write("test.csv", changed)
+        assert "test.csv has changed since" in warnings()[0]
+    Path("test.csv").unlink()
+    assert warnings() == []

@@ -138,7 +138,7 @@ def test_counts_stay_as_they_are_and_the_target_is_still_standardised():
     ("text", "cause"),
     [
         ("a,b,y\n1,0,0\n0,1,1\n1,1,1\n", "2 such columns for 3 rows"),
-        ("a,b,y\n1,,0\n0,1,1\n", "1 gap"),
+        ("a,b,y\n1,,0\n0,1,1\n", "1 missing value"),
         ("a,b,y\n1,u,0\n0,v,1\n", 'column "b" holds categories'),
         ("0 0:1 1:1\n1 0:2 2:1\n", "LIBSVM"),
     ],

@@ -143,6 +143,14 @@ def test_a_file_too_large_to_hold_is_refused_before_it_fills_the_memory():
     assert "limit of 734,003,200 bytes" in message
 
 
+@pytest.mark.parametrize("row", [b"0.123456789,0.123456789012345678\n", b"1,2\n"])
+def test_rows_that_would_fill_the_memory_are_refused_early_with_the_remedy(row):
+    data = repeated(b"a,y\n", row, 2000)
+    message = failure("train", data, "-o", "m", preexec_fn=limit_memory)
+    assert "would not fit in the 512 MiB" in message
+    assert "--memory" in message
+
+
 def test_a_file_that_was_measured_first_is_still_read_whole():
     data = repeated(b"a,y\n1,p\n", b" " * (2**16 - 4) + b"2,q\n", 90)
     assert encoding_of(data, "--max-data", "91M")["class_rows"] == [1, 16 * 90]

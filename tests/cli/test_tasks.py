@@ -30,7 +30,6 @@ def test_a_nu_regression_shows_its_tube_in_the_targets_units():
     errors = np.abs(predictions - np.array(last_column("train.csv"), dtype=float))
     assert np.mean(errors > 1.05 * tube) <= 0.3 <= np.mean(errors > 0.95 * tube)
     assert any(line.startswith("Laplace error scale") for line in shown)
-    assert "they are for classes" in failure("predict", "model", "train.csv", "--probabilities")
 
 
 def test_one_class_takes_every_column_and_finds_the_outliers():
@@ -71,7 +70,7 @@ def test_probabilities_come_under_their_labels(model):
     assert first == ["prediction", "inner", "outer"]
     shares = np.array([cells[1:] for cells in rest], dtype=float)
     assert shares.sum(axis=1) == pytest.approx(1)
-    assert [cells[0] for cells in rest] == [first[1 + k] for k in shares.argmax(axis=1)]
+    assert [cells[0] for cells in rest] == lines("predict", model, "test.csv")
     result = report("predict", model, "test.csv", "--probabilities")
     assert result["probabilities"] == shares.tolist()
     assert result["accuracy"] > 0.9

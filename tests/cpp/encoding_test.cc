@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <functional>
+#include <numbers>
 
 namespace mercer {
 namespace {
@@ -114,7 +115,7 @@ TEST(Training, TheTaskFollowsFromTheTarget) {
   EXPECT_EQ(task([](int i) { return i % 3 * 0.5; }), Task::regress);
 }
 
-TEST(Training, DifferentLabelsAreNeverMerged) {
+TEST(Training, OnlyVariantsOfOneLabelAreMerged) {
   EXPECT_THAT(training_set("0.2 1:1\n0.7 1:2\n").classes, ElementsAre(0.2, 0.7));
   EXPECT_THAT(training_set("x,y\n1,+\n2,-\n").schema.labels, ElementsAre("+", "-"));
   EXPECT_THAT(training_set("x,y\n1,True\n2,False\n").schema.labels, ElementsAre("False", "True"));
@@ -122,7 +123,9 @@ TEST(Training, DifferentLabelsAreNeverMerged) {
               ElementsAre("1.1", "1.10", "V", "W"));
   EXPECT_THAT(training_set("x,y\n1,9007199254740992\n2,9007199254740993\n").classes,
               ElementsAre(0, 1));
-  EXPECT_THAT(training_set("x,y\n1,yes\n2,Yes\n3,no\n").data.warnings,
+  EXPECT_THAT(training_set("x,y\n1,yes\n2,Yes\n3,no\n", {.categorical = {"y"}}).schema.labels,
+              ElementsAre("Yes", "no", "yes"));
+  EXPECT_THAT(training_set("x,y\n1,yes\n2,Yes\n3,no\n").data.notes,
               Contains(HasSubstr("\"yes\" (line 2) and \"Yes\" (line 3)")));
 }
 
@@ -144,6 +147,26 @@ TEST(Training, AWideTextColumnKeepsItsCommonestValuesInSparseRows) {
   EXPECT_TRUE(training.data.x.view().is_sparse());
   EXPECT_EQ(training.data.unseen_categories, 44);
   EXPECT_EQ(std::ranges::count(entries(training.data.x), 1), 500 + 1000 - 44);
+}
+
+TEST(Training, ADateIsItsTrendAndThenItsCyclesInDenseAndSparseRows) {
+  for (const int shops : {2, 300}) {
+    const EncodedDataset training = training_set(
+        lines("day,shop,y", 1400,
+              [&](int i) {
+                return fmt::format("1970-01-{:02},s{},{}", 1 + i % 14, i % shops, i % 2);
+              }) +
+        "\n,s0,1");
+    const MatrixView x = training.data.x;
+    EXPECT_EQ(x.is_sparse(), shops == 300);
+    const Values all = entries(x);
+    const double angle = 2 * std::numbers::pi * 3 / 7;
+    // The days 0 to 13 have variance (14² − 1)/12.
+    const Values fourth{-3.5 / std::sqrt(16.25), std::sin(angle), std::cos(angle)};
+    EXPECT_THAT(std::span(all).subspan(3 * x.columns(), 3), Pointwise(DoubleNear(1e-13), fourth));
+    EXPECT_THAT(std::span(all).last(x.columns()).first(4),
+                Pointwise(DoubleNear(1e-13), Values{0, 0, 0, 1}));
+  }
 }
 
 TEST(Training, StrayTextAmongNumbersIsRefusedButGradesAreNot) {
@@ -260,8 +283,9 @@ TEST(NewRows, LibsvmIndicesMeanWhatTheyDidInTraining) {
   EXPECT_THAT(entries(scored(from_zero, "1 1:5\n").x), ElementsAre(0, 5));
   // Features that training never saw are kept, as they count in the distance.
   EXPECT_THAT(entries(scored(from_one, "1 0:9 1:5 3:7\n").x), ElementsAre(5, 0, 7, 9));
-  // A model from arrays follows scikit-learn's loader.
-  EXPECT_THAT(entries(scored(shaped(2, {0, 1}), "1 1:5\n").x), ElementsAre(5, 0));
+  // For a model from arrays, the file must show it.
+  EXPECT_THAT(failure_of([] { scored(shaped(2, {0, 1}), "1 1:5\n"); }), HasSubstr("--one-based"));
+  EXPECT_THAT(entries(scored(shaped(2, {0, 1}), "1 2:5\n").x), ElementsAre(0, 5));
   EXPECT_THAT(entries(scored(shaped(2, {0, 1}), "1 0:9 1:5\n").x), ElementsAre(9, 5));
   EXPECT_THAT(failure_of([] { scored(model_of(fruit), "1 1:5\n"); }),
               HasSubstr("trained on a table"));

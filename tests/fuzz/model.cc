@@ -116,7 +116,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
 }
 
 // Now and then a LIBSVM model moves to Mercer's format, which adds to the kinds of model there.
-// class.
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* bytes, std::size_t size,
                                                std::size_t room, unsigned seed) {
   using namespace mercer::fuzz;

@@ -1,6 +1,6 @@
 """Writes the inputs from which the fuzz targets start, in the forms that their sources describe.
 
-Usage: seeds.py FOLDER, which fills FOLDER/data and FOLDER/model.
+Usage: seeds.py FOLDER, which fills a folder in FOLDER for each target.
 """
 
 import bz2
@@ -11,11 +11,12 @@ import re
 import struct
 import sys
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-SAMPLES = Path(__file__).resolve().parents[1] / "data" / "format-1"
+SAMPLES = Path(__file__).resolve().parents[1] / "data"
 
 TABLES = [
     'id,size,town,y\n1,1.5,"Zürich, CH",a\n2,NA,"two\nlines",b\n3,(4),Oslo,a\n4,5%,Oslo,b\n',
@@ -23,6 +24,9 @@ TABLES = [
     '"a" "b"\n"1" 0.5 "Ÿ"\n"2" 7 "ÿ"\n"4" 1 "ÿ"\n',
     "cap,edible\n" + "flat,edible\nround,poisonous\n" * 11,
     "|a|y|\n|--:|:-:|\n|1|p|\n|2|q|\n\x1a",
+    "day,at,y\n13/01/2020,9:30 PM,007\n2021-02-01T08:00+01:00,00:10,1.10\nNA,-,1.1\n",
+    "@relation r\n@attribute 'a b' real\n@attribute y {p,'q r'}\n@data\n1,p\n% note\n?,'q r'\n2,p\n",
+    "a,y\n" + "1,2.5\n2,3\n" * 3 + "9,16.5\n",
     "# x y\n0.5 true\n1e3 False\n",
     "+1 qid:2 3:.5 0:1 # note\r\n-1\r\n1 2147483647:1e-3\r\n",
 ]
@@ -45,9 +49,11 @@ KERNELS = ["laplacian", "matern12", "matern52", "cosine", "chi2", "tanimoto", "l
 
 
 def data_files() -> Iterator[bytes]:
-    yield from (path.read_bytes()[:600].rpartition(b"\n")[0] for path in SAMPLES.glob("*.data"))
+    yield from (
+        path.read_bytes()[:600].rpartition(b"\n")[0] for path in SAMPLES.glob("format-*/*.data")
+    )
     for table in TABLES:
-        yield from (table.encode(encoding) for encoding in ("utf-8", "utf-16", "cp1252"))
+        yield from (table.encode(encoding) for encoding in ("utf-8", "utf-16"))
     for compress in (gzip.compress, bz2.compress, lzma.compress):
         yield compress(TABLES[0].encode())
     for kind, order in [("<f8", "C"), (">f4", "F"), ("<f2", "C"), ("<i8", "F"), ("|u1", "C")]:
@@ -57,7 +63,7 @@ def data_files() -> Iterator[bytes]:
 
 
 def model_files() -> Iterator[bytes]:
-    for path in SAMPLES.glob("*.mercer"):
+    for path in SAMPLES.glob("format-*/*.mercer"):
         whole = path.read_bytes()
         (header_size,) = struct.unpack_from("<Q", whole, 24)
         parts = whole[32 : 32 + header_size] + b"\0" + whole[32 + header_size : -8]
@@ -74,4 +80,8 @@ def write(folder: Path, inputs: Iterator[bytes]) -> None:
 
 if __name__ == "__main__":
     write(Path(sys.argv[1], "data"), (file + b"\0" for file in data_files()))
+    ends = (b"\0\0", b"\1\0")
+    write(Path(sys.argv[1], "stream"), (file + end for file in data_files() for end in ends))
+    caches = (path.read_bytes() for path in SAMPLES.glob("format-*/*.cache"))
+    write(Path(sys.argv[1], "cache"), chain(caches, (table.encode() for table in TABLES)))
     write(Path(sys.argv[1], "model"), model_files())

@@ -1,4 +1,4 @@
-#include "most_probable.h"
+#include "libsvm/most_probable.h"
 
 #include "model/class_order.h"
 

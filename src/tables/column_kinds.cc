@@ -1,0 +1,89 @@
+#include "tables/column_kinds.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "io/numbers.h"
+#include "io/text.h"
+
+namespace mercer::io {
+namespace {
+
+constexpr Index few_values = 16;
+
+/// In lower case. They end at punctuation, and where a capital follows a small letter.
+std::vector<std::string> words_of(std::string_view name) {
+  std::vector<std::string> words(1);
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    const bool is_punctuation = std::string_view(" _-.").find(name[at]) != name.npos;
+    const bool starts_word = at > 0 && name[at] >= 'A' && name[at] <= 'Z' && name[at - 1] >= 'a';
+    if ((is_punctuation || starts_word) && !words.back().empty()) words.emplace_back();
+    if (!is_punctuation) words.back() += ascii_lowercase(name.substr(at, 1));
+  }
+  return words;
+}
+
+/// Weak evidence: "acid" and "neutrino" pass.
+bool is_named_as_counter(std::string_view name) {
+  const std::string key = name_key(name);
+  return std::ranges::any_of(std::array{"id", "no", "nr", "num", "number", "index", "#"},
+                             [&](std::string_view end) { return key.ends_with(end); });
+}
+
+}  // namespace
+
+bool is_named_as_identifier(std::string_view name) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"#", "index", "idx", "row", "rowid", "rowname", "rownames", "rownumber"});
+  const std::string key = name_key(name);
+  const std::vector<std::string> words = words_of(name);
+  return std::ranges::count(names, key) > 0 || key.starts_with("unnamed:") ||
+         words.front() == "id" || words.back() == "id";
+}
+
+bool numbers_the_rows(const ColumnScan& scan, const Surroundings& table) {
+  constexpr Index too_many_for_chance = 10;
+  const std::string& name = scan.column().name;
+  if (is_named_as_identifier(name)) return scan.range_of_distinct_integers().has_value();
+  const bool is_counter = is_named_as_counter(name);
+  const auto rows = static_cast<double>(table.rows);
+  if (table.rows < too_many_for_chance || !(is_counter || table.leads_other_columns) ||
+      scan.moments().deviation > rows / 2) {
+    return false;
+  }
+  const auto range = scan.range_of_distinct_integers();
+  if (!range || range->second - range->first >= rows) return false;
+  // With a name, a run of numbers may be the day or the year, and so a quantity.
+  const bool counts_unnamed =
+      !scan.heading().has_header && range->first >= 0 && range->second <= rows;
+  return is_counter || counts_unnamed || table.is_sorted_by_class();
+}
+
+bool is_identifier_or_prose(const LevelCounts& counts) {
+  return counts.kinds > few_values && 2 * counts.kinds > counts.filled;
+}
+
+bool has_stray_text(const ColumnScan& scan, const LevelCounts& counts) {
+  const Numbers& cells = scan.numbers();
+  if (cells.texts == 0 || cells.numbers == 0) return false;
+  Index numbers = 0, texts = 0;  // Different ones.
+  bool are_whole = true;
+  for (const Level& level : counts.levels) {
+    if (const auto number = parse_cell(level.text, scan.spelling().decimal_mark)) {
+      ++numbers;
+      are_whole = are_whole && *number == std::floor(*number);
+    } else if (!is_missing_number(level.text)) {
+      ++(parse_truth(level.text) ? numbers : texts);
+    }
+  }
+  if (cells.texts >= cells.numbers && texts >= numbers) return false;
+  if (!are_whole) return true;
+  if (texts > few_values && is_identifier_or_prose(counts)) return false;  // Ticket numbers.
+  // A few grades that recur, as in 2, 3, 4, "5more".
+  constexpr Index most_grades = 10;
+  return numbers > most_grades || cells.texts == texts ||
+         (numbers > 3 && cells.numbers < 2 * numbers);
+}
+
+}  // namespace mercer::io

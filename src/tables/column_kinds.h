@@ -1,0 +1,30 @@
+/// Tells identifiers from quantities, and columns of text from numbers with mistakes in them.
+#pragma once
+
+#include <functional>
+
+#include "tables/column_scan.h"
+
+namespace mercer::io {
+
+/// What else a column's table has to say of it.
+struct Surroundings {
+  bool leads_other_columns = false;  ///< It is the first, and not the only one to predict from.
+  Index rows = 0;                    ///< With those that have no target.
+  std::function<bool()> is_sorted_by_class{};
+};
+
+/// As "id", "CustomerID" and "index" are.
+[[nodiscard]] bool is_named_as_identifier(std::string_view name);
+
+/// Whether a column of numbers only tells the rows apart. In a sorted file it would give the target
+/// away, and then mislead on new rows.
+[[nodiscard]] bool numbers_the_rows(const ColumnScan& scan, const Surroundings& table);
+
+/// Whether most values occur only once, so that new rows would seldom share one.
+[[nodiscard]] bool is_identifier_or_prose(const LevelCounts& counts);
+
+/// Whether a column with those levels, some of them text, is one of numbers with mistakes in it.
+[[nodiscard]] bool has_stray_text(const ColumnScan& scan, const LevelCounts& counts);
+
+}  // namespace mercer::io
