@@ -194,6 +194,7 @@ Rows describe_columns(const Schema& schema) {
           column.centre == 0 && column.scale == 1
               ? "unchanged"
               : fmt::format("standardised: mean {:g}, deviation {:g}", column.centre, column.scale);
+      if (!column.unit.empty()) encoding += ", in " + column.unit;
     }
     rows.push_back({column.name, encoding});
   }

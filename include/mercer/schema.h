@@ -30,7 +30,8 @@ struct ColumnEncoding {
 
   std::string name{};
   Kind kind = Kind::number;
-  std::optional<double> fill{};
+  std::optional<double>
+      fill{};  ///< For categories, the position of any that stands for a missing one.
   double centre = 0;
   double scale = 1;
   std::vector<std::string> categories{};
@@ -39,6 +40,7 @@ struct ColumnEncoding {
   /// What "1,234" and "1.234" are read by. Empty if training did not settle it.
   std::optional<char> decimal_mark = '.';
   std::optional<DateOrder> date_order{};  ///< Empty if no date in training needed one.
+  std::string unit{};                     ///< What may follow each number, such as "kg".
 
   [[nodiscard]] bool holds_times() const { return kind == Kind::date || kind == Kind::time; }
   bool operator==(const ColumnEncoding&) const = default;

@@ -7,7 +7,6 @@ import numpy as np
 
 from mercer._arrays import Floats, Matrix, as_dense
 
-
 _EXACT_INTEGERS = 2**53
 
 
@@ -26,7 +25,9 @@ def raw_columns(X: Matrix, expected: list[str]) -> list[tuple[str, Floats | list
         columns, has_names = list(table.T), False
     if not has_names:
         if len(columns) != len(expected):
-            raise ValueError(f"X has {len(columns)} columns, but the model takes {expected}")
+            raise ValueError(
+                f"X has {len(columns)} columns, but the model takes {expected}, and no target"
+            )
         names = expected
     return [(name, _cells(column)) for name, column in zip(names, columns, strict=True)]
 

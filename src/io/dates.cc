@@ -26,6 +26,8 @@ constexpr auto date_formats = std::to_array<DateFormat>({
     {4, 4, "%Y_%m_%d"},
     {4, 4, "%Y_%b_%d"},
     {4, 4, "%Y_%m"},
+    {4, 4, "%Y_%b"},
+    {4, 4, "%YM%m"},
     {8, 8, "%4Y%2m%2d"},
     {1, 2, "%d_%m_%Y", DateOrder::day_first},
     {1, 2, "%d_%m_%y", DateOrder::day_first},
@@ -38,6 +40,7 @@ constexpr auto date_formats = std::to_array<DateFormat>({
     {1, 2, "%m_%Y"},
     {0, 0, "%b_%d_%Y"},
     {0, 0, "%b_%Y"},
+    {0, 0, "%b-%y"},
     {0, 0, "%a %b %d %Y"},
     {0, 0, "%a %d %b %Y"},
 });
@@ -102,7 +105,7 @@ std::optional<Time> parse_date(std::string_view whole, const DateFormat& spellin
             .has_order = spelling.order.has_value(),
             .has_short_year = is_short};
   if (rest.empty()) return time;
-  if (!has_day || (rest[0] != 'T' && rest[0] != ' ')) return {};
+  if (!has_day || std::string_view("T :").find(rest[0]) == rest.npos) return {};
   const std::optional<double> clock = parse_clock(trim(rest.substr(1)), true);
   if (!clock) return {};
   time.days += *clock;

@@ -58,7 +58,8 @@ std::optional<bool> is_other_header(TextRows rows, const ReadOptions& options) {
     return is_data ? std::optional(false) : std::nullopt;
   }
   const bool is_all_new = first.values == 0 && first.unseen > 0;
-  return is_all_new && *expected.header ? std::nullopt : std::optional(false);
+  const bool may_be_title = rows[0].filled() == 1 && cells.size() > 2 && !cells[0].empty();
+  return is_all_new && (*expected.header || may_be_title) ? std::nullopt : std::optional(false);
 }
 
 }  // namespace
@@ -77,6 +78,12 @@ std::optional<TableLayout> find_expected_layout(std::string_view preview,
     const TextRows first = TextRows(all).first(options.skip_lines && !all.empty() ? 1 : all.size());
     if (const auto at = options.header == false ? std::nullopt : find_names(first, expected)) {
       TableLayout layout = layout_from(all, *at, separator, true, preview);
+      const Index width = all[*at].size() + 1;
+      if (expected.has_row_names && *at + 1 < std::ssize(all) && all[*at + 1].extent() == width &&
+          all[*at].filled() + 1 == width) {
+        layout.has_row_names = true;
+        layout.width = width;
+      }
       const Likeness as_data = expected.compare(all[*at]);
       if (as_data.is_data() && as_data.unseen == 0) layout.header_may_recur = false;
       return layout;

@@ -30,6 +30,7 @@ struct mercer::ReadOptions::Expected {
   std::optional<DataFormat> format{};  ///< Of the training file,
   std::optional<bool> header{};        ///< and these of the training table.
   char separator = ',';
+  bool has_row_names = false;
   std::function<io::Likeness(const io::TextRow&)> compare{};
 };
 

@@ -17,7 +17,9 @@ Index TextRow::extent() const {
   return count;
 }
 
-bool TextRow::is_prose() const { return is_comment() || (size() == 1 && !is_number(cells[0])); }
+bool TextRow::is_prose() const {
+  return is_comment() || cells[0].starts_with("sep=") || (size() == 1 && !is_number(cells[0]));
+}
 
 std::vector<TextRow> split_rows(std::string_view preview, char separator) {
   LineReader lines(preview);

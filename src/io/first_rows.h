@@ -21,7 +21,7 @@ struct TextRow {
   [[nodiscard]] Index filled() const;
   [[nodiscard]] Index extent() const;  ///< The cells up to the last that is not empty.
   [[nodiscard]] bool is_comment() const { return cells[0] == "#" || cells[0].starts_with("# "); }
-  [[nodiscard]] bool is_prose() const;  ///< A comment, or a lone text.
+  [[nodiscard]] bool is_prose() const;  ///< A comment, Excel's sep= line, or a lone text.
 };
 
 using TextRows = std::span<const TextRow>;

@@ -109,6 +109,19 @@ std::optional<double> parse_cell(std::string_view text, char decimal_mark) {
 
 bool is_number(std::string_view text) { return parse_cell(text, '.') || parse_cell(text, ','); }
 
+std::string_view unit_of(std::string_view text) {
+  const std::size_t end = std::min(text.find_first_not_of("+-0123456789.,"), text.size());
+  const std::string_view unit = trim(text.substr(end));
+  const bool is_word = unit.find(' ') == unit.npos && !unit.empty() && !is_digit(unit[0]);
+  return is_word && is_number(text.substr(0, end)) ? unit : std::string_view();
+}
+
+std::string_view without_unit(std::string_view text, std::string_view unit) {
+  const std::size_t start = text.size() - std::min(unit.size(), text.size());
+  const bool has_unit = start > 0 && ascii_lowercase(text.substr(start)) == ascii_lowercase(unit);
+  return has_unit ? trim(text.substr(0, start)) : text;
+}
+
 std::optional<double> parse_truth(std::string_view text) {
   if (text.size() != 4 && text.size() != 5) return {};
   const std::string word = ascii_lowercase(text);

@@ -23,6 +23,12 @@ namespace mercer::io {
 /// Whether `text` is a number with either decimal mark.
 [[nodiscard]] bool is_number(std::string_view text);
 
+/// The word that follows the number in "12.5 km/h", or nothing if `text` is not of that form.
+[[nodiscard]] std::string_view unit_of(std::string_view text);
+
+/// `text` without `unit` at its end, in any letter case.
+[[nodiscard]] std::string_view without_unit(std::string_view text, std::string_view unit);
+
 /// 1 for "true" and 0 for "false", in any letter case.
 [[nodiscard]] std::optional<double> parse_truth(std::string_view text);
 

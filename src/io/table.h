@@ -140,6 +140,9 @@ struct Table {
 /// "column 1" for position 0 of a table with no header.
 [[nodiscard]] std::string default_name(Index position);
 
+/// What an empty first name becomes. pandas' index and R's row names have one.
+inline constexpr std::string_view index_name = "Unnamed: 0";
+
 /// Makes every name clean, unique and not empty, in the way of pandas: "x", "x.1", "Unnamed: 2".
 void tidy_names(std::vector<TableColumn>& columns);
 

@@ -177,9 +177,11 @@ class RowReader {
     };
     if (std::ranges::any_of(cells, has_mark)) return std::string(misplaced_byte_order_mark);
     return fmt::format(
-        "the row that starts with {} has {}, but the table from line {} has {} (separated by {})",
+        "the row that starts with {} has {}, but the table from line {} has {} (separated by {}); "
+        "give each row a cell for each column, or pass --skip-lines or --separator{}",
         quote(cells[0]), count_of(std::ssize(cells), "cell"), first_line_,
-        count_of(layout_.width, "column"), describe(layout_.separator));
+        count_of(layout_.width, "column"), describe(layout_.separator),
+        layout_.separator == '\t' ? " (space takes any run of tabs for one)" : "");
   }
 
   /// Without quotes, each line is a record by itself. It reads nothing and returns false if the
@@ -252,9 +254,11 @@ Table read_table(LineReader& lines, const ReadOptions& options, Dataset::Content
   for (Index i = 0; i < layout.lines_above; ++i) std::ignore = lines.next();
   const Index line = lines.line() + 1;
   if (!layout.has_header) {
-    lines.fail(line, fmt::format("the row {} could be column names or data; say which with "
-                                 "--header or --no-header",
-                                 quote_list(layout.first_row)));
+    lines.fail(
+        line,
+        fmt::format("the row {} could be column names or data; say which with "
+                    "--header or --no-header, and pass over further headings with --skip-lines",
+                    quote_list(layout.first_row)));
   }
   if (layout.title_rows > 0) {
     log.notes.push_back(fmt::format("Skipped {} above the table, which starts on line {}.",

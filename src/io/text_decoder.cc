@@ -86,7 +86,7 @@ void TextDecoder::start(std::string_view bytes) {
 
 bool TextDecoder::convert(std::string_view bytes, std::string& text) {
   if (encoding_ == "UTF-8" && unconverted_.empty() && is_ascii(bytes)) {
-    text += bytes;  // iconv would take a third as long again as all the rest of the reading.
+    text += bytes;  // Most data is so, and this spares it a slow pass through iconv.
     return true;
   }
   unconverted_ += bytes;

@@ -149,7 +149,8 @@ Json write_column(const ColumnEncoding& column) {
           {"categories", write_list(column.categories, write_text)},
           {"cycles", write_list(column.cycles, write_cycle)},
           {"decimal_mark", write_character(column.decimal_mark)},
-          {"date_order", order ? Json(date_orders.at(static_cast<std::size_t>(*order))) : Json()}};
+          {"date_order", order ? Json(date_orders.at(static_cast<std::size_t>(*order))) : Json()},
+          {"unit", write_text(column.unit)}};
 }
 
 ColumnEncoding read_column(const Json& json) {
@@ -166,7 +167,8 @@ ColumnEncoding read_column(const Json& json) {
           .cycles = read_any(json, "cycles", read_cycle),
           .decimal_mark = read_character(or_null(json, "decimal_mark")),
           .date_order =
-              read_choice<DateOrder>(or_null(json, "date_order"), date_orders, "order of dates")};
+              read_choice<DateOrder>(or_null(json, "date_order"), date_orders, "order of dates"),
+          .unit = json.contains("unit") ? read_text(json["unit"]) : ""};
 }
 
 }  // namespace

@@ -11,6 +11,7 @@ namespace mercer::io {
 namespace {
 
 constexpr Index few_values = 16;
+constexpr Index most_grades = 10;
 
 /// In lower case. They end at punctuation, and where a capital follows a small letter.
 std::vector<std::string> words_of(std::string_view name) {
@@ -24,10 +25,15 @@ std::vector<std::string> words_of(std::string_view name) {
   return words;
 }
 
+bool has_word_id(std::string_view name) {
+  const std::vector<std::string> words = words_of(name);
+  return words.front() == "id" || words.back() == "id";
+}
+
 /// Weak evidence: "acid" and "neutrino" pass.
 bool is_named_as_counter(std::string_view name) {
   const std::string key = name_key(name);
-  return std::ranges::any_of(std::array{"id", "no", "nr", "num", "number", "index", "#"},
+  return std::ranges::any_of(std::array{"id", "no", "nr", "num", "number", "index", "obs", "#"},
                              [&](std::string_view end) { return key.ends_with(end); });
 }
 
@@ -37,14 +43,13 @@ bool is_named_as_identifier(std::string_view name) {
   constexpr auto names = std::to_array<std::string_view>(
       {"#", "index", "idx", "row", "rowid", "rowname", "rownames", "rownumber"});
   const std::string key = name_key(name);
-  const std::vector<std::string> words = words_of(name);
-  return std::ranges::count(names, key) > 0 || key.starts_with("unnamed:") ||
-         words.front() == "id" || words.back() == "id";
+  return std::ranges::count(names, key) > 0 || key.starts_with("unnamed:") || has_word_id(name);
 }
 
 bool numbers_the_rows(const ColumnScan& scan, const Surroundings& table) {
   constexpr Index too_many_for_chance = 10;
   const std::string& name = scan.column().name;
+  if (name == index_name) return scan.is_whole();  // It starts again where frames were joined.
   if (is_named_as_identifier(name)) return scan.range_of_distinct_integers().has_value();
   const bool is_counter = is_named_as_counter(name);
   const auto rows = static_cast<double>(table.rows);
@@ -58,6 +63,27 @@ bool numbers_the_rows(const ColumnScan& scan, const Surroundings& table) {
   const bool counts_unnamed =
       !scan.heading().has_header && range->first >= 0 && range->second <= rows;
   return is_counter || counts_unnamed || table.is_sorted_by_class();
+}
+
+bool holds_codes(const ColumnScan& scan) {
+  return has_word_id(scan.column().name) && !scan.share_of_ones() && scan.is_whole();
+}
+
+std::optional<ColumnScan> find_unit(const ColumnScan& scan, const LevelCounts& counts) {
+  Spelling spelling = scan.spelling();
+  spelling.unit = unit_of(scan.numbers().first_text);
+  if (spelling.unit.empty()) return {};
+  ColumnScan best = scan.respelt(spelling);
+  if (best.numbers().texts > 0 && !scan.heading().dialect.decimal_mark) {
+    spelling.decimal_mark = spelling.decimal_mark == '.' ? ',' : '.';
+    spelling.doubtful_marks = {};
+    if (ColumnScan other = scan.respelt(spelling); other.numbers().texts == 0)
+      best = std::move(other);
+  }
+  const Numbers& cells = best.numbers();
+  const bool is_quantity = best.is_whole() ? cells.texts == 0 && counts.kinds > most_grades
+                                           : cells.numbers > cells.texts;
+  return is_quantity ? std::optional(std::move(best)) : std::nullopt;
 }
 
 bool is_identifier_or_prose(const LevelCounts& counts) {
@@ -81,7 +107,6 @@ bool has_stray_text(const ColumnScan& scan, const LevelCounts& counts) {
   if (!are_whole) return true;
   if (texts > few_values && is_identifier_or_prose(counts)) return false;  // Ticket numbers.
   // A few grades that recur, as in 2, 3, 4, "5more".
-  constexpr Index most_grades = 10;
   return numbers > most_grades || cells.texts == texts ||
          (numbers > 3 && cells.numbers < 2 * numbers);
 }

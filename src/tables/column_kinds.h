@@ -21,6 +21,14 @@ struct Surroundings {
 /// away, and then mislead on new rows.
 [[nodiscard]] bool numbers_the_rows(const ColumnScan& scan, const Surroundings& table);
 
+/// Whether its numbers name things that may recur, as those of "store_id" do.
+[[nodiscard]] bool holds_codes(const ColumnScan& scan);
+
+/// The column as numbers, if it is text only for the unit that follows them, as in "12.5 kg". A few
+/// whole numbers, as in "2WD" and "4WD", are better left as categories.
+[[nodiscard]] std::optional<ColumnScan> find_unit(const ColumnScan& scan,
+                                                  const LevelCounts& counts);
+
 /// Whether most values occur only once, so that new rows would seldom share one.
 [[nodiscard]] bool is_identifier_or_prose(const LevelCounts& counts);
 

@@ -32,7 +32,7 @@ std::vector<std::string> names_of(const Columns& columns) {
 
 /// Whether the first column has no name, as pandas' index and R's row names have none.
 bool starts_with_index(const Table& table) {
-  return table.has_header && table.columns[0].name == "Unnamed: 0";
+  return table.has_header && table.columns[0].name == index_name;
 }
 
 /// The table's columns that `matching` has no use for yet, but for an index.

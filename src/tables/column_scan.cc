@@ -53,6 +53,12 @@ void ColumnScan::add_all() {
   });
 }
 
+ColumnScan ColumnScan::respelt(Spelling spelling) const {
+  ColumnScan scan(*batches_, position_, std::move(spelling));
+  scan.add_all();
+  return scan;
+}
+
 std::vector<Level> ColumnScan::levels_in(Index batch) const {
   const Batch cells = batches_->read(batch, std::array{position_});
   std::vector<Level> levels = read_levels(*cells.columns[0], spelling_).levels;
@@ -106,6 +112,12 @@ bool ColumnScan::is_exact() const {
   const auto [mean, deviation] = moments();
   return std::abs(mean) + deviation * std::sqrt(static_cast<double>(numbers_.numbers)) < 0x1p52 ||
          for_each_values([](const std::vector<double>& values) { return are_exact(values); });
+}
+
+bool ColumnScan::is_whole() const {
+  return for_each_values([](const std::vector<double>& values) {
+    return std::ranges::none_of(values, [](double value) { return value > std::floor(value); });
+  });
 }
 
 std::optional<std::pair<double, double>> ColumnScan::range_of_distinct_integers() const {

@@ -23,6 +23,9 @@ class ColumnScan {
   void add(const Table& batch, const TableColumn& column);
   void add_all();
 
+  /// The same column in another spelling, with all its batches added.
+  [[nodiscard]] ColumnScan respelt(Spelling spelling) const;
+
   [[nodiscard]] const Table& heading() const { return batches_->heading(); }
   [[nodiscard]] const TableColumn& column() const { return heading().columns[position_]; }
   [[nodiscard]] const Spelling& spelling() const { return spelling_; }
@@ -44,6 +47,7 @@ class ColumnScan {
   /// The mean, if it holds only 0, 1 and missing values.
   [[nodiscard]] std::optional<double> share_of_ones() const;
   [[nodiscard]] bool is_exact() const;  ///< See `are_exact`.
+  [[nodiscard]] bool is_whole() const;
   /// The least and the greatest, if each row has a whole number of its own.
   [[nodiscard]] std::optional<std::pair<double, double>> range_of_distinct_integers() const;
 

@@ -67,12 +67,13 @@ void check_doubt(Numbers& numbers, Index row, std::string_view cell, const Spell
 void add_cell(Numbers& numbers, Index row, std::string_view cell, const Spelling& spelling) {
   if (!spelling.missing.empty() && spelling.names_missing(cell))
     return add_value(numbers, row, NAN);
-  std::optional<double> number = parse_cell(cell, spelling.decimal_mark);
+  const std::string_view figure = spelling.unit.empty() ? cell : without_unit(cell, spelling.unit);
+  std::optional<double> number = parse_cell(figure, spelling.decimal_mark);
   if (!number && spelling.takes_other_mark)
-    number = parse_cell(cell, spelling.decimal_mark == '.' ? ',' : '.');
+    number = parse_cell(figure, spelling.decimal_mark == '.' ? ',' : '.');
   if (number) {
     add_value(numbers, row, *number);
-    if (!spelling.doubtful_marks.empty()) check_doubt(numbers, row, cell, spelling);
+    if (!spelling.doubtful_marks.empty()) check_doubt(numbers, row, figure, spelling);
   } else if (const auto truth = parse_truth(cell)) {
     add_value(numbers, row, *truth);
     ++numbers.truths;

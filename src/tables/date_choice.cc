@@ -134,12 +134,19 @@ Reading read_in_best_order(const ColumnScan& scan, ColumnEncoding::Kind kind) {
 
 }  // namespace
 
+bool may_hold_dates(const ColumnScan& scan) {
+  constexpr double earliest = 1800'00'00, latest = 2100'00'00;
+  const auto [mean, deviation] = scan.moments();
+  return mean - deviation > earliest && mean + deviation < latest;
+}
+
 std::optional<ColumnEncoding> choose_for_times(const ColumnScan& scan, const LevelCounts& levels,
-                                               Index& gaps) {
+                                               EncodedData& log) {
   const std::optional<ColumnEncoding::Kind> kind = find_kind(levels);
   if (!kind) return {};
   const Reading reading = read_in_best_order(scan, *kind);
-  if (reading.times <= reading.others) return {};
+  if (reading.times <= reading.others || (reading.others > 0 && scan.numbers().texts == 0))
+    return {};
   const Origin& origin = scan.heading().origin;
   const std::string& name = scan.column().name;
   const std::optional<DateOrder> order =
@@ -159,7 +166,12 @@ std::optional<ColumnEncoding> choose_for_times(const ColumnScan& scan, const Lev
         "or leave the column out with --ignore",
         quote(name), format_date(reading.earliest), format_date(reading.latest)));
   }
-  gaps += reading.gaps;
+  if (reading.has_short_years) {
+    log.notes.push_back(
+        fmt::format("Column {} has years of two digits, taken to run from {} to {}.", quote(name),
+                    format_date(reading.earliest), format_date(reading.latest)));
+  }
+  if (reading.span() > 0) log.gaps += reading.gaps;
   const auto [mean, deviation] = reading.moments.value();
   return ColumnEncoding{.name = name,
                         .kind = *kind,

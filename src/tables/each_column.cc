@@ -9,6 +9,13 @@
 
 namespace mercer::io {
 
+void add_log(EncodedData more, EncodedData& log) {
+  log.gaps += more.gaps;
+  log.unseen_categories += more.unseen_categories;
+  std::ranges::move(more.notes, std::back_inserter(log.notes));
+  std::ranges::move(more.warnings, std::back_inserter(log.warnings));
+}
+
 void for_each_column(Index columns, Index rows, EncodedData& log,
                      const std::function<void(Index, EncodedData&)>& work) {
   struct Outcome {
@@ -28,10 +35,7 @@ void for_each_column(Index columns, Index rows, EncodedData& log,
   });
   for (Outcome& outcome : outcomes) {
     if (outcome.failure) std::rethrow_exception(outcome.failure);
-    log.gaps += outcome.log.gaps;
-    log.unseen_categories += outcome.log.unseen_categories;
-    std::ranges::move(outcome.log.notes, std::back_inserter(log.notes));
-    std::ranges::move(outcome.log.warnings, std::back_inserter(log.warnings));
+    add_log(std::move(outcome.log), log);
   }
 }
 

@@ -7,6 +7,9 @@
 
 namespace mercer::io {
 
+/// Adds the counts, notes and warnings of `more`.
+void add_log(EncodedData more, EncodedData& log);
+
 /// Calls work(column, its log) for each of `columns` columns of `rows` cells. Their counts, notes
 /// and warnings are added to `log`, and the first failure is thrown, in the order of the columns,
 /// so that nothing depends on the number of threads.

@@ -25,7 +25,7 @@ class RowJudge {
     missing_.insert(missing_.end(), schema_.missing.begin(), schema_.missing.end());
     for (const ColumnEncoding& column : schema_.columns) {
       names_.insert(io::name_key(column.name));
-      places_.push_back({column.kind, io::Lookup::of_levels(column.categories)});
+      places_.push_back({column.kind, io::Lookup::of_levels(column.categories), column.unit});
     }
     if (!schema_.target.empty()) names_.insert(io::name_key(schema_.target));
     if (!schema_.labels.empty())
@@ -56,12 +56,13 @@ class RowJudge {
   struct Place {
     ColumnEncoding::Kind kind = ColumnEncoding::Kind::number;
     io::Lookup categories = io::Lookup::of_levels({});
+    std::string unit{};
   };
 
   [[nodiscard]] bool has_all_names(const io::TextRow& row) const {
     std::unordered_set<std::string> cells;
     for (const std::string& cell : row.cells) cells.insert(io::name_key(cell));
-    if (row.cells[0].empty()) cells.insert(io::name_key("Unnamed: 0"));
+    if (row.cells[0].empty()) cells.insert(io::name_key(io::index_name));
     return !schema_.columns.empty() &&
            std::ranges::all_of(schema_.columns, [&](const ColumnEncoding& column) {
              return column.kind == ColumnEncoding::Kind::ignored ||
@@ -72,7 +73,8 @@ class RowJudge {
   void judge(const std::string& cell, const Place& place, io::Likeness& likeness) const {
     using enum ColumnEncoding::Kind;
     if (io::is_missing_number(cell) || std::ranges::count(missing_, cell) > 0) return;
-    const bool is_number = io::is_number(cell) || io::parse_truth(cell);
+    const bool is_number =
+        io::is_number(io::without_unit(cell, place.unit)) || io::parse_truth(cell);
     const bool is_value = place.kind == category ? place.categories.find_cell(cell, '.') ||
                                                        place.categories.find_cell(cell, ',')
                           : place.kind == number ? is_number
@@ -99,7 +101,10 @@ ReadOptions reading_for(const Model& model, ReadOptions options) {
                                  .compare = RowJudge(model, options.missing)};
   if (schema.first_index) expected.format = DataFormat::libsvm;
   if (!schema.columns.empty()) expected.header = !schema.positional;
-  if (!schema.layout.empty()) expected.format = DataFormat::table;
+  if (!schema.layout.empty()) {
+    expected.format = DataFormat::table;
+    expected.has_row_names = schema.layout[0] == io::index_name;
+  }
   options.expected = std::make_shared<const ReadOptions::Expected>(std::move(expected));
   return options;
 }

@@ -103,10 +103,14 @@ std::vector<Index> FeatureEncoder::Slot::codes(const Table& table, const TableCo
   if (!categories) categories = Lookup::of_levels(encoding->categories);
   std::vector<Index> positions;
   for (const Level& level : levels) {
-    const std::optional<Index> position = categories->find_cell(level.text, spelling->decimal_mark);
+    const std::optional<Index> position =
+        level.text.empty() && encoding->fill
+            ? static_cast<Index>(*encoding->fill)
+            : categories->find_cell(level.text, spelling->decimal_mark);
     positions.push_back(position.value_or(-1));
     if (level.text.empty()) {
       gaps += level.count;
+      has_unseen_gaps = !position;
     } else if (!position) {
       if (unseen == 0)
         first_unseen =
@@ -191,8 +195,14 @@ void FeatureEncoder::report(bool are_new_rows, EncodedData& log) const {
           quote(slot.name), count_of(slot.unseen, "cell"), is_full ? " or saw too seldom" : "",
           slot.first_unseen));
     }
-    if (rows_ > 1 && slot.gaps == rows_)
+    if (rows_ > 1 && slot.gaps == rows_) {
       log.warnings.push_back(fmt::format("Column {} has no value in any row.", quote(slot.name)));
+    } else if (slot.has_unseen_gaps && are_new_rows) {
+      log.warnings.push_back(
+          fmt::format("Column {} has {}, which training had no category for. Such a cell sets none "
+                      "of the column's features.",
+                      quote(slot.name), count_of(slot.gaps, "missing value")));
+    }
   }
 }
 

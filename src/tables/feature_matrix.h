@@ -43,6 +43,7 @@ class FeatureEncoder {
     std::string name{};
     std::optional<Lookup> categories{};
     Index gaps = 0, unseen = 0;
+    bool has_unseen_gaps = false;
     std::string first_unseen{};  ///< Its text and place.
 
     /// With NaN for a missing one.

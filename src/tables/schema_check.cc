@@ -47,6 +47,12 @@ void check_schema(const Model& model) {
   for (const ColumnEncoding& column : schema.columns) {
     check_scaling(column.name, column.centre, column.scale);
     check_mark(column.name, column.decimal_mark);
+    const double place = column.fill.value_or(0);
+    if (column.kind == ColumnEncoding::Kind::category && column.fill &&
+        !(place >= 0 && place < static_cast<double>(column.categories.size()))) {
+      throw std::invalid_argument(
+          fmt::format("the schema's column {} has no category {}", quote(column.name), place));
+    }
     if (!column.cycles.empty() && !column.holds_times()) {
       throw std::invalid_argument(
           fmt::format("the schema's column {} has cycles but no dates", quote(column.name)));

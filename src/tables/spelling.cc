@@ -87,6 +87,7 @@ Spelling Speller::for_new_rows(const TableColumn& column, const ColumnEncoding& 
     spelling = with_mark(mark, is_unknown ? both_marks : mark_other_than(mark));
   }
   spelling.takes_other_mark = !dialect.decimal_mark;
+  spelling.unit = encoding.unit;
   if (!spelling.date_order) spelling.date_order = encoding.date_order;
   return spelling;
 }

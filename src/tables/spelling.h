@@ -18,6 +18,7 @@ struct Spelling {
   std::string_view doubtful_marks{};
   bool takes_other_mark = false;  ///< For a number that reads only with that one.
   std::optional<DateOrder> date_order{};
+  std::string unit{};
   std::vector<std::string> missing{}, not_missing{};
   std::vector<double> missing_numbers{};  ///< So that -999.0 is missing if -999 is.
 

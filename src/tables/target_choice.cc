@@ -120,7 +120,9 @@ TargetColumns choose_for_texts(const ColumnScan& scan, Index position, bool is_c
   for (const Level& level : counts.levels) {
     if (!level.text.empty()) schema.labels.push_back(level.text);
   }
-  if (schema.labels.empty()) origin.fail(fmt::format("{} has no values", describe_target(schema)));
+  if (schema.labels.empty())
+    origin.fail(fmt::format("{} has no values; name another column with --target",
+                            describe_target(schema)));
   if (counts.kinds - (counts.gaps > 0 ? 1 : 0) > max_classes)
     refuse_many_classes(origin, schema, "name another column with --target");
   if (!is_asked_for && is_identifier_or_prose(counts)) {
@@ -211,7 +213,8 @@ TargetColumns choose_target(const Batches& batches, Index position, const Spelli
                     ", or make the values classes with --task classify");
   }
   if (regress && numbers.numbers == 0)
-    table.origin.fail(fmt::format("{} has no values", describe_target(schema)));
+    table.origin.fail(fmt::format("{} has no values; name another column with --target",
+                                  describe_target(schema)));
   const LabelCounts counts = is_numeric && !regress ? scan.counts(max_classes) : std::nullopt;
   training.task = asked.value_or(guess_task(counts, numbers.numbers));
   const bool has_classes = training.task == Task::classify || (!regress && numbers.truths > 0);

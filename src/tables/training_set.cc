@@ -116,6 +116,19 @@ io::Moments feature_moments(const io::ColumnScan& scan, const ColumnEncoding& en
           std::sqrt(filled) * deviation / encoding.scale};
 }
 
+[[noreturn]] void refuse_no_features(const io::Table& table, const EncodedData& log) {
+  if (table.columns.size() == 1) {
+    table.origin.fail(
+        "there is only one column, so nothing to predict from; if there are more, give their "
+        "--separator");
+  }
+  std::string message = "no column is left to predict from.";
+  for (const auto* reasons : {&log.warnings, &log.notes}) {
+    if (!reasons->empty()) message += " " + reasons->front();
+  }
+  table.origin.fail(message);
+}
+
 /// Whether each class has one run of rows.
 bool is_sorted_by_class(const io::EncodingPlan& plan, const EncodedDataset& training) {
   if (training.task != Task::classify) return false;
@@ -134,7 +147,7 @@ std::optional<io::Moments> choose_features(const Roles& roles, const io::Speller
                                            const Execution& execution, io::EncodingPlan& plan,
                                            EncodedDataset& training) {
   const io::Table& table = plan.batches->heading();
-  EncodedData& data = training.data;
+  EncodedData data;
   std::vector<Index> candidates = all_indices(std::ssize(table.columns));
   std::erase_if(candidates, [&](Index i) {
     return i == roles.target || i == roles.weight || roles.ignored.contains(i);
@@ -162,19 +175,18 @@ std::optional<io::Moments> choose_features(const Roles& roles, const io::Speller
         chosen[i].value_or(ColumnEncoding{.name = name, .kind = Kind::ignored}));
     io::Spelling spelling = speller.for_training(table.columns[i]);
     spelling.date_order = encoding.date_order;
+    spelling.unit = encoding.unit;
+    if (!encoding.unit.empty() && encoding.decimal_mark) {  // Its numbers showed their own.
+      spelling.decimal_mark = *encoding.decimal_mark;
+      spelling.doubtful_marks = {};
+    }
     plan.add_feature(i, encoding, std::move(spelling));
   }
   if (!constant.empty()) {
     data.notes.push_back(fmt::format("Left out {}: constant or empty.", io::quote_list(constant)));
   }
-  if (plan.width == 0) {
-    table.origin.fail(
-        table.columns.size() == 1
-            ? "there is only one column, so nothing to predict from; if there are more, give their "
-              "--separator"
-            : "no column is left to predict from: all are constant, identifiers or ignored; to "
-              "keep one, pass --numeric or --categorical");
-  }
+  if (plan.width == 0) refuse_no_features(table, data);
+  io::add_log(std::move(data), training.data);
   io::RunningMoments entries;
   for (std::size_t k = 0; k < plan.features.size(); ++k) {
     if (plan.encodings[k].kind != Kind::number) return {};

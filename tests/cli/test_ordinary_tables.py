@@ -99,6 +99,43 @@ def test_a_column_that_counts_the_rows_of_a_sorted_file_is_left_out(name):
     assert kinds(data, "--numeric", 1) == ["number", "number"]
 
 
+def test_numbers_named_as_identifiers_are_never_quantities():
+    rows = (f"{i % 7},{9000 + 13 * min(i, 57)},{i % 5},{i / 3}" for i in range(60))
+    data = table(",id,store_id,y", *rows)
+    assert kinds(data) == ["ignored", "ignored", "category"]
+    assert kinds(data, "--numeric", "store_id")[2] == "number"
+
+
+@pytest.mark.parametrize("spelling", ["{} kg", "{}kg"])
+def test_numbers_with_a_unit_are_quantities(spelling):
+    rows = [f"{spelling.format(1 + i % 20 / 8)};{2 + i % 2 * 2}WD;{i % 20}" for i in range(60)]
+    for text in (rows, [row.replace(".", ",") for row in rows]):
+        data = table("mass;drive;y", *text)
+        flags = ["--decimal", "point"] if text is rows else []
+        assert kinds(data, *flags) == ["number", "category"]
+        assert first_column(data, *flags)["centre"] == pytest.approx(1 + 9.5 / 8)
+    run("train", data, "-o", "m", "--task", "regress")
+    assert len(set(lines("predict", "m", table("1,5 KG;2WD / 1,5;2WD")))) == 1
+    assert '"3 lb" is not a number' in refusal(table("mass;drive;y", *rows, "3 lb;2WD;1"))
+
+
+def test_none_predicts_the_same_from_a_file_and_from_pandas():
+    data = table("wall,y", *["None,0 / Brick,5.5 / Stone,9.25"] * 5, "NA,0")
+    run("train", data, "-o", "m", "--task", "regress")
+    predicted = [*map(float, lines("predict", "m", data))]
+    assert predicted[0] < 1
+    assert mercer.load("m").predict(pd.read_csv(data)) == pytest.approx(predicted, abs=1e-4)
+
+
+def test_when_no_column_is_left_the_reason_is_given():
+    data = table("code,y", *(f"c{i},{i / 2}" for i in range(30)))
+    assert 'Left out column "code"' in refusal(data)
+
+
+def test_excels_separator_line_needs_no_header():
+    assert found(table("sep=, / 1,2,a / 3,5,b / 2,2,a"))["rows"] == 3
+
+
 def test_a_run_of_years_is_a_quantity():
     rows = (f"{1990 + i},{i % 4},{i * i / 7}" for i in range(30))
     assert kinds(table("year,x,y", *rows)) == ["number", "number"]
@@ -113,7 +150,17 @@ def seasonal(days, seed):
 
 
 @pytest.mark.parametrize(
-    "spelling", ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%y", "%d %B %Y", "%b %d, %Y", "%Y/%m/%d 00:00:00"]
+    "spelling",
+    [
+        "%Y-%m-%d",
+        "%d.%m.%Y",
+        "%m/%d/%y",
+        "%d %B %Y",
+        "%b %d, %Y",
+        "%Y/%m/%d 00:00:00",
+        "%Y%m%d",
+        "%d%b%Y:00:00:00",
+    ],
 )
 def test_a_date_is_a_quantity_however_it_is_spelt_or_typed(spelling):
     past, future = seasonal(range(300), 0), seasonal(range(300, 330), 1)

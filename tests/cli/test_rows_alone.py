@@ -47,6 +47,16 @@ def test_a_first_row_of_known_categories_is_data():
     assert predict("u,v / w,z") == ["a", "b"]
 
 
+def test_a_first_row_that_may_be_a_title_is_refused():
+    train("u,1,a / u,2,a / w,3,b / w,4,b")
+    assert "--header or --no-header" in refusal("Report,, / u,1,a")
+
+
+def test_one_row_may_have_a_row_name():
+    train("a y / 001 1 p / 002 2 p / 003 8 q / 004 9 q")
+    assert predict("a y / 004 9 q") == ["q"]
+
+
 def test_the_decimal_mark_is_trainings():
     train('w,y / "1,250",lo / "2,5",lo / "900,5",hi / 1100,hi', "-C", 100)
     assert predict('w,y / "1,250",lo') == ["lo"]
@@ -108,9 +118,10 @@ def test_pandas_index_is_no_feature(from_an_array):
         for frame in (pd.DataFrame(rows), pd.DataFrame(rows).assign(y=1.5)):
             predicted = predict(frame.to_csv())
             assert [*map(float, predicted)] == pytest.approx(model.predict(rows), abs=1e-4)
-    for rows in (pd.DataFrame(X).to_csv(header=False), pd.DataFrame(X).to_csv(index_label="id")):
+    frame = pd.DataFrame(X)
+    for rows, index in ((frame.to_csv(header=False), 1), (frame.to_csv(index_label="id"), "id")):
         assert "--keep" in refusal(rows)
-        kept = np.loadtxt(predict(rows, "--keep", 1), delimiter=",")
+        kept = np.loadtxt(predict(rows, "--keep", index), delimiter=",")
         assert kept == pytest.approx(np.c_[np.arange(40), model.predict(X)], abs=1e-4)
 
 

@@ -275,6 +275,8 @@ TEST(Dates, EverySpellingGivesTheSameDay) {
   }
   EXPECT_EQ(days("2/29/2020 6:00 pm", DateOrder::month_first), leap_day + 0.75);
   EXPECT_EQ(days("20-02-29", DateOrder::year_first), leap_day);
+  for (const char* text : {"2020-02", "Feb-20", "2020 Feb", "2020M02", "02/2020", "February 2020"})
+    EXPECT_EQ(days(text), leap_day - 28) << text;
   EXPECT_EQ(days("1969-12-31 12:00:00.000"), -0.5);
   EXPECT_EQ(io::format_date(leap_day + 0.75), "2020-02-29");
   for (const char* text :

@@ -25,7 +25,7 @@ TABLES = [
     "cap,edible\n" + "flat,edible\nround,poisonous\n" * 11,
     "|a|y|\n|--:|:-:|\n|1|p|\n|2|q|\n\x1a",
     "day,at,y\n13/01/2020,9:30 PM,007\n2021-02-01T08:00+01:00,00:10,1.10\nNA,-,1.1\n",
-    "@relation r\n@attribute 'a b' real\n@attribute y {p,'q r'}\n@data\n1,p\n% note\n?,'q r'\n2,p\n",
+    "@relation r\n@attribute 'a b' real\n@attribute y {p,'q r'}\n@data\n1,p\n%\n?,'q r'\n2,p\n",
     "a,y\n" + "1,2.5\n2,3\n" * 3 + "9,16.5\n",
     "# x y\n0.5 true\n1e3 False\n",
     "+1 qid:2 3:.5 0:1 # note\r\n-1\r\n1 2147483647:1e-3\r\n",
