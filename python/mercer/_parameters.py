@@ -175,8 +175,8 @@ def count(amount: float) -> int:
 
 
 def threads(n_jobs: int | None) -> int:
-    """The core's thread count, in which 0 stands for all the cores."""
-    if n_jobs is None or n_jobs == -1:
+    """The core's thread count. Its default, 0, keeps within CPU quotas and OMP_NUM_THREADS."""
+    if n_jobs is None:
         return 0
     check_parameters({"n_jobs": n_jobs})
     return int(n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs))

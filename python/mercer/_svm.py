@@ -145,7 +145,8 @@ class SVC(SupportVectorClassifier):
     random_state : int or NumPy generator, optional
         Seeds every random choice. None is the same as 0, so fits repeat.
     n_jobs : int, optional
-        Threads. By default, all the cores that the process may use.
+        Threads. By default, as many as the process's cores, its CPU quota and OMP_NUM_THREADS
+        allow. A number overrides that variable: -1 is all the cores, and -2 all but one.
 
     Attributes
     ----------

@@ -22,13 +22,14 @@ def output_of(program, **environment):
 
 
 @pytest.mark.skipif(joblib.cpu_count() < 2, reason="needs two cores")
-def test_omp_num_threads_limits_the_default_but_not_n_jobs():
+@pytest.mark.parametrize("asked", [2, -1])
+def test_omp_num_threads_limits_the_default_but_not_n_jobs(asked):
     # oneTBB's workers start when they are first wanted, and then stay.
-    program = """
+    program = f"""
 import os, time, mercer, numpy as np
 X = np.random.default_rng(0).normal(size=(1500, 10))
 before = set(os.listdir("/proc/self/task"))
-for n_jobs in (None, 2):
+for n_jobs in (None, {asked}):
     mercer.SVC(n_jobs=n_jobs).fit(X, X[:, 0] > 0).predict(X)
     for _ in range(50):  # A call's own thread is listed for a moment after it has ended.
         new = set(os.listdir("/proc/self/task")) - before
