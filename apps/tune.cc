@@ -93,7 +93,7 @@ ProblemArguments with_listed(ProblemArguments problem, const Search& search) {
 void run(const Tune& tune, Console& console) {
   const ProblemArguments arguments = with_listed(tune.problem, tune.search);
   check_flags(arguments, tune.encoding.task);
-  check_output(tune.output, {tune.data.path});
+  check_model_output(tune.output, {tune.data.path});
   check_html(tune.html, {tune.data.path});
   if (tune.html && std::filesystem::weakly_canonical(std::filesystem::absolute(*tune.html)) ==
                        std::filesystem::weakly_canonical(std::filesystem::absolute(tune.output))) {
@@ -120,7 +120,7 @@ void run(const Tune& tune, Console& console) {
   const Model& model = tuning.model = with_schema(tuning.model, training.schema);
   console.tell(model.parts().report.notes, model.parts().report.warnings);
   if (training.schema.target_scale != 1) console.note("The scores are of the standardised target.");
-  write_output(tune.output, to_bytes(model));
+  write_model(tune.output, model);
 
   Rows rows = describe_fit(model, limits.evaluations);
   rows.insert(rows.begin(), {"problem", describe(model)});

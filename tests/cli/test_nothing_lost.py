@@ -156,7 +156,7 @@ def test_a_descriptor_that_is_not_open_for_writing_is_refused():
 
 
 @pytest.mark.parametrize(
-    "command", ["train rows -o {}", "cache rows -o {}", "inspect rows --html {}"]
+    "command", ["train rows -o {}", "tune rows -o {}", "cache rows -o {}", "inspect rows --html {}"]
 )
 def test_a_file_that_the_report_would_spoil_does_not_go_to_standard_output(command):
     assert "not to standard output" in failure(*words(command, "/dev/fd/1"), status=2)
