@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <limits>
 #include <stdexcept>
 
@@ -179,10 +180,25 @@ Report account_of(const Findings& found, const SearchGrid& grid, Index all_rows)
   return account;
 }
 
+/// A fit that may spend nothing refuses at once whatever the last one would. It ties a checkpoint
+/// to its own setting, so it leaves alone one that exists, and removes one that it made.
+void check_last_fit(const MatrixView& x, const Targets& y, const Problem& problem,
+                    const Limits& limits, Options options) {
+  std::error_code harmless;
+  std::string& checkpoint = options.checkpoint.path;
+  if (std::filesystem::exists(std::filesystem::symlink_status(checkpoint, harmless))) {
+    checkpoint.clear();
+  }
+  options.progress = {};
+  std::ignore = fit(x, y, problem, {0, limits.rank, {}, limits.memory_bytes}, options);
+  if (!checkpoint.empty()) std::filesystem::remove(checkpoint, harmless);
+}
+
 /// The search's fits are of parts of the rows, for their predictions alone.
 Options for_search(Options options, const Kernel& kernel) {
   options.certified = options.probabilities = false;
   options.start = nullptr;
+  options.checkpoint = {};
   if (!std::holds_alternative<Custom>(kernel)) options.memo = nullptr;
   return options;
 }
@@ -210,13 +226,10 @@ Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem, const
     Problem moving = problem;
     const TrainingSet set(x, y, moving);
     check_folds(set, search);
+    check_score(set, search);
     Meter half(meter, 0.5);
     const SearchGrid grid(set, search, options.method, half);
-    // A fit that may spend nothing refuses at once whatever the last one would.
-    Options checked = last;
-    checked.progress = {};
-    std::ignore =
-        fit(x, y, grid.pose(grid.usual()), {0, limits.rank, {}, limits.memory_bytes}, checked);
+    check_last_fit(x, y, grid.pose(grid.usual()), limits, last);
 
     const Options own = for_search(last, problem.kernel);
     found = Ladder(moving, set, search, grid, limits, own, half).climb();
