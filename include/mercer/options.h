@@ -123,7 +123,7 @@ struct Options {
   const Model* start = nullptr;
   /// Keeps the entries that this fit computes, and supplies those of earlier fits for nothing.
   KernelMemo* memo = nullptr;
-  /// Gives the model a Calibration, within the same limits.
+  /// Gives the model a Calibration, within the same limits. The logistic loss has one without it.
   bool probabilities = false;
   Checkpoint checkpoint{};
   /// With one, every rank makes the same call on its own share of the rows (communicator.h).

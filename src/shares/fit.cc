@@ -124,6 +124,14 @@ ModelParts fit_rows(const TrainingData& data, const Limits& limits, const Option
   return parts;
 }
 
+/// The logistic loss fits the log-odds of each pair, so its model needs no calibration.
+void add_own_probabilities(ModelParts& parts) {
+  Calibration& calibration = parts.calibration;
+  if (!std::holds_alternative<Logistic>(parts.problem.loss) || !calibration.slopes.empty()) return;
+  calibration.slopes.assign(parts.intercepts.size(), -1);
+  calibration.offsets.assign(parts.intercepts.size(), 0);
+}
+
 }  // namespace
 }  // namespace mercer::shares
 
@@ -138,6 +146,7 @@ FitResult fit(const MatrixView& x, const Targets& y, const Problem& problem, con
     const TrainingData data(x, y, problem, {}, team);
     check_request(problem, limits, options);
     ModelParts parts = shares::fit_rows(data, limits, options, meter);
+    shares::add_own_probabilities(parts);
     Report& report = parts.report;
     explain_outcome(data, options, report);
     report.kernel_evaluations = team.sum(meter.spent());
