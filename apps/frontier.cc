@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "commands.h"
 #include "describe.h"
 #include "encoding_choice.h"
@@ -102,7 +105,8 @@ void run(const Sweeping& sweeping, Console& console) {
 
   Page page = to_page(result);
   if (!training.schema.target.empty()) page.title += " in predicting " + training.schema.target;
-  page.sections.front().tables.push_back({.rows = recommended_flags(result)});
+  std::ranges::move(recommended_flags(result),
+                    std::back_inserter(page.sections.front().tables.front().rows));
   Rows& facts = page.sections.back().tables.front().rows;
   facts.insert(facts.begin(),
                {{"data", sweeping.data.path.filename().native()}, {"problem", describe(problem)}});

@@ -68,6 +68,7 @@ void declare(Parser& command, Tune& tune) {
                search.leave_one_out = text == "loo";
                if (!search.leave_one_out) search.fold_count = whole_from(text, 2);
              });
+  flags.set("--log-loss", "Score the classes' probabilities, not the accuracy", search.log_loss);
   flags.set("--no-prune", "Try every setting on every fold", search.prune, false);
   add_encoding(command, tune.encoding);
   add_kernel(command, tune.problem);

@@ -1,6 +1,7 @@
 /// What each budget and each rank buys, by each method, on the caller's own data.
 #pragma once
 
+#include <mercer/class_scores.h>
 #include <mercer/options.h>
 #include <mercer/page.h>
 #include <mercer/problem.h>
@@ -72,6 +73,7 @@ struct Frontier {
   double seconds = 0;
   std::vector<std::string> notes{};     ///< Sentences: what was left out, and why.
   std::vector<std::string> warnings{};  ///< Sentences that the user should be shown.
+  ClassScores class_scores{};           ///< Of the best point.
 };
 
 /// Holds some rows out, and fits the rest once for each method and each budget or rank. The sweep

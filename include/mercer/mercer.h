@@ -1,6 +1,7 @@
 /// Mercer: kernel machines that are fast, keep to a budget, and say how good they are.
 #pragma once
 
+#include <mercer/class_scores.h>
 #include <mercer/communicator.h>
 #include <mercer/dataset.h>
 #include <mercer/diagnostics.h>

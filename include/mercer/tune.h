@@ -1,6 +1,7 @@
 /// Choosing the kernel's gamma and the regularisation by cross-validation.
 #pragma once
 
+#include <mercer/class_scores.h>
 #include <mercer/model.h>
 #include <mercer/options.h>
 #include <mercer/page.h>
@@ -28,6 +29,9 @@ struct HeldOutPredictions {
   std::span<const Index> rows;
   std::span<const double> predictions;  ///< As from Model::predict.
   std::span<const double> outputs;      ///< As from Model::decision_function.
+  /// Computes a classifier's rows × classes probabilities. Unless the loss is the logistic one,
+  /// each fifth of the rows has its sigmoids fitted to the other four.
+  std::function<std::vector<double>()> probabilities{};
 };
 
 /// Higher is better, and NaN rules the setting out. It is called from one thread at a time.
@@ -52,6 +56,9 @@ struct Search {
   /// Drop the settings that are clearly behind, and search large data on growing samples. Without
   /// it, every setting meets every fold.
   bool prune = true;
+  /// In place of a scorer: minus the mean log-loss of a classifier's probabilities. Class weights
+  /// do not count in it.
+  bool log_loss = false;
 };
 
 /// One setting, on one sample of the rows.
@@ -78,7 +85,8 @@ struct Trial {
 
 struct Tuning {
   /// Of the chosen setting, on all the rows. The evaluations and the seconds in its report include
-  /// the search's, and so do the notes and the warnings.
+  /// the search's, and so do the notes and the warnings. A classifier to which that fit gave no
+  /// probabilities has them from the best trial's held-out outputs.
   Model model;
   std::vector<Trial> trials{};  ///< In the order in which they began. Some settings may have none.
   /// The complete trial with the best score on the largest sample; of equals, that of the least C
@@ -90,6 +98,9 @@ struct Tuning {
   Index kernel_evaluations = 0;  ///< These three are of the search alone.
   double seconds = 0;
   StopReason stop_reason = StopReason::converged;  ///< Or the limit that kept it to a sample.
+  /// The highest score of any constant on the best trial's folds. Empty with the caller's scorer.
+  std::optional<double> constant_score{};
+  ClassScores class_scores{};  ///< Of the best trial. Leaving one out gives no AUC.
 };
 
 /// Cross-validates settings of `problem`, and fits the best.

@@ -1,4 +1,6 @@
 // Cross-validation, with any scorer of Python's.
+#include <memory>
+#include <stdexcept>
 #include <tuple>
 
 #include "callbacks.h"
@@ -14,6 +16,18 @@ nb::object own_copy(std::span<const T> values) {
   return adopt(std::vector<T>(values.begin(), values.end()));
 }
 
+double call_scorer(const nb::callable& scorer, const HeldOutPredictions& fold) {
+  // The scorer may keep the function for longer than the fold lasts.
+  const auto lent = std::make_shared<const HeldOutPredictions>(fold);
+  const nb::object probabilities = nb::cpp_function([weak = std::weak_ptr(lent)] {
+    const auto held = weak.lock();
+    if (!held) throw std::invalid_argument("a fold's model answers only while it is being scored");
+    return adopt(held->probabilities());
+  });
+  return nb::cast<double>(scorer(own_copy(fold.rows), own_copy(fold.predictions),
+                                 own_copy(fold.outputs), probabilities));
+}
+
 /// The model, the tuning as JSON, and its page.
 std::tuple<Model, std::string, std::string> tune_model(
     const Rows& x, const std::optional<Callbacks>& callbacks, const Doubles& y,
@@ -25,10 +39,7 @@ std::tuple<Model, std::string, std::string> tune_model(
     if (scorer) {
       search.scorer = [&](const HeldOutPredictions& fold) {
         double score = 0;
-        caller.run([&] {
-          score = nb::cast<double>(
-              (*scorer)(own_copy(fold.rows), own_copy(fold.predictions), own_copy(fold.outputs)));
-        });
+        caller.run([&] { score = call_scorer(*scorer, fold); });
         return score;
       };
     }
@@ -55,6 +66,7 @@ void bind_tuning(nb::module_& module) {
       .def_rw("lambdas", &Search::lambdas)
       .def_rw("alphas", &Search::alphas)
       .def_rw("leave_one_out", &Search::leave_one_out)
+      .def_rw("log_loss", &Search::log_loss)
       .def_rw("prune", &Search::prune);
   module.def("tune", &tune_model, "x"_a, "callbacks"_a.none(), "y"_a, "weights"_a.none(),
              "problem"_a, "limits"_a, "options"_a, "search"_a, "scorer"_a.none());

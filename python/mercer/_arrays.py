@@ -1,7 +1,7 @@
 """NumPy and SciPy arrays as the core takes and gives them."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +15,8 @@ Matrix: TypeAlias = Any
 """An array-like of two dimensions, a data frame or a SciPy sparse matrix."""
 Parts: TypeAlias = tuple[tuple[int, int], tuple[NDArray[Any], ...]]
 """One of the core's matrices: its shape, and (values,) or (values, indices, offsets)."""
+
+_Values = TypeVar("_Values")
 
 _REAL = (np.dtype(np.float64), np.dtype(np.float32))
 
@@ -100,6 +102,18 @@ def as_counts(values: NDArray[np.int64]) -> NDArray[np.signedinteger[Any]]:
     """Counts or row numbers in scikit-learn's int32, unless that would wrap."""
     fits = values.max(initial=0) <= np.iinfo(np.int32).max
     return values.astype(np.int32) if fits else values
+
+
+def read_only(values: _Values) -> _Values:
+    """An array that was made for one access to a fitted attribute, so that a write to it, which
+    could not reach the model, raises. Anything but an array or a CSR matrix is left as it is."""
+    if isinstance(values, np.ndarray):
+        values.setflags(write=False)
+    elif isinstance(values, sparse.csr_matrix):
+        values.sum_duplicates()  # Many of SciPy's methods would otherwise do so, in place.
+        for part in (values.data, values.indices, values.indptr):
+            part.setflags(write=False)
+    return values
 
 
 def packed(array: NDArray[Any], dtype: np.dtype[Any] | None = None) -> NDArray[Any]:

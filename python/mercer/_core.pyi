@@ -243,12 +243,24 @@ def page_text(page: str, /) -> str: ...
 def page_html(page: str, /) -> str: ...
 def save_page(page: str, path: str | PathLike[str], /) -> None: ...
 
+_Scorer: TypeAlias = Callable[
+    [
+        NDArray[np.int64],
+        NDArray[np.float64],
+        NDArray[np.float64],
+        Callable[[], NDArray[np.float64]],
+    ],
+    float,
+]
+"""It takes a fold's rows, predictions and outputs, and a function for its probabilities."""
+
 class Search:
     gammas: list[float]
     cs: list[float]
     lambdas: list[float]
     alphas: list[float]
     leave_one_out: bool
+    log_loss: bool
     prune: bool
     def add_fold(self, training: NDArray[np.int64], held_out: NDArray[np.int64], /) -> None: ...
 
@@ -261,9 +273,9 @@ def tune(
     limits: Limits,
     options: Options,
     search: Search,
-    scorer: Callable[[NDArray[np.int64], NDArray[np.float64], NDArray[np.float64]], float] | None,
+    scorer: _Scorer | None,
 ) -> tuple[Model, str, str]:
-    """The model, the tuning as JSON, and its page. `scorer` takes rows, predictions and outputs."""
+    """The model, the tuning as JSON, and its page."""
 
 class KernelInspectionOptions:
     sample: int

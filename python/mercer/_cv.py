@@ -10,7 +10,7 @@ from sklearn.base import is_classifier
 from sklearn.model_selection import LeaveOneOut, check_cv
 
 from mercer import _core, _folds, _labels, _parameters, _tuning
-from mercer._arrays import Floats
+from mercer._arrays import Floats, read_only
 from mercer._base import Posed
 from mercer._general import GeneralMachine, KernelClassifier, KernelRegressor
 from mercer._kernels import Kernel
@@ -71,7 +71,8 @@ class Tuned(GeneralMachine):
             shown = self._as_given(posed.y)
             rows = X.tocsr() if sparse.issparse(X) else X
             search = self._search(rows, shown, groups)
-            scorer = _folds.scorer(self.scoring, rows, shown, posed.weights, self._stand_in)
+            scoring = None if search.log_loss else self.scoring
+            scorer = _folds.scorer(scoring, rows, shown, posed.weights, self._stand_in)
             model, account, page = _core.tune(*posed, search, scorer)
             self.tuning_ = Tuning._from_json(account, page)
             return model
@@ -127,7 +128,9 @@ class Tuned(GeneralMachine):
     def cv_results_(self) -> dict[str, Any]:
         """A column for each of the trials' fields, under GridSearchCV's names."""
         self._best()
-        return _tuning.as_columns(self.tuning_)
+        return {
+            name: read_only(column) for name, column in _tuning.as_columns(self.tuning_).items()
+        }
 
     @property
     def best_estimator_(self) -> GeneralMachine:
@@ -157,6 +160,8 @@ class Tuned(GeneralMachine):
     def _search(self, X: Batch, y: NDArray[Any], groups: ArrayLike | None) -> _core.Search:
         search = _core.Search()
         search.prune = bool(self.prune)
+        # The core's own also scores a fold that lacks a class, and races on each row's loss.
+        search.log_loss = self.scoring == "neg_log_loss"
         for name, axis in _AXES.items():
             if (values := getattr(self, name)) is not None:
                 setattr(search, axis, np.asarray(values, dtype=float).tolist())
@@ -181,7 +186,7 @@ class Tuned(GeneralMachine):
 
     @abstractmethod
     def _stand_in(
-        self, rows: int, predictions: Floats, outputs: Floats
+        self, rows: int, predictions: Floats, outputs: Floats, probabilities: _folds.Deferred
     ) -> _folds.FoldClassifier | _folds.FoldRegressor: ...
 
 
@@ -191,7 +196,7 @@ class KernelClassifierCV(Tuned, KernelClassifier):
     The other parameters are those of `mercer.KernelClassifier`. The limits cover the search and the
     last fit together. Beside that estimator's attributes it has `gamma_`, `C_`, `lam_`, `alpha_`,
     `tuning_`, and GridSearchCV's `best_params_`, `best_score_`, `best_estimator_` and
-    `cv_results_`.
+    `cv_results_`. It has `predict_proba` with any loss, from the search's held-out rows.
 
     Parameters
     ----------
@@ -204,8 +209,8 @@ class KernelClassifierCV(Tuned, KernelClassifier):
         As in scikit-learn. By default, five shuffled and stratified folds, except that the squared
         loss on up to 4,000 rows leaves one out, in closed form.
     scoring : str or scorer, optional
-        As in scikit-learn, if it needs only `predict` or `decision_function`. By default, accuracy,
-        with the rows weighted as in the fit.
+        As in scikit-learn, such as "neg_log_loss" or "roc_auc". By default, accuracy, with the rows
+        weighted as in the fit.
     prune : bool
         Drop the settings that are clearly behind, and search large data on growing samples.
     """
@@ -278,11 +283,17 @@ class KernelClassifierCV(Tuned, KernelClassifier):
     def _as_given(self, targets: Floats) -> NDArray[Any]:
         return self.classes_.take(_labels.numbers(self.classes_).searchsorted(targets))
 
-    def _stand_in(self, rows: int, predictions: Floats, outputs: Floats) -> _folds.FoldClassifier:
+    def _stand_in(
+        self, rows: int, predictions: Floats, outputs: Floats, probabilities: _folds.Deferred
+    ) -> _folds.FoldClassifier:
         model = _folds.FoldClassifier()
         model.classes_, model.predictions = self.classes_, self._as_given(predictions)
         model.decisions = lambda: self._decisions(outputs.reshape(rows, -1))
+        model.probabilities = lambda: probabilities().reshape(rows, -1)
         return model
+
+    def _offers_probabilities(self) -> bool:
+        return not self.__sklearn_is_fitted__() or super()._offers_probabilities()
 
 
 class KernelRegressorCV(Tuned, KernelRegressor):
@@ -355,7 +366,9 @@ class KernelRegressorCV(Tuned, KernelRegressor):
     def _as_given(self, targets: Floats) -> NDArray[Any]:
         return targets
 
-    def _stand_in(self, rows: int, predictions: Floats, outputs: Floats) -> _folds.FoldRegressor:
+    def _stand_in(
+        self, rows: int, predictions: Floats, outputs: Floats, probabilities: _folds.Deferred
+    ) -> _folds.FoldRegressor:
         model = _folds.FoldRegressor()
         model.predictions = predictions if self._flat_targets else predictions.reshape(rows, -1)
         return model

@@ -16,6 +16,8 @@ from mercer._objects import Batch
 
 Scoring: TypeAlias = str | Callable[..., float] | None
 Rows: TypeAlias = NDArray[np.int64]
+Deferred: TypeAlias = Callable[[], Floats]
+"""Values that are computed only if a scorer asks for them."""
 
 
 def add_folds(search: _core.Search, splits: Iterable[tuple[ArrayLike, ArrayLike]]) -> None:
@@ -57,11 +59,16 @@ class FoldRegressor(RegressorMixin, _Fold):
 
 class FoldClassifier(ClassifierMixin, _Fold):
     classes_: NDArray[Any]
-    decisions: Callable[[], Floats]
+    decisions: Deferred
+    probabilities: Deferred
 
     def decision_function(self, X: Batch) -> Floats:
         self._check(X)
         return self.decisions()
+
+    def predict_proba(self, X: Batch) -> Floats:
+        self._check(X)
+        return self.probabilities()
 
 
 def scorer(
@@ -69,9 +76,9 @@ def scorer(
     X: Batch,
     y: NDArray[Any],
     weights: Floats | None,
-    stand_in: Callable[[int, Floats, Floats], FoldClassifier | FoldRegressor],
-) -> Callable[[Rows, Floats, Floats], float] | None:
-    """The core's scorer. `stand_in` takes a fold's size, predictions and outputs."""
+    stand_in: Callable[[int, Floats, Floats, Deferred], FoldClassifier | FoldRegressor],
+) -> Callable[[Rows, Floats, Floats, Deferred], float] | None:
+    """The core's scorer. `stand_in` takes a fold's size, predictions, outputs and probabilities."""
     if scoring is None:
         return None
     score = get_scorer(scoring)
@@ -80,8 +87,10 @@ def scorer(
         for parameter in inspect.signature(score).parameters.values()
     )
 
-    def score_fold(rows: Rows, predictions: Floats, outputs: Floats) -> float:
-        model = stand_in(len(rows), predictions, outputs)
+    def score_fold(
+        rows: Rows, predictions: Floats, outputs: Floats, probabilities: Deferred
+    ) -> float:
+        model = stand_in(len(rows), predictions, outputs, probabilities)
         model.X = _safe_indexing(X, rows)
         options = {"sample_weight": weights[rows]} if weights is not None and takes_weights else {}
         return float(score(model, model.X, y[rows], **options))

@@ -70,6 +70,10 @@ class Frontier(Presentable):
     notes: list[str]
     warnings: list[str]
     _page: str = field(repr=False)
+    auc: float | None = None
+    log_loss: float | None = None
+    constant_log_loss: float | None = None
+    """These three are of the best point of a classifier, for up to ten classes."""
 
 
 def frontier(

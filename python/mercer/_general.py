@@ -6,10 +6,10 @@ from numpy.typing import NDArray
 
 from mercer import _core, _parameters
 from mercer._arrays import Floats
-from mercer._classifier import Classifier
 from mercer._expansion import KernelExpansion
 from mercer._kernels import Kernel
 from mercer._landmarks import Landmarks
+from mercer._probabilities import ProbabilisticClassifier
 from mercer._regressor import Regressor
 
 
@@ -30,7 +30,7 @@ class GeneralMachine(KernelExpansion):
         problem.intercept = bool(self.fit_intercept)
 
 
-class KernelClassifier(Classifier, GeneralMachine):
+class KernelClassifier(ProbabilisticClassifier, GeneralMachine):
     """Minimises (1/m) Σ w·loss(f(x) + b, y) + (lam/2)‖f‖², subject to ‖f‖ ≤ radius.
 
     With two classes, y is 1 for `classes_[1]` and −1 for the other. With more, each pair has such
@@ -40,7 +40,8 @@ class KernelClassifier(Classifier, GeneralMachine):
     Parameters
     ----------
     loss : str
-        "hinge", "squared_hinge", "logistic", or any of KernelRegressor's, on targets of ±1.
+        "hinge", "squared_hinge", "logistic", or any of KernelRegressor's, on targets of ±1. The
+        logistic loss gives `predict_proba`.
     lam : float, optional
         By default 0 if there is a radius. Otherwise it is 1/m, as for C = 1, or for the squared
         loss 2/m, as for alpha = 1.
@@ -121,6 +122,11 @@ class KernelClassifier(Classifier, GeneralMachine):
         problem.classifies = True
         self._set_objective(problem, oriented_tau(self.tau, len(self.classes_)))
         return targets
+
+    def _offers_probabilities(self) -> bool:
+        if self.__sklearn_is_fitted__():
+            return self._model.has_probabilities
+        return self.loss == "logistic"
 
 
 class KernelRegressor(Regressor, GeneralMachine):

@@ -6,16 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import RegressorMixin
-from sklearn.exceptions import NotFittedError
-from sklearn.utils.metaestimators import available_if
 
 from mercer import _arrays, _core, _parameters, _support
-from mercer._arrays import Floats, Matrix
-from mercer._classifier import Classifier
+from mercer._arrays import Floats, Matrix, read_only
 from mercer._expansion import KernelExpansion
 from mercer._kernels import Kernel
 from mercer._landmarks import Landmarks
 from mercer._objects import Batch
+from mercer._probabilities import ProbabilisticClassifier
 
 
 class SupportVectorMachine(KernelExpansion):
@@ -48,33 +46,13 @@ class SupportVectorMachine(KernelExpansion):
         return sparse.csr_matrix(coefficients) if is_sparse else coefficients
 
 
-class SupportVectorClassifier(Classifier, SupportVectorMachine):
-    """Adds probabilities, from a sigmoid for each pair of classes."""
+class SupportVectorClassifier(ProbabilisticClassifier, SupportVectorMachine):
+    """It has probabilities with `probability=True`."""
 
     probability: bool | str
 
-    def _wants_probabilities(self) -> bool:
+    def _offers_probabilities(self) -> bool:
         return not isinstance(self.probability, str) and bool(self.probability)
-
-    @available_if(_wants_probabilities)
-    def predict_proba(self, X: Batch) -> Floats:
-        """The probability of each class, in the order of `classes_`. It needs `probability=True`.
-
-        Near a boundary, the likeliest class need not be the one that `predict` gives.
-        """
-        x = self._input(X)
-        if not self._model.has_probabilities:
-            raise NotFittedError(
-                "predict_proba is not available when fitted with probability=False"
-            )
-        values = self._model.probabilities(x.rows, self._callbacks(x.pools), *self._execution())
-        return values.reshape(-1, len(self.classes_))
-
-    @available_if(_wants_probabilities)
-    def predict_log_proba(self, X: Batch) -> Floats:
-        """The logarithm of `predict_proba`."""
-        logarithms: Floats = np.log(self.predict_proba(X))
-        return logarithms
 
     @property
     def probA_(self) -> Floats:
@@ -82,16 +60,16 @@ class SupportVectorClassifier(Classifier, SupportVectorMachine):
 
         f is positive for that class. It is empty without `probability=True`.
         """
-        return np.array(self._model.sigmoids[0])
+        return read_only(np.array(self._model.sigmoids[0]))
 
     @property
     def probB_(self) -> Floats:
         """Each pair's B: see `probA_`."""
-        return np.array(self._model.sigmoids[1])
+        return read_only(np.array(self._model.sigmoids[1]))
 
     def _options(self) -> _core.Options:
         options = super()._options()
-        options.probabilities = self._wants_probabilities()
+        options.probabilities = self._offers_probabilities()
         return options
 
 

@@ -49,6 +49,12 @@ class Tuning(Presentable):
     stop_reason: str
     """Either "converged", or the limit that kept the search to a sample of the rows."""
     _page: str = field(repr=False)
+    constant_score: float | None = None
+    """The highest score of any constant on the best trial's folds. None with your own scorer."""
+    auc: float | None = None
+    log_loss: float | None = None
+    constant_log_loss: float | None = None
+    """These three are of the best trial of a classifier, for up to ten classes."""
 
     @classmethod
     def _from_json(cls, text: str, page: str) -> Self:

@@ -65,15 +65,14 @@ class Sweeper {
     frontier_.rows = set_.rows();
     frontier_.held_out_rows = holdout_.rows();
     frontier_.error_name = holdout_.error_name();
-    const FitResult constant = fit_nothing(Method::automatic);
-    gaps_.learn_from(constant.report);
-    frontier_.constant_error = holdout_.error_of(constant.model, {options_.threads}).value;
+    gaps_.learn_from(fit_nothing(Method::automatic).report);
+    frontier_.constant_error = holdout_.constant_error();
 
-    const std::vector<Method> methods = choose_methods();
-    if (std::ranges::count(methods, Method::exact) > 0) fit_exactly();
-    climb(methods);
+    methods_ = choose_methods();
+    if (std::ranges::count(methods_, Method::exact) > 0) fit_exactly();
+    climb();
     if (options_.cancel != nullptr && *options_.cancel) throw Cancelled();
-    conclude(methods);
+    conclude();
     return std::move(frontier_);
   }
 
@@ -147,8 +146,8 @@ class Sweeper {
         name(stop)));
   }
 
-  void climb(std::span<const Method> methods) {
-    Schedule schedule(methods, sweep_, set_.rows(), std::ssize(set_.weighted_rows()),
+  void climb() {
+    Schedule schedule(methods_, sweep_, set_.rows(), std::ssize(set_.weighted_rows()),
                       frontier_.points.empty() ? nullptr : frontier_.points.data());
     while (const std::optional<Frontier::Point> point = schedule.next()) {
       const auto done = static_cast<double>(frontier_.points.size());
@@ -198,8 +197,30 @@ class Sweeper {
     point.size = size_of(model.parts());
     gaps_.learn_from(report);
     ceilings_.push_back(ceiling_of(model, clock_.seconds() - fitted, patience));
+    if (is_best_so_far(point)) score_classes(model);
     frontier_.points.push_back(std::move(point));
     return true;
+  }
+
+  /// What the points are sorted by in the end.
+  [[nodiscard]] std::tuple<bool, bool, Index> place_of(const Frontier::Point& point) const {
+    return {point.rank.has_value(), point.budget.has_value(),
+            std::ranges::find(methods_, point.method) - methods_.begin()};
+  }
+
+  /// Of equal errors, the best is the first in that order.
+  [[nodiscard]] bool is_best_so_far(const Frontier::Point& point) const {
+    return std::ranges::all_of(frontier_.points, [&](const Frontier::Point& other) {
+      return std::pair(point.error, place_of(point)) < std::pair(other.error, place_of(other));
+    });
+  }
+
+  void score_classes(const Model& model) {
+    try {
+      frontier_.class_scores = holdout_.class_scores(model, {options_.threads, watch_.stop()});
+    } catch (const Cancelled&) {
+      frontier_.class_scores = {};
+    }
   }
 
   std::optional<double> ceiling_of(const Model& model, double prediction_seconds, double patience) {
@@ -218,17 +239,15 @@ class Sweeper {
     }
   }
 
-  void conclude(std::span<const Method> methods) {
+  void conclude() {
     std::vector<Frontier::Point>& points = frontier_.points;
     for (std::size_t k = 0; k < points.size(); ++k) {
       points[k].gap = gaps_.gap(points[k].report, ceilings_[k]);
     }
     frontier_.lower_bound = gaps_.lower_bound();
     gaps_.explain(frontier_.notes);
-    std::ranges::stable_sort(points, {}, [&](const Frontier::Point& point) {
-      return std::tuple(point.rank.has_value(), point.budget.has_value(),
-                        std::ranges::find(methods, point.method) - methods.begin());
-    });
+    std::ranges::stable_sort(points, {},
+                             [&](const Frontier::Point& point) { return place_of(point); });
     advise(frontier_, sweep_.slack);
     frontier_.seconds = clock_.seconds();
   }
@@ -240,6 +259,7 @@ class Sweeper {
   TrainingSet set_;
   GapFinder gaps_;
   Watch watch_;
+  std::vector<Method> methods_;
   Frontier frontier_;
   std::vector<std::optional<double>> ceilings_;  ///< On each point's objective.
   double last_seconds_ = 0;

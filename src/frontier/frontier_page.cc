@@ -9,6 +9,7 @@
 #include "frontier/advice.h"
 #include "io/text.h"
 #include "model/model_file_json.h"
+#include "tune/scores_page.h"
 
 namespace mercer {
 namespace sweeping {
@@ -150,6 +151,17 @@ Page::Table every_fit(const Side& side) {
   return table;
 }
 
+Page::Table best_scores(const Frontier& frontier) {
+  const std::string lowest =
+      frontier.best ? error_text(frontier, frontier.points[*frontier.best].error) : "unknown";
+  Page::Table table;
+  table.rows.push_back(
+      {"lowest " + frontier.error_name,
+       tuning::beside_constant(lowest, error_text(frontier, frontier.constant_error))});
+  tuning::add_class_scores(frontier.class_scores, table);
+  return table;
+}
+
 Page::Section account_of(const Frontier& frontier) {
   Page::Section section{.heading = "How it was measured", .paragraphs = frontier.warnings};
   if (frontier.best) {
@@ -165,7 +177,6 @@ Page::Section account_of(const Frontier& frontier) {
       {.rows = {
            {"held out", fmt::format("{} of {}", io::with_commas(std::ssize(frontier.held_out_rows)),
                                     io::count_of(frontier.rows, "row"))},
-           {"a constant's error", error_text(frontier, frontier.constant_error)},
            {"lower bound",
             frontier.lower_bound ? fmt::format("{:.6g}", *frontier.lower_bound) : "unknown"},
            {"fits", fmt::format("{} in {} s", frontier.points.size(),
@@ -198,7 +209,8 @@ io::Json point_json(const Point& point) {
 
 Page to_page(const Frontier& frontier) {
   using namespace sweeping;
-  Page page{"What a budget buys", {{.paragraphs = frontier.advice}}};
+  Page page{"What a budget buys",
+            {{.paragraphs = frontier.advice, .tables = {best_scores(frontier)}}}};
   for (const Side& side : {Side{frontier, &Point::budget}, Side{frontier, &Point::rank}}) {
     std::vector<Chart> charts = charts_of(side);
     if (charts.empty()) continue;
@@ -218,20 +230,21 @@ std::string to_json(const Frontier& frontier) {
   const auto point_at = [&](std::optional<Index> place) {
     return place ? points[*place] : io::Json();
   };
-  const io::Json json{{"points", points},
-                      {"best", point_at(frontier.best)},
-                      {"least_budget", point_at(frontier.least_budget)},
-                      {"least_rank", point_at(frontier.least_rank)},
-                      {"slack", io::write_real(frontier.slack)},
-                      {"advice", frontier.advice},
-                      {"error_name", frontier.error_name},
-                      {"constant_error", frontier.constant_error},
-                      {"lower_bound", sweeping::number_or_null(frontier.lower_bound)},
-                      {"rows", frontier.rows},
-                      {"held_out_rows", frontier.held_out_rows},
-                      {"seconds", frontier.seconds},
-                      {"notes", frontier.notes},
-                      {"warnings", frontier.warnings}};
+  io::Json json{{"points", points},
+                {"best", point_at(frontier.best)},
+                {"least_budget", point_at(frontier.least_budget)},
+                {"least_rank", point_at(frontier.least_rank)},
+                {"slack", io::write_real(frontier.slack)},
+                {"advice", frontier.advice},
+                {"error_name", frontier.error_name},
+                {"constant_error", frontier.constant_error},
+                {"lower_bound", sweeping::number_or_null(frontier.lower_bound)},
+                {"rows", frontier.rows},
+                {"held_out_rows", frontier.held_out_rows},
+                {"seconds", frontier.seconds},
+                {"notes", frontier.notes},
+                {"warnings", frontier.warnings}};
+  tuning::add_class_scores(frontier.class_scores, json);
   return json.dump();
 }
 

@@ -7,6 +7,8 @@
 #include <stdexcept>
 
 #include "compute/random.h"
+#include "tune/baseline.h"
+#include "tune/class_scores.h"
 
 namespace mercer::sweeping {
 namespace {
@@ -57,17 +59,11 @@ std::vector<Index> chosen_rows(const TrainingSet& set, const Sweep& sweep, std::
   return rows;
 }
 
-Loss judged_loss(const Loss& own) {
-  const bool is_kept =
-      std::holds_alternative<Absolute>(own) || std::holds_alternative<Quantile>(own);
-  return is_kept ? own : Squared{};
-}
-
 }  // namespace
 
 Holdout::Holdout(const TrainingSet& set, const Sweep& sweep, std::uint64_t seed)
     : set_(set),
-      loss_(judged_loss(set.problem().loss)),
+      loss_(tuning::judged_loss(set.problem())),
       scale_(set.classifies() ? 1 : sweep.target_scale),
       rows_(chosen_rows(set, sweep, seed)),
       x_(take_rows(set.x(), rows_)),
@@ -81,13 +77,35 @@ Targets Holdout::training_targets() const {
 }
 
 const char* Holdout::error_name() const {
-  if (set_.classifies()) return "error rate";
-  if (loss_.is<Squared>()) return "RMSE";
-  return loss_.is<Absolute>() ? "mean absolute error" : "mean quantile loss";
+  return set_.classifies() ? "error rate" : tuning::error_name(tuning::judged_loss(set_.problem()));
 }
 
 Holdout::Error Holdout::error_of(const Model& model, const Execution& execution) const {
-  const std::vector<double> predictions = model.predict(x_, execution);
+  return error_of(model.predict(x_, execution));
+}
+
+double Holdout::constant_error() const {
+  Sample training;
+  for (const Index row : set_.weighted_rows()) {
+    if (training_weights_[row] == 0) continue;
+    training.rows.push_back(row);
+    training.weights.push_back(set_.weight(row));
+  }
+  const std::vector<double> constant = tuning::constant_prediction(set_, training);
+  std::vector<double> predictions(rows_.size() * constant.size());
+  for (std::size_t k = 0; k < predictions.size(); ++k)
+    predictions[k] = constant[k % constant.size()];
+  return error_of(predictions).value;
+}
+
+ClassScores Holdout::class_scores(const Model& model, const Execution& execution) const {
+  if (!tuning::has_class_scores(set_)) return {};
+  Sample sample{rows_};
+  for (const Index row : rows_) sample.weights.push_back(set_.weight(row));
+  return tuning::class_scores(set_, {&sample, 1}, model.decision_function(x_, execution));
+}
+
+Holdout::Error Holdout::error_of(std::span<const double> predictions) const {
   std::vector<double> errors;
   double total = 0;
   double sum = 0;

@@ -25,8 +25,13 @@ class Holdout {
 
   [[nodiscard]] const char* error_name() const;
   [[nodiscard]] Error error_of(const Model& model, const Execution& execution) const;
+  /// That of the constant which has the least such error on the other rows.
+  [[nodiscard]] double constant_error() const;
+  [[nodiscard]] ClassScores class_scores(const Model& model, const Execution& execution) const;
 
  private:
+  [[nodiscard]] Error error_of(std::span<const double> predictions) const;
+
   const TrainingSet& set_;
   LossFunction loss_;
   double scale_;

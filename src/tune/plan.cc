@@ -9,6 +9,7 @@
 #include "kernel/geometry.h"
 #include "kernel/kernels.h"
 #include "methods/landmarks.h"
+#include "tune/class_scores.h"
 #include "tune/shared_kernel.h"
 
 namespace mercer::tuning {
@@ -97,9 +98,12 @@ Index Planner::kept_bytes(Index rows, bool is_retained) const {
   const auto n = static_cast<double>(rows), folds = static_cast<double>(is_one ? 1 : folds_);
   const auto per_row = static_cast<double>(set_.outputs_per_row());
   const double held_out = held_out_share_ * n;
-  // For each fold: its rows, examples and iterates. For each setting on a path: its rows' errors.
+  // For each fold: its rows, examples and iterates. For each setting on a path: its rows' errors,
+  // and what its FoldScore keeps of a classifier's outputs.
   const double states = folds * n * (96 + (is_shared_ ? 24 * per_row : 0)) + 32 * n;
-  const double errors = 4 * held_out * static_cast<double>(costs_ + 4);
+  const double kept = 1 + (set_.classifies() ? per_row : 0) +
+                      static_cast<double>(has_class_scores(set_) ? set_.outputs() : 0);
+  const double errors = 4 * held_out * kept * static_cast<double>(costs_ + 4);
   const double outputs = 16 * held_out * std::min(1.0, most_folds_at_once / folds) *
                          static_cast<double>(set_.outputs());
   const double solving =

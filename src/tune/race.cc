@@ -5,10 +5,11 @@
 #include <numeric>
 #include <tuple>
 
+#include "tune/class_scores.h"
+#include "tune/fold_probabilities.h"
+
 namespace mercer::tuning {
 namespace {
-
-constexpr Index opening_folds = 2;
 
 double mean_of_first(std::span<const FoldScore> folds, Index count) {
   double sum = 0;
@@ -49,6 +50,46 @@ void Race::run(const SearchGrid& grid, const std::optional<Setting>& earlier) {
   if (gammas.is_automatic && leader_) refine(grid);
 }
 
+Review Race::review() const {
+  const TrainingSet& set = bench_.set;
+  const std::span<const FoldScore> scores = leader_.value().folds;
+  std::vector<Sample> folds;
+  folds.reserve(trainer_.folds());
+  for (Index fold = 0; fold < trainer_.folds(); ++fold) folds.push_back(trainer_.held_out(fold));
+  Review review;
+  if (!search_.scorer) review.constant_score = constant_score(set, folds, search_);
+  if (!set.classifies()) return review;
+
+  HeldOutSigmoids sigmoids(set);
+  std::vector<double> outputs;
+  for (Index fold = 0; fold < std::ssize(folds); ++fold) {
+    for (Index k = 0; k < std::ssize(folds[fold].rows); ++k) {
+      sigmoids.add(folds[fold], scores[fold].own_outputs, k);
+    }
+    outputs.insert(outputs.end(), scores[fold].outputs.begin(), scores[fold].outputs.end());
+  }
+  review.calibration = sigmoids.fit();
+  if (has_class_scores(set)) review.class_scores = class_scores(set, folds, outputs);
+  if (search_.log_loss) {  // Two estimates of one figure would only confuse.
+    review.class_scores.log_loss = -mean_of_first(scores, std::ssize(scores));
+    review.class_scores.constant_log_loss = -review.constant_score.value_or(0);
+  }
+  return review;
+}
+
+/// Two folds speak for the rest, unless some train on far more rows than others, as in a time
+/// series.
+Index Race::opening_folds() const {
+  constexpr Index usual = 2;
+  if (!search_.prune) return trainer_.folds();
+  if (!search_.folds.empty()) {
+    const auto size = [](const Fold& fold) { return fold.training.size(); };
+    const auto [least, most] = std::ranges::minmax_element(search_.folds, {}, size);
+    if (size(*most) > 2 * size(*least)) return trainer_.folds();
+  }
+  return std::min(usual, trainer_.folds());
+}
+
 /// Tries the gammas half a step either side of the best.
 void Race::refine(const SearchGrid& grid) {
   const Trial centre = trials_[leader_->trial];
@@ -71,7 +112,7 @@ Race::PathResult Race::run_path(std::optional<double> gamma, Costs costs) {
   trainer_.set_gamma(gamma);
   const Index all = trainer_.folds();
   latest_.assign(all, {});
-  Index folds = search_.prune ? std::min(opening_folds, all) : all;
+  Index folds = opening_folds();
   std::vector<Runner> runners;
   PathResult result{-infinity, true};
   for (Index k = 0; k < std::ssize(costs); ++k) {
@@ -109,8 +150,7 @@ bool Race::advance(Runner& runner, Index folds) {
     for (Index fold = first; fold < last; ++fold) {
       const FoldResult& result = results[fold - first];
       if (result.is_unchanged) continue;
-      latest_[fold] =
-          score_fold(bench_.set, trainer_.held_out(fold), result.outputs, search_.scorer);
+      latest_[fold] = score_fold(bench_.set, trainer_.held_out(fold), result.outputs, search_);
     }
     for (Index fold = first; fold < last; ++fold) {
       const FoldResult& result = results[fold - first];

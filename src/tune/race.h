@@ -10,6 +10,12 @@
 
 namespace mercer::tuning {
 
+struct Review {
+  std::optional<double> constant_score{};
+  ClassScores class_scores{};
+  Calibration calibration{};  ///< A classifier's sigmoids.
+};
+
 class Race {
  public:
   /// It adds to `trials`.
@@ -24,6 +30,8 @@ class Race {
   [[nodiscard]] std::optional<Index> best() const {
     return leader_ ? std::optional(leader_->trial) : std::nullopt;
   }
+  /// What that trial's held-out rows say beyond its score. There must be such a trial.
+  [[nodiscard]] Review review() const;
 
  private:
   struct Runner {
@@ -37,6 +45,7 @@ class Race {
   };
   using Costs = std::span<const std::optional<double>>;
 
+  [[nodiscard]] Index opening_folds() const;
   PathResult run_path(std::optional<double> gamma, Costs costs);
   void refine(const SearchGrid& grid);
   /// Returns whether it has a score.

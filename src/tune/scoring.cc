@@ -4,17 +4,15 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <stdexcept>
 
 #include "model/class_order.h"
+#include "tune/baseline.h"
+#include "tune/class_scores.h"
+#include "tune/fold_probabilities.h"
 
 namespace mercer::tuning {
 namespace {
-
-Loss scored_loss(const Problem& problem) {
-  const bool is_own = std::holds_alternative<Absolute>(problem.loss) ||
-                      std::holds_alternative<Quantile>(problem.loss);
-  return is_own ? problem.loss : Squared{};
-}
 
 std::vector<double> votes(const TrainingSet& set, std::span<const double> outputs) {
   const ClassOrder order(set.class_count());
@@ -26,42 +24,95 @@ std::vector<double> votes(const TrainingSet& set, std::span<const double> output
   return labels;
 }
 
+/// The rows with the weights that they have in the score. Probabilities are judged by how often
+/// each class is met, so without the class weights.
+Sample as_scored(const TrainingSet& set, Sample rows, const Search& search) {
+  for (std::size_t k = 0; k < rows.rows.size() && search.log_loss; ++k) {
+    rows.weights[k] *= set.given_weight(rows.rows[k]) / set.weight(rows.rows[k]);
+  }
+  return rows;
+}
+
+/// The built-in score of some answers: for each row its classes' probabilities under the log-loss,
+/// and otherwise its prediction. `answer(k)` gives that of the k-th row.
+template <class Answer>
+FoldScore judge(const TrainingSet& set, const Sample& scored, const Search& search, Answer answer) {
+  const LossFunction loss(judged_loss(set.problem()));
+  const auto error_of = [&](Index row, std::span<const double> given) -> double {
+    const std::span<const double> targets = set.targets(row);
+    if (search.log_loss) return -std::log(given[set.class_of(row)]);
+    if (set.classifies()) return given[0] != targets[0] ? 1 : 0;
+    double sum = 0;
+    for (std::size_t r = 0; r < targets.size(); ++r) sum += loss(given[r], targets[r]);
+    return sum / static_cast<double>(targets.size());
+  };
+  const double total = std::reduce(scored.weights.begin(), scored.weights.end());
+  FoldScore result;
+  double sum = 0;
+  for (Index k = 0; k < std::ssize(scored.rows); ++k) {
+    const double error = error_of(scored.rows[k], answer(k)) * scored.weights[k];
+    sum += error;
+    result.errors.push_back(static_cast<float>(error / total));
+  }
+  result.score = (set.classifies() && !search.log_loss ? total - sum : -sum) / total;
+  return result;
+}
+
 }  // namespace
 
-std::string score_name(const TrainingSet& set, const Scorer& scorer) {
-  if (scorer) return "score";
-  if (set.classifies()) return "accuracy";
-  const Loss loss = scored_loss(set.problem());
+void check_score(const TrainingSet& set, const Search& search) {
+  if (!search.log_loss) return;
+  if (search.scorer) throw std::invalid_argument("give a scorer or the log-loss, but not both");
+  if (!set.classifies()) {
+    throw std::invalid_argument("the log-loss is for classes, and this is a regression");
+  }
+}
+
+std::string score_name(const TrainingSet& set, const Search& search) {
+  if (search.scorer) return "score";
+  if (set.classifies()) return search.log_loss ? "minus the log-loss" : "accuracy";
+  const Loss loss = judged_loss(set.problem());
   return "minus the mean " + std::string(name(loss)) +
          (std::holds_alternative<Quantile>(loss) ? " loss" : " error");
 }
 
 FoldScore score_fold(const TrainingSet& set, const Sample& held_out,
-                     std::span<const double> outputs, const Scorer& scorer) {
+                     std::span<const double> outputs, const Search& search) {
   if (outputs.empty() || !std::ranges::all_of(outputs, [](double u) { return std::isfinite(u); })) {
     return {std::numeric_limits<double>::quiet_NaN()};
   }
-  const std::vector<double> labels = set.classifies() ? votes(set, outputs) : std::vector<double>();
-  const LossFunction loss(scored_loss(set.problem()));
-  const double total = std::reduce(held_out.weights.begin(), held_out.weights.end());
-  FoldScore result{0};
-  double sum = 0;
-  for (std::size_t k = 0; k < held_out.rows.size(); ++k) {
-    const std::span<const double> targets = set.targets(held_out.rows[k]);
-    double error = set.classifies() && labels[k] != targets[0] ? 1 : 0;
-    for (std::size_t r = 0; r < targets.size() && !set.classifies(); ++r) {
-      error +=
-          loss(outputs[k * targets.size() + r], targets[r]) / static_cast<double>(targets.size());
-    }
-    sum += error * held_out.weights[k];
-    result.errors.push_back(static_cast<float>(error * held_out.weights[k] / total));
+  const auto probabilities = [&] { return fold_probabilities(set, held_out, outputs); };
+  std::vector<double> of_classes;
+  if (set.classifies()) of_classes = search.log_loss ? probabilities() : votes(set, outputs);
+  const std::span<const double> answers = set.classifies() ? of_classes : outputs;
+  const Index width = std::ssize(answers) / std::ssize(held_out.rows);
+  FoldScore result = judge(set, as_scored(set, held_out, search), search,
+                           [&](Index k) { return answers.subspan(k * width, width); });
+  HeldOutPredictions fold{held_out.rows, answers, outputs};
+  if (set.classifies()) {
+    result.own_outputs = own_pair_outputs(set, held_out.rows, outputs);
+    fold.probabilities = probabilities;
   }
-  if (scorer) {
-    result.score = scorer({held_out.rows, set.classifies() ? labels : outputs, outputs});
-  } else {
-    result.score = set.classifies() ? (total - sum) / total : -sum / total;
-  }
+  if (has_class_scores(set)) result.outputs.assign(outputs.begin(), outputs.end());
+  if (search.scorer) result.score = search.scorer(fold);
   return result;
+}
+
+double constant_score(const TrainingSet& set, std::span<const Sample> folds, const Search& search) {
+  // Each fold has a total weight of 1, so the score of them all is the mean of theirs.
+  Sample all;
+  for (const Sample& fold : folds) {
+    const auto [rows, weights] = as_scored(set, fold, search);
+    const double total = std::reduce(weights.begin(), weights.end());
+    all.rows.insert(all.rows.end(), rows.begin(), rows.end());
+    for (const double weight : weights) all.weights.push_back(weight / total);
+  }
+  std::vector<double> best =
+      search.log_loss ? class_totals(set, all) : constant_prediction(set, all);
+  if (search.log_loss) {
+    for (double& share : best) share /= static_cast<double>(folds.size());
+  }
+  return judge(set, all, search, [&](Index /*k*/) { return std::span<const double>(best); }).score;
 }
 
 bool is_clearly_behind(std::span<const FoldScore> own, std::span<const FoldScore> other) {

@@ -8,15 +8,24 @@
 namespace mercer::tuning {
 
 struct FoldScore {
-  double score = 0;             ///< NaN if there is none.
-  std::vector<float> errors{};  ///< Each row's own, times its share of the fold's weight.
+  double score = 0;                  ///< NaN if there is none.
+  std::vector<float> errors{};       ///< Each row's own, times its share of the fold's weight.
+  std::vector<float> own_outputs{};  ///< A classifier's `own_pair_outputs`.
+  std::vector<float> outputs{};      ///< All of them, if the set `has_class_scores`.
 };
 
-[[nodiscard]] std::string score_name(const TrainingSet& set, const Scorer& scorer);
+/// Throws std::invalid_argument if the search's score cannot serve the set.
+void check_score(const TrainingSet& set, const Search& search);
 
-/// The errors are always those behind the default score.
+[[nodiscard]] std::string score_name(const TrainingSet& set, const Search& search);
+
+/// With the caller's scorer, the errors are still those behind the default score.
 [[nodiscard]] FoldScore score_fold(const TrainingSet& set, const Sample& held_out,
-                                   std::span<const double> outputs, const Scorer& scorer);
+                                   std::span<const double> outputs, const Search& search);
+
+/// The highest mean score that one prediction for all the folds' rows can have.
+[[nodiscard]] double constant_score(const TrainingSet& set, std::span<const Sample> folds,
+                                    const Search& search);
 
 /// Whether `own` scores lower on each fold, and its rows' errors are higher by over 2.5 standard
 /// errors of the paired differences. `other` must have at least those folds.

@@ -25,6 +25,7 @@ struct Findings {
   std::optional<Index> best{};
   Index folds = 0;
   bool leaves_one_out = false;
+  Review review{};
   StopReason stop = StopReason::converged;
 
   [[nodiscard]] std::optional<Setting> setting() const {
@@ -117,6 +118,10 @@ class Ladder {
       found_.best = race.best();
       found_.folds = trainer->folds();
       found_.leaves_one_out = planner_.leaves_one_out(rows);
+      found_.review = race.review();
+      // A row that is left out pulls the intercept away from its own class, so ranking the rows
+      // across their models would understate the AUC.
+      if (found_.leaves_one_out) found_.review.class_scores.auc.reset();
     };
     try {
       race.run(grid_, search_.prune ? found_.setting() : std::nullopt);
@@ -217,6 +222,12 @@ Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem, const
   KernelMemo memo;
   Options last = options;
   if (last.memo == nullptr && std::holds_alternative<Custom>(problem.kernel)) last.memo = &memo;
+  // Under these limits the last model may be nothing like the folds', whose sigmoids then suit it
+  // less well than its own. Those are worth their share of the limits if the log-loss is the aim.
+  if (search.log_loss && (limits.evaluations || limits.seconds) &&
+      !std::holds_alternative<Logistic>(problem.loss)) {
+    last.probabilities = true;
+  }
 
   Findings found;
   Report account;
@@ -235,7 +246,7 @@ Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem, const
     found = Ladder(moving, set, search, grid, limits, own, half).climb();
     account = account_of(found, grid, std::ssize(set.weighted_rows()));
     chosen = grid.pose(found.setting().value_or(grid.usual()));
-    scored_by = score_name(set, search.scorer);
+    scored_by = score_name(set, search);
   });
   const Index spent = meter.spent();
   const double seconds = meter.seconds();
@@ -243,6 +254,7 @@ Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem, const
   const Limits left{meter.evaluations_left(), limits.rank, meter.seconds_left(),
                     limits.memory_bytes};
   ModelParts parts = fit(x, y, chosen, left, last).model.parts();
+  if (parts.calibration == Calibration{}) parts.calibration = std::move(found.review.calibration);
   Report& report = parts.report;
   report.kernel_evaluations += spent;
   report.seconds = meter.seconds();
@@ -256,7 +268,9 @@ Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem, const
           .score_name = std::move(scored_by),
           .kernel_evaluations = spent,
           .seconds = seconds,
-          .stop_reason = found.stop};
+          .stop_reason = found.stop,
+          .constant_score = found.review.constant_score,
+          .class_scores = found.review.class_scores};
 }
 
 double Trial::score() const {

@@ -9,6 +9,8 @@
 #include "io/numbers.h"
 #include "io/text.h"
 #include "model/model_file_json.h"
+#include "tune/baseline.h"
+#include "tune/scores_page.h"
 
 namespace mercer {
 namespace tuning {
@@ -20,6 +22,25 @@ std::string shown(std::optional<double> value) {
 
 double lambda_of(double c, const Tuning& tuning) {
   return 1 / (c * static_cast<double>(tuning.model.parts().training_rows));
+}
+
+void add_scores(const Tuning& tuning, const Trial& best, Page::Table& table) {
+  const double spread = best.standard_error();
+  const std::string score =
+      shown(best.score()) + (std::isnan(spread) ? "" : fmt::format(" ± {:.2g}", spread));
+  const std::optional<double> constant = tuning.constant_score;
+  table.rows.push_back(
+      {tuning.score_name, constant ? beside_constant(score, shown(constant)) : score});
+  add_class_scores(tuning.class_scores, table);
+  if (!constant || tuning.model.is_classifier()) return;
+  const Loss loss = judged_loss(tuning.model.problem());
+  const auto error = [&](double of) {
+    const double mean = std::abs(of);
+    return shown(tuning.model.schema().target_scale *
+                 (std::holds_alternative<Squared>(loss) ? std::sqrt(mean) : mean));
+  };
+  table.rows.push_back({fmt::format("{} in the target's units", error_name(loss)),
+                        beside_constant(error(best.score()), error(*constant))});
 }
 
 Page::Table summary(const Tuning& tuning) {
@@ -36,9 +57,7 @@ Page::Table summary(const Tuning& tuning) {
                            is_ridge ? fmt::format("alpha {:g}, ", 0.5 / *best.c) : "",
                            lambda_of(*best.c, tuning)));
     }
-    const double error = best.standard_error();
-    add(tuning.score_name,
-        shown(best.score()) + (std::isnan(error) ? "" : fmt::format(" ± {:.2g}", error)));
+    add_scores(tuning, best, table);
     add("validation",
         fmt::format("{} on {}",
                     tuning.leaves_one_out ? "leave-one-out" : io::count_of(tuning.folds, "fold"),
@@ -103,10 +122,11 @@ Page::Table trial_table(const Tuning& tuning) {
   return table;
 }
 
+io::Json number(std::optional<double> value) {
+  return value && !std::isnan(*value) ? io::write_real(*value) : io::Json();
+}
+
 io::Json trial_json(const Trial& trial, const Tuning& tuning) {
-  const auto number = [](std::optional<double> value) {
-    return value && !std::isnan(*value) ? io::write_real(*value) : io::Json();
-  };
   return {{"gamma", number(trial.gamma)},
           {"c", number(trial.c)},
           {"lambda", trial.c ? number(lambda_of(*trial.c, tuning)) : io::Json()},
@@ -142,14 +162,16 @@ Page to_page(const Tuning& result) {
 std::string to_json(const Tuning& result) {
   io::Json trials = io::Json::array();
   for (const Trial& trial : result.trials) trials.push_back(tuning::trial_json(trial, result));
-  const io::Json json{{"best", result.best ? trials[*result.best] : io::Json()},
-                      {"trials", trials},
-                      {"folds", result.folds},
-                      {"leaves_one_out", result.leaves_one_out},
-                      {"score_name", result.score_name},
-                      {"kernel_evaluations", result.kernel_evaluations},
-                      {"seconds", result.seconds},
-                      {"stop_reason", name(result.stop_reason)}};
+  io::Json json{{"best", result.best ? trials[*result.best] : io::Json()},
+                {"trials", trials},
+                {"folds", result.folds},
+                {"leaves_one_out", result.leaves_one_out},
+                {"score_name", result.score_name},
+                {"constant_score", tuning::number(result.constant_score)},
+                {"kernel_evaluations", result.kernel_evaluations},
+                {"seconds", result.seconds},
+                {"stop_reason", name(result.stop_reason)}};
+  tuning::add_class_scores(result.class_scores, json);
   return json.dump();
 }
 

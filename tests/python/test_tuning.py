@@ -341,3 +341,14 @@ def test_bad_input_is_named_and_leaves_the_estimator_unfitted(options, message):
 )
 def test_scikit_learns_checks_pass(estimator, check):
     check(estimator)
+
+
+def test_tiny_first_folds_do_not_rule_out_the_setting_that_the_large_ones_need():
+    X = np.random.default_rng(0).uniform(-1, 1, (400, 2))
+    y = np.sin(12 * X[:, 0]) * np.cos(12 * X[:, 1]) + X[:, 0]
+    grid = {"gammas": 4.0 ** np.arange(-2, 4), "Cs": [1, 30]}
+    pruned, whole = (
+        KernelRegressorCV(**grid, cv=TimeSeriesSplit(8, test_size=49), prune=prune).fit(X, y)
+        for prune in (True, False)
+    )
+    assert pruned.best_params_ == whole.best_params_
