@@ -20,7 +20,7 @@ from mercer import (
     _support,
     _warm,
 )
-from mercer._arrays import Floats, Matrix
+from mercer._arrays import Floats, Matrix, read_only
 from mercer._inputs import Input
 from mercer._keeper import ModelKeeper
 from mercer._kernels import Callbacks
@@ -151,7 +151,7 @@ class KernelMachine(ModelKeeper, metaclass=ABCMeta):
     def support_(self) -> NDArray[np.signedinteger[Any]]:
         """The training row of each support vector, or −1 for a landmark that is none."""
         self._require_support("support_")
-        return _arrays.as_counts(_support.rows(self._model))
+        return read_only(_arrays.as_counts(_support.rows(self._model)))
 
     @property
     def frequencies_(self) -> Floats:
@@ -163,7 +163,7 @@ class KernelMachine(ModelKeeper, metaclass=ABCMeta):
     def frequency_coef_(self) -> Floats:
         """The weights of those features, the cosine first: a row for each class pair or target."""
         weights = self._fourier("frequency_coef_")[1]
-        return self._oriented(weights.reshape(self._model.outputs, -1))
+        return read_only(self._oriented(weights.reshape(self._model.outputs, -1)))
 
     @property
     def compression_distance_(self) -> float:
@@ -258,7 +258,7 @@ class KernelMachine(ModelKeeper, metaclass=ABCMeta):
 
     def _support_vectors(self, attribute: str) -> Batch:
         self._require_support(attribute)
-        return self._support_batch()
+        return read_only(self._support_batch())
 
     def _require_support(self, attribute: str) -> None:
         model = self._model

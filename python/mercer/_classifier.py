@@ -8,7 +8,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
 
 from mercer import _arrays, _core, _labels, _pairs
-from mercer._arrays import Floats, Matrix
+from mercer._arrays import Floats, Matrix, read_only
 from mercer._expansion import KernelExpansion
 from mercer._inputs import Input
 from mercer._metadata import Metadata
@@ -48,7 +48,8 @@ class Classifier(ClassifierMixin, KernelExpansion):
     def class_weight_(self) -> Floats:
         """The factor by which the weights of each class's rows were multiplied."""
         weights = self._model.problem.class_weights
-        return np.array([weights.get(label, 1.0) for label in self._model.classes.tolist()])
+        labels = self._model.classes.tolist()
+        return read_only(np.array([weights.get(label, 1.0) for label in labels]))
 
     @property
     def n_support_(self) -> NDArray[np.signedinteger[Any]]:
@@ -59,7 +60,7 @@ class Classifier(ClassifierMixin, KernelExpansion):
             raise AttributeError(
                 "n_support_ does not exist for a model on landmarks, which belong to no class"
             )
-        return _arrays.as_counts(self._model.class_sizes)
+        return read_only(_arrays.as_counts(self._model.class_sizes))
 
     @property
     def pair_coef_(self) -> Matrix:
@@ -69,8 +70,8 @@ class Classifier(ClassifierMixin, KernelExpansion):
         """
         coefficients = self._coefficients("pair_coef_")
         if len(self.classes_) == 2 or not self._is_grouped():
-            return coefficients
-        return _pairs.pair_coefficients(coefficients, self._model.class_sizes)
+            return read_only(coefficients)
+        return read_only(_pairs.pair_coefficients(coefficients, self._model.class_sizes))
 
     def _is_grouped(self) -> bool:
         return len(self._model.class_sizes) > 0

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mercer import _arrays, _core
-from mercer._arrays import Floats, Matrix
+from mercer._arrays import Floats, Matrix, read_only
 from mercer._base import KernelMachine
 from mercer._objects import Batch
 
@@ -21,39 +21,37 @@ class KernelExpansion(KernelMachine):
     def support_vectors_(self) -> Batch:
         """The support vectors, in the form that X had. Empty for a precomputed kernel."""
         if self._model.problem.kernel == "precomputed":
-            return np.empty((0, 0))
+            return read_only(np.empty((0, 0)))
         return self._support_vectors("support_vectors_")
 
     @property
     def dual_coef_(self) -> Matrix:
         """The coefficients of the support vectors: a row for each class but one, or each target."""
-        return self._dual_coefficients()
+        return read_only(self._dual_coefficients())
 
     @property
     def intercept_(self) -> Floats:
         """The constant of each class pair's decision function, or of each target."""
         self._require_whole("intercept_")
-        return self._oriented(self._model.intercepts)
+        return read_only(self._oriented(self._model.intercepts))
 
     @property
     def coef_(self) -> Matrix:
         """The weights of the features, for the linear kernel only."""
         if self._model.problem.kernel != "linear":
             raise AttributeError("coef_ exists only for the linear kernel")
-        weights = self._feature_weights()
-        (weights.data if sparse.issparse(weights) else weights).setflags(write=False)
-        return weights
+        return read_only(self._feature_weights())
 
     @property
     def n_support_(self) -> NDArray[np.signedinteger[Any]]:
         """The number of support vectors, in an array of length 1."""
         self._require_support("n_support_")
-        return _arrays.as_counts(np.array([len(self.support_)]))
+        return read_only(_arrays.as_counts(np.array([len(self.support_)])))
 
     @property
     def n_iter_(self) -> NDArray[np.signedinteger[Any]] | int:
         """The solver's steps for each class pair or target."""
-        return _arrays.as_counts(np.array(self._model.iterations, dtype=np.int64))
+        return read_only(_arrays.as_counts(np.array(self._model.iterations, dtype=np.int64)))
 
     def _options(self) -> _core.Options:
         options = super()._options()

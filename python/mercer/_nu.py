@@ -9,7 +9,7 @@ from sklearn.base import OutlierMixin
 from sklearn.utils.validation import _num_samples
 
 from mercer import _arrays, _core, _parameters
-from mercer._arrays import Floats
+from mercer._arrays import Floats, read_only
 from mercer._kernels import Kernel
 from mercer._objects import Batch
 from mercer._ranks import Comm
@@ -240,7 +240,7 @@ class OneClassSVM(OutlierMixin, SingleOutputMachine):
     @property
     def offset_(self) -> Floats:
         """The score at the boundary, in an array of length 1."""
-        return -self.intercept_
+        return read_only(-self.intercept_)
 
     def _pose(self, problem: _core.Problem, y: NDArray[Any]) -> Floats:
         problem.set_loss("hinge")

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import column_or_1d
 
 from mercer import _arrays, _core, _labels, _objects, _parameters
-from mercer._arrays import Floats
+from mercer._arrays import Floats, read_only
 from mercer._classifier import Classifier
 from mercer._inputs import Input
 from mercer._kernels import Kernel
@@ -96,7 +96,7 @@ class OnlineClassifier(Classifier):
     @property
     def mistakes_(self) -> NDArray[np.signedinteger[Any]]:
         """For each pair of classes, the rows so far that it had wrong, or on its border."""
-        return _arrays.as_counts(np.array(self._model.iterations, dtype=np.int64))
+        return read_only(_arrays.as_counts(np.array(self._model.iterations, dtype=np.int64)))
 
     def _first_batch(
         self, X: Batch, y: ArrayLike, classes: ArrayLike | None
