@@ -58,6 +58,7 @@ NB_MODULE(_core, module) {
   bind_errors(module);
   bind_rows(module);
   bind_model(module);
+  bind_pickling(module);
   bind_learning(module);
   bind_transformers(module);
   bind_pages(module);

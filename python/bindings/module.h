@@ -44,6 +44,8 @@ nb::dict claim_fields(const Claim& claim) {
 
 /// Schema, Model and its files.
 void bind_model(nb::module_& module);
+/// The pickling of a Model, which must be bound already.
+void bind_pickling(nb::module_& module);
 /// Problem, Limits, Options, and the functions of fit.h.
 void bind_learning(nb::module_& module);
 /// The functions of transform.h.

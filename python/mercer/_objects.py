@@ -8,13 +8,14 @@ import hashlib
 import pickle
 import sys
 from collections.abc import Mapping, Sequence, Set
-from typing import Any, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import _safe_indexing
 
+from mercer import _json
 from mercer._arrays import Floats, Matrix
 
 Batch: TypeAlias = Any
@@ -36,6 +37,21 @@ class Pool:
             return np.full(len(ids), -1)
         places = self._order.take(self.ids.searchsorted(ids, sorter=self._order), mode="clip")
         return np.where(self.ids[places] == ids, places, -1)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        """Pickle takes any batch as it is."""
+        return Pool, (self.ids, self.batch)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """skops cannot save pandas' tables, so it gets one as a model file holds it."""
+        if not hasattr(self.batch, "iloc"):
+            return vars(self)
+        return vars(self) | {"batch": _json.encode(self.batch)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if isinstance(self.batch, dict):
+            self.batch = _json.decode(self.batch)
 
 
 def numbered(batch: Batch, first: int = 0) -> Pool:
