@@ -9,8 +9,9 @@ from typing import ClassVar
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from mercer import _core, _parameters
+from mercer import _core, _kernel_check, _parameters
 from mercer._inputs import KernelInputs
+from mercer._kernels import BlockKernel
 from mercer._metadata import Metadata, can_hold, to_json
 from mercer._objects import Pool
 from mercer._ranks import Ranks
@@ -37,8 +38,9 @@ class ModelKeeper(KernelInputs):
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the model file that `mercer.load`, the command and the C++ library all read.
 
-        It holds no function: see `mercer.load` for a model of your own kernel. If writing fails,
-        it raises FileError and leaves `path` as it was.
+        It cannot hold a kernel function of your own, so it asks that for a few entries, by which
+        `mercer.load` knows it again. If writing fails, it raises FileError and leaves `path` as it
+        was.
         """
         model = self._model
         if not self._foreign:
@@ -103,11 +105,18 @@ class ModelKeeper(KernelInputs):
             )
 
     def _metadata(self) -> Metadata:
+        objects = self._kept.batch if self._kept else None
+        check = None
+        if self._custom:
+            support = self._support_batch()
+            check = _kernel_check.record(self._custom, support, holds_rows=can_hold(objects))
         return Metadata(
             self.get_params(deep=False),
             estimator=self._saved_as,
             takes_objects=self._kept is not None,
-            objects=self._kept.batch if self._kept else None,
+            objects=objects,
+            takes_blocks=isinstance(self._custom, BlockKernel),
+            kernel_check=check,
         )
 
     def _restore(self, model: _core.Model, metadata: Metadata | None, pools: list[Pool]) -> None:

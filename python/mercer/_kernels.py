@@ -104,7 +104,7 @@ def callbacks(
     def block(a: Parts, b: Parts) -> Floats:
         A = to_batch(_arrays.as_matrix(a))
         B = A if _are_equal(a, b) else to_batch(_arrays.as_matrix(b))
-        return _checked(kernel(A, B), (a[0][0], b[0][0]), "the kernel", finite)
+        return checked(kernel(A, B), (a[0][0], b[0][0]), "the kernel", finite)
 
     given = kernel.diagonal
     if not callable(given):
@@ -112,7 +112,7 @@ def callbacks(
 
     def diagonal(a: Parts) -> Floats:
         values = given(to_batch(_arrays.as_matrix(a)))
-        return _checked(values, (a[0][0],), "the kernel's diagonal", finite)
+        return checked(values, (a[0][0],), "the kernel's diagonal", finite)
 
     return Callbacks(block, diagonal, None)
 
@@ -161,7 +161,7 @@ def _as_reals(returned: Any, source: str) -> Floats:
     raise ValueError(f"{source} must return real numbers, not {found}")
 
 
-def _checked(returned: Any, shape: tuple[int, ...], source: str, finite: bool) -> Floats:
+def checked(returned: Any, shape: tuple[int, ...], source: str, finite: bool) -> Floats:
     values = _as_reals(returned, source)
     if values.shape != shape:
         rows = " and ".join(map(str, shape))

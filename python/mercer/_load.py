@@ -4,11 +4,11 @@ import math
 import os
 from typing import Any, TypeAlias, get_args
 
-from mercer import _core, _objects
+from mercer import _core, _kernel_check, _objects
 from mercer._approximations import Nystroem, RBFSampler
 from mercer._general import KernelClassifier, KernelRegressor, oriented_tau
 from mercer._inputs import support_ids
-from mercer._kernels import Kernel
+from mercer._kernels import BlockKernel, Kernel, PairKernel
 from mercer._metadata import Metadata, from_json
 from mercer._nu import NuSVC, NuSVR, OneClassSVM
 from mercer._objects import Batch, Pool
@@ -59,13 +59,14 @@ def load(
     Parameters
     ----------
     kernel : BlockKernel or callable, optional
-        For a model of your own kernel, the one that the fit had.
+        For a model of your own kernel, the one that the fit had. The file knows whether it took
+        blocks or pairs of rows, and checks it against a few of its entries.
     X : sequence, optional
-        The training rows. They are read only if the file could not hold the support vectors,
-        because those are not plain data such as strings, numbers, lists and arrays.
+        The training rows, in their order. They are read only if the file could not hold the support
+        vectors, because those are not plain data such as strings, numbers, lists and arrays.
 
     Raises FileNotFoundError, FileError if the file is damaged or from a newer format, or
-    ValueError if it needs `kernel` or `X`.
+    ValueError if it needs `kernel` or `X`, or they are not those of the fit.
     """
     os.stat(path)  # Python's own exception for a missing file is the one that callers catch.
     model = _core.load(path)
@@ -77,10 +78,19 @@ def load(
     known = estimator.get_params()
     estimator.set_params(**{name: value for name, value in parameters.items() if name in known})
     estimator._custom = estimator._custom_kernel()
+    if metadata and metadata.takes_blocks and isinstance(estimator._custom, PairKernel):
+        estimator.kernel = estimator._custom = BlockKernel(estimator._custom.f)
     pools = []
     if metadata and metadata.takes_objects:
         pools.append(_pool(model, metadata, estimator._prepared(X)))
     estimator._restore(model, metadata, pools)
+    if metadata and metadata.kernel_check and estimator._custom:
+        _kernel_check.verify(
+            metadata.kernel_check,
+            estimator._custom,
+            estimator._support_batch(),
+            holds_rows=not pools or metadata.objects is not None,
+        )
     return estimator
 
 

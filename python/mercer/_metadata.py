@@ -13,6 +13,8 @@ from mercer import _json
 from mercer._objects import Batch
 
 _KEY = "python"
+_TYPED_FIELDS = ("state", "kernel_check")
+"""They hold arrays, which JSON has no form for."""
 
 
 class Metadata(NamedTuple):
@@ -30,12 +32,18 @@ class Metadata(NamedTuple):
     """The sample weights of a ridge model's support vectors."""
     state: dict[str, Any] | None = None
     """What a transformer knows beyond its model."""
+    takes_blocks: bool = False
+    """Whether the user's own function took two batches of rows."""
+    kernel_check: dict[str, Any] | None = None
+    """Some of that function's entries."""
 
 
 def to_json(metadata: Metadata) -> str:
     parameters = {name: _parameter(name, value) for name, value in metadata.parameters.items()}
-    objects, state = _if_possible(metadata.objects), _json.encode(metadata.state)
-    fields = metadata._replace(parameters=parameters, objects=objects, state=state)
+    typed = {name: _json.encode(getattr(metadata, name)) for name in _TYPED_FIELDS}
+    fields = metadata._replace(
+        parameters=parameters, objects=_if_possible(metadata.objects), **typed
+    )
     return json.dumps({_KEY: fields._asdict()})
 
 
@@ -45,8 +53,8 @@ def from_json(text: str) -> Metadata | None:
         fields = json.loads(text)[_KEY]
         metadata = Metadata(**{name: fields[name] for name in Metadata._fields if name in fields})
         parameters = {name: _json.decode(value) for name, value in metadata.parameters.items()}
-        objects, state = _json.decode(metadata.objects), _json.decode(metadata.state)
-        return metadata._replace(parameters=parameters, objects=objects, state=state)
+        typed = {name: _json.decode(fields.get(name)) for name in ("objects", *_TYPED_FIELDS)}
+        return metadata._replace(parameters=parameters, **typed)
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
         return None
 

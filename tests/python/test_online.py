@@ -180,9 +180,12 @@ def test_rows_may_be_any_objects_and_the_evaluations_add_up(tmp_path):
     )
     names = [str(row) for row in range(90)]
     model = Forgetron(rank=10, kernel=kernel).partial_fit(names[:40], y[:40], [0, 1])
+    fitted = counter.entries
     model.save(tmp_path / "model")
-    model = mercer.load(tmp_path / "model", kernel=kernel).partial_fit(names[40:], y[40:])
-    assert model.report_.kernel_evaluations == counter.entries <= 90 * 12
+    model = mercer.load(tmp_path / "model", kernel=kernel)
+    checked = counter.entries - fitted  # The file's check of the function is no part of a fit.
+    model.partial_fit(names[40:], y[40:])
+    assert model.report_.kernel_evaluations == counter.entries - checked <= 90 * 12
     assert model.support_vectors_ == [names[row] for row in model.support_]
     built_in = Forgetron(rank=10, gamma=0.2).partial_fit(X, y, [0, 1])
     assert_allclose(model.decision_function(names), built_in.decision_function(X), atol=1e-10)
