@@ -137,7 +137,7 @@ ProgressCallback as_part(const ProgressCallback& show, Index done, Index rows, I
   };
 }
 
-std::string describe_scores(const Scores& scores) {
+std::string describe_scores(const ScoreSheet& scores) {
   const std::string rows = io::count_of(scores.model.rows, "row");
   if (!scores.model.accuracy) {
     return fmt::format("RMSE {:g} on {}. Always predicting their mean gives {:g}.",
@@ -154,7 +154,7 @@ std::string describe_scores(const Scores& scores) {
   return text;
 }
 
-Json scores_json(const Scores& scores, Task task) {
+Json scores_json(const ScoreSheet& scores, Task task) {
   Json json{{"scored_rows", scores.model.rows}};
   if (task == Task::regress) {
     json.update(
@@ -208,7 +208,7 @@ void run(const Predict& predict, Console& console) {
                {"gaps", data.gaps},
                {"unseen_categories", data.unseen_categories}});
   const Task task = task_of(model.problem());
-  const Scores scores = scorer.result();
+  const ScoreSheet scores = scorer.result();
   json.update(scores_json(scores, task));
   if (task == Task::one_class) {
     json["outliers"] = outliers;

@@ -156,7 +156,7 @@ struct Score {
 
 /// A model's score, beside that of the constant that does best on the same rows. AUC and log-loss
 /// are of the rows whose labels the model knows.
-struct Scores {
+struct ScoreSheet {
   Score model{};
   Score constant{};  ///< The commonest label, or the mean.
   std::optional<double>
@@ -168,7 +168,7 @@ struct Scores {
 /// Scores a model on rows that come in batches.
 class ScoreKeeper {
  public:
-  /// Under a memory limit, the 8 bytes a row that AUC needs are kept in scratch.
+  /// Under a memory limit, the 16 bytes a row that AUC needs are kept in scratch.
   explicit ScoreKeeper(const Model& model, const Execution& execution = {});
   ScoreKeeper(const ScoreKeeper&) = delete;
   ScoreKeeper& operator=(const ScoreKeeper&) = delete;
@@ -178,7 +178,7 @@ class ScoreKeeper {
   [[nodiscard]] bool needs_details() const;
   /// Takes the predictions for `data.x`.
   void add(const EncodedData& data, const Predictions& predictions);
-  [[nodiscard]] Scores result();
+  [[nodiscard]] ScoreSheet result();
 
  private:
   struct State;

@@ -8,25 +8,11 @@
 #include <stdexcept>
 
 #include "compute/scratch.h"
+#include "data/auc.h"
 #include "data/moments.h"
 
 namespace mercer {
 namespace {
-
-/// The share of pairs, one of each kind, in which the first has the higher value. A tie counts
-/// half.
-double area_under_curve(RowVector<double>& first, RowVector<double>& second) {
-  std::ranges::sort(first);
-  std::ranges::sort(second);
-  double pairs = 0;
-  auto below = second.begin(), above = second.begin();
-  for (const double value : first) {
-    while (below != second.end() && *below < value) ++below;
-    while (above != second.end() && *above <= value) ++above;
-    pairs += static_cast<double>((below - second.begin()) + (above - second.begin())) / 2;
-  }
-  return pairs / static_cast<double>(first.size()) / static_cast<double>(second.size());
-}
 
 bool is_scored(std::span<const double> targets) {
   return std::ranges::none_of(targets, [](double y) { return std::isnan(y); });
@@ -79,16 +65,16 @@ struct ScoreKeeper::State {
   Model model;
   std::vector<double> outcomes;  ///< The labels, in the order of the probabilities.
   Score score{};
-  std::vector<Index> counts{};              ///< Of each outcome's rows.
-  std::vector<RowVector<double>> values{};  ///< Of two outcomes: their rows' decision values.
-  double log_loss = 0;                      ///< Summed over the rows of known outcomes.
+  std::vector<Index> counts{};    ///< Of each outcome's rows.
+  RowVector<RankedRow> ranked{};  ///< If there are two outcomes.
+  double log_loss = 0;            ///< Summed over the rows of known outcomes.
   std::vector<io::RunningMoments> targets{};
 
   void add_label(Index row, double label, const Predictions& made) {
     const Index k = std::ranges::find(outcomes, label) - outcomes.begin();
     if (k == std::ssize(outcomes)) return;
     ++counts[k];
-    if (!values.empty()) values[k].push_back(made.decision_values.at(row));
+    if (outcomes.size() == 2) ranked.push_back({made.decision_values.at(row), k == 0 ? 1.0 : -1.0});
     if (!model.has_probabilities()) return;
     const double probability = made.probabilities.at(row * outcomes.size() + k);
     log_loss -= std::log(std::max(probability, std::numeric_limits<double>::epsilon()));
@@ -101,15 +87,13 @@ ScoreKeeper::ScoreKeeper(const Model& model, const Execution& execution)
   State& state = *state_;
   state.counts.resize(state.outcomes.size());
   if (state.outcomes.empty()) state.targets.resize(model.outputs());
-  if (state.outcomes.size() == 2)
-    state.values.assign(
-        2, RowVector<double>(RowAllocator<double>(execution.memory_bytes.has_value())));
+  state.ranked = RowVector<RankedRow>(RowAllocator<RankedRow>(execution.memory_bytes.has_value()));
 }
 
 ScoreKeeper::~ScoreKeeper() = default;
 
 bool ScoreKeeper::needs_details() const {
-  return !state_->values.empty() || state_->model.has_probabilities();
+  return state_->outcomes.size() == 2 || state_->model.has_probabilities();
 }
 
 void ScoreKeeper::add(const EncodedData& data, const Predictions& predictions) {
@@ -124,9 +108,9 @@ void ScoreKeeper::add(const EncodedData& data, const Predictions& predictions) {
   }
 }
 
-Scores ScoreKeeper::result() {
+ScoreSheet ScoreKeeper::result() {
   State& state = *state_;
-  Scores scores{.model = state.score, .constant = {.rows = state.score.rows}};
+  ScoreSheet scores{.model = state.score, .constant = {.rows = state.score.rows}};
   if (state.score.rows == 0) return scores;
   if (state.outcomes.empty()) {
     double norm = 0;
@@ -138,8 +122,7 @@ Scores ScoreKeeper::result() {
   }
   scores.constant.accuracy =
       static_cast<double>(std::ranges::max(state.counts)) / static_cast<double>(state.score.rows);
-  if (!state.values.empty() && std::ranges::min(state.counts) > 0)
-    scores.auc = area_under_curve(state.values[0], state.values[1]);
+  scores.auc = area_under_curve(state.ranked);
   double known = 0, entropy = 0;
   for (const Index count : state.counts) known += static_cast<double>(count);
   if (!state.model.has_probabilities() || known == 0) return scores;
