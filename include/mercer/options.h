@@ -26,7 +26,8 @@ struct Limits {
   std::optional<Index> memory_bytes{};  ///< Working memory, beyond the data and the model.
 };
 
-/// With no limit and no landmarks, each of the methods up to `average` gives the exact answer.
+/// With no limit and no landmarks, each of the methods up to `average` gives the exact answer,
+/// except `features`: its model never holds a training row, and then has 1,024 features.
 enum class Method {
   automatic,  ///< "auto": exact where the limits allow it; otherwise a pilot chooses.
   exact,      ///< All the rows. At a limit it stops where it is.

@@ -110,7 +110,8 @@ class SVC(SupportVectorClassifier):
     memory_limit : int or str, optional
         Bytes of working memory beyond the data and the model, or a string such as "2G".
     method : {"auto", "exact", "subsample", "nystrom", "features", "cells", "average"}
-        How to spend the limits. With no limit and no landmarks, the answer is the exact one.
+        How to spend the limits. With no limit and no landmarks, the answer is the exact one, except
+        that "features" never keeps a training row, and then draws 1,024 features.
         The learners from the literature run as they are, to compare with: "budget_perceptron",
         "forgetron", "batch_perceptron", "doubly_stochastic", "cur" and "early_stopping".
     landmarks : str or array, optional

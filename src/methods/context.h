@@ -34,6 +34,9 @@ struct FitContext {
 /// Throws std::invalid_argument, naming the setting, if it is negative or NaN.
 void check_not_negative(const char* name, std::optional<double> value);
 void check_limits(const Limits& limits);
+[[nodiscard]] inline bool has_limit(const Limits& limits) {
+  return limits.evaluations || limits.rank || limits.seconds || limits.memory_bytes;
+}
 /// Throws std::invalid_argument if the rank is below the rows, all of which the exact method uses.
 void check_exact_rank(const Limits& limits, Index rows);
 

@@ -6,6 +6,9 @@
 
 namespace mercer {
 
+/// Their number where no limit is given.
+inline constexpr Index default_random_features = 1024;
+
 /// The kernel must have such features.
 [[nodiscard]] ModelParts fit_features(const FitContext& context);
 /// On other rows than the context's, which are a sample of them.

@@ -116,9 +116,10 @@ bool can_go_on_from(const ModelParts& model, const TrainingSet& set) {
 }
 
 ModelParts run_method(const FitContext& context) {
-  const auto& [evaluations, rank, seconds, memory_bytes] = context.limits;
   const Method method = context.options.method;
   if (has_landmarks(context.options.landmarks)) return fit_nystrom(context);
+  // It is chosen for a model without training rows, which no other method may stand in for.
+  if (method == Method::features) return fit_features(context);
   const auto can_be_exact = [&] {
     return Stages(context).reach(context.meter).limit == StopReason::converged;
   };
@@ -127,7 +128,7 @@ ModelParts run_method(const FitContext& context) {
     return context.set.is_closed_form() && can_be_exact() ? fit_all_rows(context)
                                                           : fit_learner(context);
   }
-  if (method == Method::exact || !(evaluations || rank || seconds || memory_bytes)) {
+  if (method == Method::exact || !has_limit(context.limits)) {
     ModelParts parts = fit_all_rows(context);
     if (method != Method::exact && method != Method::automatic) {
       parts.report.notes.push_back(
@@ -139,14 +140,13 @@ ModelParts run_method(const FitContext& context) {
   // Where all the rows can be solved at once, there is nothing to gain from parts or an
   // approximation.
   const bool is_by_parts = method == Method::cells || method == Method::average;
-  if (can_be_exact() && (context.set.is_closed_form() || (is_by_parts && !seconds))) {
+  if (can_be_exact() &&
+      (context.set.is_closed_form() || (is_by_parts && !context.limits.seconds))) {
     return fit_all_rows(context);
   }
   switch (method) {
     case Method::nystrom:
       return fit_nystrom(context);
-    case Method::features:
-      return fit_features(context);
     case Method::cells:
       return CellFitter(context).fit();
     case Method::average:

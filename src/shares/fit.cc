@@ -9,6 +9,8 @@
 #include "io/text.h"
 #include "kernel/kernels.h"
 #include "learners/learners.h"
+#include "methods/calibrator.h"
+#include "methods/features.h"
 #include "methods/landmarks.h"
 #include "shares/agreement.h"
 #include "shares/checkpoint.h"
@@ -17,19 +19,21 @@
 namespace mercer::shares {
 namespace {
 
-bool has_limit(const Limits& limits) {
-  return limits.evaluations || limits.rank || limits.seconds || limits.memory_bytes;
-}
-
 /// Whether the method is Nyström's or random features, as far as the request settles that.
 bool wants_design(const TrainingData& data, const Limits& limits, const Options& options) {
-  if (has_landmarks(options.landmarks)) return true;
+  if (has_landmarks(options.landmarks) || options.method == Method::features) return true;
   if (!has_limit(limits) || data.is_closed_form()) return false;
-  if (options.method == Method::nystrom || options.method == Method::features) return true;
+  if (options.method == Method::nystrom) return true;
   return options.method == Method::automatic && !data.problem().nu &&
          is_semidefinite(data.problem().kernel) &&
          (options.landmarks.rule != LandmarkRule::automatic || options.certified ||
           limits.rank.value_or(data.total_weighted()) < data.total_weighted());
+}
+
+/// No number of random features is exact, so they need a limit.
+Limits with_default_rank(Limits limits, Method method) {
+  if (method == Method::features && !has_limit(limits)) limits.rank = default_random_features;
+  return limits;
 }
 
 /// What the request asks for that a job cannot give, if anything.
@@ -108,8 +112,9 @@ ModelParts run(const Job& job) {
                    fit_on_sample(job, Method::subsample));
 }
 
-ModelParts fit_rows(const TrainingData& data, const Limits& limits, const Options& options,
+ModelParts fit_rows(const TrainingData& data, const Limits& given, const Options& options,
                     Meter& meter) {
+  const Limits limits = with_default_rank(given, options.method);
   check_same_call(data, limits, options);
   const bool is_job = needs_job(data, limits, options);
   const Journal journal = open_checkpoint(data, options);

@@ -32,7 +32,7 @@ def test_a_second_budget_improves_on_the_first(method, loss):
     assert model.certify(X, y).objective < first
 
 
-@pytest.mark.parametrize("method", ["auto", *METHODS])
+@pytest.mark.parametrize("method", ["auto", *(name for name in METHODS if name != "features")])
 @pytest.mark.parametrize("estimator", [mercer.SVC, mercer.KernelRegressor])
 def test_lifting_the_budget_leads_on_to_the_exact_model(estimator, method):
     X, y = reference.data_for(estimator(), 300)

@@ -1,5 +1,7 @@
 """A limit is never exceeded, and a certificate is never wrong."""
 
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -224,3 +226,31 @@ def test_an_exact_fit_that_is_cut_short_is_no_worse_than_a_constant(budget):
     assert model.report_.stop_reason == "budget"
     assert model.report_.objective <= 1.001 * constant
     assert model.certify(X, y).objective == pytest.approx(model.report_.objective, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        mercer.SVC(method="features"),
+        mercer.SVC(method="features", probability=True),
+        mercer.SVC(method="features", budget=1.0),
+        mercer.KernelRidge(kernel="rbf", method="features"),
+        mercer.KernelClassifier(loss="linear", fit_intercept=False, method="features"),
+        mercer.KernelClassifier(loss="linear", fit_intercept=False, method="features", rank=500),
+        mercer.KernelClassifierCV(method="features"),
+    ],
+    ids=str,
+)
+def test_a_model_of_random_features_holds_no_training_row(model, tmp_path):
+    X, y = reference.classes(60)
+    model.fit(X, y).save(tmp_path / "model")
+    assert model.report_.method == "features"
+    for kept in ((tmp_path / "model").read_bytes(), pickle.dumps(model)):
+        assert not any(value.tobytes() in kept for value in X.flat)
+
+
+def test_with_no_limit_random_features_come_close_to_the_exact_model():
+    X, y = reference.classes(200)
+    model = mercer.SVC(method="features").fit(X, y)
+    assert model.frequency_coef_.shape == (1, 1024)
+    assert np.mean(model.predict(X) == svm.SVC().fit(X, y).predict(X)) > 0.95
