@@ -58,7 +58,8 @@ struct FourierFeatures {
 
 /// What turns outputs into probabilities. Only the members for the model's task are filled.
 struct Calibration {
-  /// For each pair, its earlier class has the probability 1/(1 + exp(slope·f + offset)).
+  /// For each pair, its earlier class has the probability 1/(1 + exp(slope·f + offset)). A class
+  /// that had no weight is ruled out by slopes of 0 and offsets of ±1000.
   std::vector<double> slopes{};
   std::vector<double> offsets{};
   /// For each target, σ: its error has about the density exp(−|error|/σ)/(2σ).
@@ -110,6 +111,8 @@ struct Predictions {
 };
 
 /// Immutable, cheap to copy, and safe to use from several threads at once.
+///
+/// A row's result depends on no other row, but for the last digits of its rounding.
 ///
 /// Dense rows to predict must have `features()` columns. CSR rows may have any width: absent
 /// columns are zeros, and further ones count in the kernel as usual.

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "model/class_order.h"
+#include "model/probabilities.h"
 #include "solvers/folds.h"
 
 namespace mercer {
@@ -75,7 +77,10 @@ void Calibrator::finish(ModelParts& parts) const {
       calibration.slopes.push_back(sigmoid.value_or(Platt{}).slope);
       calibration.offsets.push_back(sigmoid.value_or(Platt{}).offset);
     }
-    const auto missing = std::ranges::count_if(sigmoids_, std::logical_not());
+    Index missing = 0;
+    ClassOrder(set_.class_count()).for_each_pair([&](Index i, Index j, Index pair, double) {
+      missing += !sigmoids_[pair] && set_.has_weight(i) && set_.has_weight(j) ? 1 : 0;
+    });
     if (missing == 0) return;
     warnings.push_back(
         fmt::format("No row could be held out for {} of the {} class pairs, so their probabilities "
@@ -88,6 +93,15 @@ void Calibrator::finish(ModelParts& parts) const {
       calibration.laplace_scales.push_back(scale.value_or(0));
     }
   }
+}
+
+void rule_out_weightless_classes(const TrainingData& data, Calibration& calibration) {
+  if (calibration.slopes.empty()) return;
+  ClassOrder(data.class_count()).for_each_pair([&](Index i, Index j, Index pair, double) {
+    if (data.has_weight(i) && data.has_weight(j)) return;
+    calibration.slopes[pair] = 0;
+    calibration.offsets[pair] = data.has_weight(i) ? -certain_offset : certain_offset;
+  });
 }
 
 }  // namespace mercer

@@ -35,4 +35,7 @@ class Calibrator {
   std::vector<double> marks_;
 };
 
+/// Gives the probability 0 to each class that has no weight, if there are probabilities.
+void rule_out_weightless_classes(const TrainingData& data, Calibration& calibration);
+
 }  // namespace mercer

@@ -40,12 +40,12 @@ TrainingData::TrainingData(const MatrixView& x, const Targets& y, const Problem&
   }
   const bool finds_classes = is_classification(problem) && classes_.empty();
   if (finds_classes) find_classes();
-  const std::vector<double> totals = weigh_classes();
+  class_totals_ = weigh_classes();
   if (total_weighted_ == 0) refuse("every row's weight is zero or negative: no row is left");
-  if (finds_classes && std::ranges::count_if(totals, std::identity()) == 1) {
+  if (finds_classes && std::ranges::count_if(class_totals_, std::identity()) == 1) {
     refuse("only one class has any positive weight; a classifier needs at least two");
   }
-  if (classifies() && problem.nu) check_nu_is_feasible(totals);
+  if (classifies() && problem.nu) check_nu_is_feasible(class_totals_);
 }
 
 void TrainingData::check_shapes() const {

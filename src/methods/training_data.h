@@ -38,6 +38,8 @@ class TrainingData {
   [[nodiscard]] double weight_in(Index own_class, Index row) const {
     return class_weights_[own_class] * given_weight(row);
   }
+  /// Whether any of the team's rows of that class had weight when this was made.
+  [[nodiscard]] bool has_weight(Index own_class) const { return class_totals_[own_class] > 0; }
   /// 0 for regression, whose rows are all of one class.
   [[nodiscard]] Index find_class(Index row) const;
   [[nodiscard]] double find_weight(Index row) const { return weight_in(find_class(row), row); }
@@ -91,6 +93,7 @@ class TrainingData {
   std::vector<double> classes_;
   Team team_;
   std::vector<double> class_weights_;
+  std::vector<double> class_totals_;
   std::vector<Index> starts_{0};
   Index total_weighted_ = 0;
 };

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "compute/dense.h"
+#include "data/matrix_rows.h"
 #include "model/class_order.h"
 
 namespace mercer {
@@ -39,6 +40,23 @@ double share_of_normal(const std::vector<double>& marks, double value) {
   return std::clamp(static_cast<double>(passed) / density_mark_count, 0.001, 0.999);
 }
 
+/// For each place in the order, the class's number among those that can occur, or −1.
+std::vector<Index> number_possible_classes(const Calibration& calibration,
+                                           const ClassOrder& order) {
+  std::vector<Index> numbers(order.size());
+  order.for_each_pair([&](Index i, Index j, Index pair, double sign) {
+    const double offset = sign * calibration.offsets[pair];
+    if (calibration.slopes[pair] == 0 && std::abs(offset) == certain_offset) {
+      numbers[offset > 0 ? i : j] = -1;
+    }
+  });
+  // Only a forged file denies every class.
+  if (std::ranges::max(numbers) < 0) return all_indices(order.size());
+  Index next = 0;
+  for (Index& number : numbers) number = number < 0 ? -1 : next++;
+  return numbers;
+}
+
 }  // namespace
 
 void write_probabilities(const ModelParts& parts, std::span<const double> values,
@@ -57,19 +75,27 @@ void write_probabilities(const ModelParts& parts, std::span<const double> values
     out[1] = 1 - out[0];
     return;
   }
-  // pᵀQp = Σ over the pairs of (r_ji·p_i − r_ij·p_j)², where r_ij is i's share against j.
   const ClassOrder order(parts);
-  const Index size = order.size();
+  const std::vector<Index> numbers = number_possible_classes(calibration, order);
+  const Index size = std::ranges::max(numbers) + 1;
+  // pᵀQp = Σ over the pairs of (r_ji·p_i − r_ij·p_j)², where r_ij is i's share against j.
   std::vector<double> q(size * size);
-  order.for_each_pair([&](Index i, Index j, Index pair, double sign) {
+  std::vector<double> p{1};
+  order.for_each_pair([&](Index first, Index second, Index pair, double sign) {
+    const Index i = numbers[first];
+    const Index j = numbers[second];
+    if (i < 0 || j < 0) return;
     const double earlier = share_of_earlier(pair);
     const double r = sign > 0 ? earlier : 1 - earlier;
     q[i * size + i] += (1 - r) * (1 - r);
     q[j * size + j] += r * r;
     q[i * size + j] = q[j * size + i] = -r * (1 - r);
+    if (size == 2) p = {r, 1 - r};
   });
-  const std::vector<double> p = couple(q, size);
-  for (Index place = 0; place < size; ++place) out[order[place]] = p[place];
+  if (size > 2) p = couple(q, size);
+  for (Index place = 0; place < order.size(); ++place) {
+    out[order[place]] = numbers[place] < 0 ? 0 : p[numbers[place]];
+  }
 }
 
 }  // namespace mercer

@@ -9,6 +9,9 @@
 namespace mercer {
 
 inline constexpr Index density_mark_count = 10;
+/// With a slope of 0 and an offset of this size, a pair's sigmoid is exactly 0 or 1 in float64. The
+/// class that it denies then has the probability 0, and the others are coupled without it.
+inline constexpr double certain_offset = 1000;
 
 /// `values` are the outputs without their intercepts. `out` has a place for each class, or for
 /// normal and outlier.

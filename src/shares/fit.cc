@@ -157,6 +157,7 @@ FitResult fit(const MatrixView& x, const Targets& y, const Problem& problem, con
     report.kernel_evaluations = team.sum(meter.spent());
     report.seconds = team.most(meter.seconds());
     if (!team.is_alone()) report.notes.push_back(shares::describe_traffic(team));
+    rule_out_weightless_classes(data, parts.calibration);
     model.emplace(std::move(parts));
   };
   team.together([&] { with_threads(options.threads, work); });

@@ -139,3 +139,31 @@ def test_they_exist_only_when_asked_for(name):
     assert model.probA_.shape == (0,)
     with pytest.raises(NotFittedError, match="probability=False"):
         model.set_params(probability=True).predict_proba(X)
+
+
+@pytest.mark.parametrize("weightless", [[0], [2], [4], [1, 3], [0, 1, 4]], ids=str)
+@pytest.mark.parametrize("by_class", [True, False])
+def test_a_class_of_no_weight_is_as_if_it_were_not_there(weightless, by_class, tmp_path):
+    X, y = reference.classes(250, count=5)
+    kept = ~np.isin(y, weightless)
+    settings = {"gamma": 0.2, "probability": True, "tol": 1e-8, "random_state": 0}
+    if by_class:
+        model = mercer.SVC(class_weight=dict.fromkeys(weightless, 0), **settings).fit(X, y)
+    else:
+        model = mercer.SVC(**settings).fit(X, y, kept.astype(float))
+    without = mercer.SVC(**settings).fit(X[kept], y[kept])
+    model.save(tmp_path / "model")
+    for twin in (model, mercer.load(tmp_path / "model")):
+        probabilities = twin.predict_proba(X)
+        assert_array_equal(probabilities[:, weightless], 0)
+        assert_allclose(probabilities[:, without.classes_], without.predict_proba(X), atol=1e-6)
+        assert_array_equal(twin.predict(X), without.predict(X))
+
+
+@pytest.mark.parametrize("method", reference.METHODS)
+def test_under_a_budget_too_a_class_of_no_weight_is_never_predicted(method):
+    X, y = reference.classes(600, count=3)
+    model = mercer.SVC(probability=True, class_weight={0: 0}, method=method, budget=0.1).fit(X, y)
+    assert_array_equal(model.predict_proba(X)[:, 0], 0)
+    assert_allclose(model.predict_proba(X).sum(axis=1), 1)
+    assert 0 not in model.predict(X)
