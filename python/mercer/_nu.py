@@ -226,7 +226,10 @@ class OneClassSVM(OutlierMixin, SingleOutputMachine):
         return super().certify(X, np.empty(0), budget, sample_weight=sample_weight, comm=comm)
 
     def predict(self, X: Batch) -> NDArray[np.intp]:
-        """1 for each row whose decision value is above 0, and −1 for an outlier."""
+        """1 for each row whose decision value is above 0, and −1 for an outlier.
+
+        Training rows on the boundary are inside it, so at most the share nu of them is left out.
+        """
         return self._predict(self._input(X)).astype(np.intp)
 
     def decision_function(self, X: Batch) -> Floats:

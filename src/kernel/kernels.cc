@@ -35,8 +35,15 @@ double mean_of(const MatrixView& x, Term term) {
 template <class Term>
 Spread spread_of(const MatrixView& x, Term term) {
   const double mean = mean_of(x, term);
-  return {mean,
-          mean_of(x, [&](double value) { return (term(value) - mean) * (term(value) - mean); })};
+  const double variance =
+      mean_of(x, [&](double value) { return (term(value) - mean) * (term(value) - mean); });
+  // Equal entries differ from their mean by its rounding, and that is no spread.
+  const double first = term(value_at(x, 0, 0));
+  const bool is_tiny = variance < 1e-20 * mean * mean;
+  if (is_tiny && mean_of(x, [&](double value) { return std::abs(term(value) - first); }) == 0) {
+    return {first, 0};
+  }
+  return {mean, variance};
 }
 
 template <class... Kinds>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "solvers/box_qp.h"
@@ -42,6 +43,20 @@ double sharpen_margin(Gram& gram, const Subproblem& problem, const SolverSetting
   return met;
 }
 
+/// At the optimum, only a row whose coefficient is at its bound lies outside. The others with a
+/// coefficient lie on the boundary, which the solver leaves them either side of, and one of them
+/// may stand for any number of equal rows. This lowers ρ, by about the tolerance at most, until
+/// they are inside however a prediction rounds.
+void take_in_boundary(const Subproblem& problem, Iterate& iterate) {
+  for (Index i = 0; i < problem.size(); ++i) {
+    if (iterate.coefficients[i] >= (1 - 1e-12) * problem.c * problem.weights[i]) continue;
+    const double rounding = error_deviations * std::sqrt(iterate.variances[i]) + iterate.left_out +
+                            1e-12 * std::abs(iterate.values[i]) +
+                            std::numeric_limits<double>::min();
+    iterate.intercept = std::max(iterate.intercept, rounding - iterate.values[i]);
+  }
+}
+
 }  // namespace
 
 void solve_nu(Gram& gram, const Subproblem& problem, const SolverSettings& settings,
@@ -56,6 +71,9 @@ void solve_nu(Gram& gram, const Subproblem& problem, const SolverSettings& setti
     }
   }
   solve_box_qp(gram, problem, settings, iterate);
+  if (problem.form == Form::one_class && iterate.stop == StopReason::converged) {
+    take_in_boundary(problem, iterate);
+  }
   if (problem.form != Form::margin) return;
   const double violation = sharpen_margin(gram, problem, settings, iterate);
   iterate.lacks_margin = iterate.stop == StopReason::converged && iterate.learned < 2 * violation;

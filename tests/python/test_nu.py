@@ -242,3 +242,19 @@ def test_what_cannot_be_solved_is_named(estimator, message):
     X, _ = reference.classes(100)
     with pytest.raises(ValueError, match=message):
         estimator.fit(X, np.arange(100) < 10)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly", "laplacian", "precomputed"])
+@pytest.mark.parametrize("nu", [0.1, 0.5, 0.99])
+@pytest.mark.parametrize("value", [0.0, 0.3])
+def test_the_one_row_that_was_seen_is_no_outlier(kernel, nu, value):
+    X = np.full((10, 10), value)
+    assert_array_equal(mercer.OneClassSVM(kernel=kernel, nu=nu).fit(X).predict(X), 1)
+
+
+@pytest.mark.parametrize("nu", [0.02, 0.3])
+@pytest.mark.parametrize("levels", [2, 4, 10**6])
+@pytest.mark.parametrize("rows", [200, 3000])
+def test_at_most_the_share_nu_of_the_training_rows_are_outliers(rows, levels, nu):
+    X = np.random.default_rng(0).integers(levels, size=(rows, 2)) / levels
+    assert np.mean(mercer.OneClassSVM(nu=nu).fit(X).predict(X) == -1) <= nu
