@@ -10,6 +10,22 @@
 #include "compute/parallel.h"
 
 namespace mercer {
+namespace {
+
+void read_line(const MatrixView& x, Index row, Indices columns, double* out) {
+  const auto read = [&](const auto& stored) {
+    std::ranges::transform(columns, out, [&](Index column) -> double {
+      if constexpr (requires { stored.offsets; }) {
+        return value_at(x, row, column);
+      } else {
+        return stored.values[row * x.columns() + column];
+      }
+    });
+  };
+  std::visit(read, x.storage());
+}
+
+}  // namespace
 
 double GivenEntries::checked(double entry, Index row, Index column) const {
   if (std::isfinite(entry) || non_finite_ == NonFinite::keep) return entry;
@@ -40,9 +56,10 @@ void GivenEntries::block(const MatrixView& x, Indices rows, const MatrixView& z,
   parallel_for(std::ssize(rows), grain_for(4 * std::ssize(columns)), [&](Index begin, Index end) {
     meter.check();
     for (Index i = begin; i < end; ++i) {
-      std::ranges::transform(columns, out[i], [&, row = rows[i]](Index column) {
-        return checked(value_at(x, row, column), row, column);
-      });
+      read_line(x, rows[i], columns, out[i]);
+      for (Index j = 0; j < std::ssize(columns); ++j) {
+        if (!std::isfinite(out[i][j])) checked(out[i][j], rows[i], columns[j]);
+      }
     }
   });
 }

@@ -1,8 +1,11 @@
 #include "kernel/oracle.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <stdexcept>
 #include <unordered_map>
 
 #include "compute/dense.h"
@@ -14,24 +17,21 @@ namespace mercer {
 namespace {
 
 constexpr Index least_chunk = 1 << 12;
-constexpr Index most_examined = 192;
+/// The orders of the squares that are tested: for which there is always memory, and at the most.
+/// The larger takes a few milliseconds.
+constexpr Index usual_square = 192;
+constexpr Index ample_square = 512;
+/// The most rows among which a square's are chosen.
+constexpr Index most_candidates = 8 * ample_square;
 
-/// Whether a square is symmetric and positive semi-definite, to the accuracy of float32 entries.
-template <class Entry>
-bool looks_semidefinite(Index order, Entry entry) {
-  double largest = 0;
-  for (Index i = 0; i < order; ++i) largest = std::max(largest, std::abs(entry(i, i)));
-  const double slack = 1e-5 * largest + std::numeric_limits<double>::min();
-  Cholesky factor(order);
-  for (Index i = 0; i < order; ++i) {
-    for (Index j = 0; j <= i; ++j) {
-      if (std::abs(entry(i, j) - entry(j, i)) > slack) return false;
-      factor.rows()[i][j] = entry(i, j) + (i == j ? slack : 0);
-    }
-  }
-  factor.factor([] {});
-  return factor.is_definite();
+std::vector<Index> spaced_among(Indices rows, Index most) {
+  std::vector<Index> some(std::min(std::ssize(rows), most));
+  for (Index k = 0; k < std::ssize(some); ++k)
+    some[k] = rows[k * std::ssize(rows) / std::ssize(some)];
+  return some;
 }
+
+Index whole_root(Index value) { return static_cast<Index>(std::sqrt(static_cast<double>(value))); }
 
 std::uint64_t fingerprint(const MatrixView& x) {
   const std::vector<std::uint64_t> hashes = hash_rows(x, all_indices(x.rows()));
@@ -52,6 +52,8 @@ Oracle::Oracle(const MatrixView& x, const Kernel& kernel, Index bytes, KernelMem
       maker_(std::move(maker)),
       // Each thread may hold a few chunks, in an eighth of the bytes between them.
       chunk_entries_(std::clamp<Index>(bytes / (256 * thread_count()), least_chunk, 1 << 22)),
+      largest_square_(
+          std::clamp(whole_root(bytes / 4 / Square::bytes(1)), usual_square, ample_square)),
       is_semidefinite_(mercer::is_semidefinite(kernel)) {
   if (!has_formula(kernel)) given_.emplace(kernel, chunk_entries_);
   if (std::holds_alternative<Precomputed>(kernel)) return;
@@ -61,7 +63,7 @@ Oracle::Oracle(const MatrixView& x, const Kernel& kernel, Index bytes, KernelMem
 }
 
 Index Oracle::least_bytes(Index rows) {
-  return 96 * rows + 32 * least_chunk * thread_count() + 16 * most_examined * most_examined;
+  return 96 * rows + 32 * least_chunk * thread_count() + Square::bytes(usual_square);
 }
 
 bool Oracle::has_diagonal() const {
@@ -119,7 +121,7 @@ Gram Oracle::gram(std::vector<Index> rows, Meter& meter) const {
     } else {
       compute(own, columns, out, used);
     }
-    if (given_) examine_overlap(own, columns, out);
+    if (given_) examine_overlap(*ids, own, columns, out);
   };
   return {block_source(std::move(functions)), meter};
 }
@@ -142,31 +144,90 @@ void Oracle::report_indefinite() const {
 }
 
 void Oracle::examine(Gram& gram) const {
-  if (!given_ || !gram.traits().is_free) return;
-  std::vector<Index> some(std::min(gram.size(), most_examined));
-  const Index count = std::ssize(some);
-  for (Index k = 0; k < count; ++k) some[k] = k * gram.size() / count;
-  std::vector<double> square(count * count);
-  gram.block<double>(some, some, lines_of(square.data(), count, count));
-  if (!looks_semidefinite(count, [&](Index i, Index j) { return square[i * count + j]; })) {
-    report_indefinite();
+  if (!given_ || !gram.traits().is_free || !is_semidefinite_) return;
+  try {
+    const bool is_sound = Square(gram, tied_rows(gram, largest_square_)).looks_semidefinite() &&
+                          (gram.size() <= largest_square_ || passes_lanczos(gram));
+    if (!is_sound) report_indefinite();
+    tested_rows_ = std::max(tested_rows_.load(), gram.size());
+  } catch (const Interrupted&) {  // The solvers will meet the same limit, and report it.
   }
 }
 
+void Oracle::examine(Indices rows, Meter& meter, bool is_thorough) const {
+  const Index count = std::ssize(rows);
+  if (!given_ || count < 2 || count <= tested_rows_) return;
+  const auto attempt = [&](std::optional<Index> evaluations, const auto& test) {
+    Meter own(meter, Limits{.evaluations = evaluations});
+    try {
+      test(own);
+    } catch (const Interrupted&) {
+      return false;
+    }
+    return true;
+  };
+  const auto on_tied_rows = [&](Meter& own) {
+    examine_square(spaced_among(rows, most_candidates), largest_square_, own);
+  };
+  // The memo may hold all that the better test reads.
+  constexpr Index plenty = std::numeric_limits<Index>::max();
+  const Index spare =
+      std::min(meter.evaluations_left().value_or(plenty), memo_ ? meter.spent() / 8 : plenty);
+  const Index cost = 2 * largest_square_ * std::min(count, most_candidates);
+  if (!attempt(spare >= cost ? spare : 0, on_tied_rows)) {
+    const Index order = std::min(largest_square_, whole_root(spare));
+    attempt(spare, [&](Meter& own) { examine_square(spaced_among(rows, order), order, own); });
+  }
+  if (!is_thorough || memo_ || !is_semidefinite_ || count <= tested_rows_) return;
+  attempt(std::nullopt, [&](Meter& own) {
+    Gram whole = gram({rows.begin(), rows.end()}, own);
+    if (!passes_lanczos(whole)) report_indefinite();
+    tested_rows_ = count;
+  });
+}
+
+void Oracle::examine_square(std::vector<Index> rows, Index order, Meter& meter) const {
+  if (rows.empty()) return;
+  Gram among = gram(rows, meter);
+  const std::vector<Index> chosen = tied_rows(among, order);
+  judge(Square(among, chosen), gather(rows, chosen));
+  tested_rows_ = std::max(tested_rows_.load(), std::ssize(chosen));
+}
+
 /// The rows that are also columns of a block make a square of K, which can be tested for nothing.
-void Oracle::examine_overlap(Indices rows, Indices columns, Lines<double> block) const {
+void Oracle::examine_overlap(Indices ids, Indices rows, Indices columns,
+                             Lines<double> block) const {
   constexpr int enough = 64;
   if (examinations_ >= enough) return;
   std::unordered_map<Index, Index> line_of;
-  for (Index i = 0; i < std::min(std::ssize(rows), most_examined); ++i) line_of[rows[i]] = i;
-  std::vector<std::pair<Index, Index>> shared;
+  for (Index i = 0; i < std::min(std::ssize(rows), usual_square); ++i) line_of[rows[i]] = i;
+  std::vector<Index> lines;
+  std::vector<Index> places;
   for (Index j = 0; j < std::ssize(columns); ++j) {
-    if (auto found = line_of.extract(columns[j])) shared.emplace_back(found.mapped(), j);
+    if (auto found = line_of.extract(columns[j])) {
+      lines.push_back(found.mapped());
+      places.push_back(j);
+    }
   }
-  if (shared.empty()) return;
+  if (lines.empty()) return;
   ++examinations_;
-  const auto entry = [&](Index a, Index b) { return block[shared[a].first][shared[b].second]; };
-  if (!looks_semidefinite(std::ssize(shared), entry)) report_indefinite();
+  Square square(std::ssize(lines));
+  for (Index a = 0; a < std::ssize(lines); ++a) {
+    for (Index b = 0; b < std::ssize(lines); ++b) square(a, b) = block[lines[a]][places[b]];
+  }
+  judge(square, gather(ids, gather(rows, lines)));
+}
+
+void Oracle::judge(const Square& square, Indices rows) const {
+  if (square.looks_semidefinite()) return;
+  report_indefinite();
+  const auto place = square.asymmetry();
+  if (!place) return;
+  const auto [i, j] = *place;
+  throw std::invalid_argument(fmt::format(
+      "the kernel is not symmetric: its value at row {0}, column {1} (from 0) is {2:.6g}, but at "
+      "row {1}, column {0} it is {3:.6g}; if that is only noise, use (K + K.T) / 2",
+      rows[i], rows[j], square(i, j), square(j, i)));
 }
 
 }  // namespace mercer

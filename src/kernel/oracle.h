@@ -9,6 +9,7 @@
 #include <mutex>
 #include <optional>
 
+#include "kernel/definiteness.h"
 #include "kernel/given_entries.h"
 #include "kernel/gram.h"
 #include "kernel/memo.h"
@@ -34,25 +35,38 @@ class Oracle {
   /// Whether the diagonal comes without blocks around it.
   [[nodiscard]] bool has_diagonal() const;
 
+  /// Whether other processes hold the rows.
+  [[nodiscard]] bool is_remote() const { return static_cast<bool>(maker_); }
+
+  /// Whether the kernel has no formula. Its entries are then tested as they come, and any call that
+  /// finds them not symmetric throws std::invalid_argument.
+  [[nodiscard]] bool is_given() const { return given_.has_value(); }
   /// False if the formula is indefinite, or if a kernel without one was caught being so.
   [[nodiscard]] bool is_semidefinite() const { return is_semidefinite_; }
-  /// Tests a few hundred rows of an operator whose entries are free.
+  /// Tests an operator whose entries are free.
   void examine(Gram& gram) const;
+  /// Tests a square among those rows, as far as the meter allows. A callback is asked for at most
+  /// an eighth more than has been spent. `is_thorough` adds passes over a precomputed matrix.
+  void examine(Indices rows, Meter& meter, bool is_thorough) const;
   /// For a solver that has found a negative aᵀKa, beyond rounding.
   void report_indefinite() const;
 
  private:
-  void examine_overlap(Indices rows, Indices columns, Lines<double> block) const;
+  void examine_square(std::vector<Index> rows, Index order, Meter& meter) const;
+  void examine_overlap(Indices ids, Indices rows, Indices columns, Lines<double> block) const;
+  void judge(const Square& square, Indices rows) const;
   void given_diagonal(Indices rows, double* out, Meter& meter) const;
 
   MatrixView x_;
   const Kernel& kernel_;
   SourceMaker maker_;
   Index chunk_entries_;
+  Index largest_square_;
   std::optional<GivenEntries> given_;
   std::shared_ptr<Memo> memo_;
   mutable std::atomic<bool> is_semidefinite_;
   mutable std::atomic<int> examinations_ = 0;
+  mutable std::atomic<Index> tested_rows_ = 0;  ///< The most that one test has covered.
   mutable std::mutex diagonal_mutex_;
   mutable std::vector<double> diagonal_;  ///< Of a kernel without a formula; NaN until asked for.
 };

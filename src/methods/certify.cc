@@ -129,7 +129,9 @@ class Certifier {
     if (sum.objective - sum.loss < -1e-6 * std::abs(sum.loss) - sum.allowance) {
       context_.oracle.report_indefinite();
     }
+    test_kernel(context_, model_, true);
     certificate_ = certificate_of(model_, sum, rows, context_.oracle.is_semidefinite(), is_short_);
+    qualify_bounds(certificate_, context_.oracle);
   }
 
   const FitContext& context_;
@@ -141,6 +143,17 @@ class Certifier {
 };
 
 }  // namespace
+
+void test_kernel(const FitContext& context, const ModelParts& model, bool is_thorough) {
+  if (!context.oracle.is_given()) return;
+  // A method that needs only some of a precomputed matrix may have been given no more.
+  const Method method = model.report.method;
+  const bool has_all = context.set.is_precomputed() &&
+                       (method == Method::exact || (is_thorough && method != Method::nystrom));
+  std::vector<Index> rows = has_all ? context.set.weighted_rows() : model.support;
+  std::erase_if(rows, [&](Index row) { return row < 0 || row >= context.set.rows(); });
+  context.oracle.examine(rows, context.meter, is_thorough);
+}
 
 Certificate certify_within(const FitContext& context, const ModelParts& model, bool tightens) {
   if (auto excuse = without_gap(model, context.oracle.is_semidefinite())) return *excuse;

@@ -10,6 +10,24 @@
 
 namespace mercer {
 
+/// Tests a kernel without a formula, on the entries that the model was made from. `is_thorough`
+/// allows passes over a precomputed matrix. Throws std::invalid_argument if it is not symmetric.
+void test_kernel(const FitContext& context, const ModelParts& model, bool is_thorough);
+
+/// Withdraws the bounds of a Report or a Certificate if the kernel has been caught out, and
+/// otherwise says if they take it on trust.
+template <class Claim>
+void qualify_bounds(Claim& claim, const Oracle& oracle) {
+  std::erase(claim.notes, assumed_definite_note);
+  if (oracle.is_semidefinite()) {
+    if (claim.lower_bound && oracle.is_given()) claim.notes.emplace_back(assumed_definite_note);
+    return;
+  }
+  claim.objective = claim.lower_bound = claim.gap = std::nullopt;
+  if (std::ranges::count(claim.notes, indefinite_note) == 0)
+    claim.notes.emplace_back(indefinite_note);
+}
+
 /// With `tightens`, it spends what the meter has left on the lower bound.
 [[nodiscard]] Certificate certify_within(const FitContext& context, const ModelParts& model,
                                          bool tightens);

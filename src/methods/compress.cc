@@ -155,6 +155,7 @@ Compression compress_within(const Model& model, const CompressionGoal& goal, Met
       "Compressed from {} to {}, at a distance of at most {:.3g}; certify gives its gap.",
       io::with_commas(size), io::count_of(std::ssize(parts.support), "support vector"),
       distance * 1.005)};
+  if (report.lower_bound && oracle.is_given()) report.notes.emplace_back(assumed_definite_note);
   return {Model(std::move(parts)), distance, meter.spent()};
 }
 

@@ -14,6 +14,7 @@
 #include "learners/learners.h"
 #include "methods/average.h"
 #include "methods/cells.h"
+#include "methods/certify.h"
 #include "methods/features.h"
 #include "methods/landmarks.h"
 #include "methods/linear_model.h"
@@ -175,13 +176,6 @@ ModelParts run_at_kernels_pace(const FitContext& context) {
   return parts;
 }
 
-/// A kernel without a formula may be caught out after the report has been made.
-void withdraw_bounds(Report& report) {
-  report.objective = report.lower_bound = report.gap = std::nullopt;
-  if (std::ranges::count(report.notes, indefinite_note) == 0)
-    report.notes.emplace_back(indefinite_note);
-}
-
 void warn_of_trouble(const TrainingData& set, Report& report) {
   const bool is_stuck = report.stop_reason == StopReason::iteration_limit ||
                         report.stop_reason == StopReason::precision;
@@ -247,7 +241,13 @@ ModelParts fit_within(const FitContext& context) {
     parts.report.notes.emplace_back(
         "It started afresh, as the earlier model is not an expansion on these rows.");
   }
-  if (!context.oracle.is_semidefinite()) withdraw_bounds(parts.report);
+  const StopReason stop = parts.report.stop_reason;
+  // An asymmetric matrix is one cause of a solver's trouble, and the test names it.
+  if (parts.report.lower_bound || stop == StopReason::iteration_limit ||
+      stop == StopReason::precision) {
+    test_kernel(context, parts, options.certified);
+  }
+  qualify_bounds(parts.report, context.oracle);
   return parts;
 }
 

@@ -10,6 +10,9 @@ namespace mercer {
 
 inline constexpr const char* indefinite_note =
     "The kernel is not positive semi-definite, so there is no norm, objective or gap.";
+inline constexpr const char* assumed_definite_note =
+    "The lower bound assumes that the kernel is positive semi-definite. Its entries have not shown "
+    "otherwise, which is no proof.";
 
 /// In the subproblem's units. They add up over subproblems.
 struct Bounds {
