@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.utils import assert_all_finite, check_random_state
 
 from mercer import _arrays, _core, _kernels, _parameters
-from mercer._arrays import Matrix
+from mercer._arrays import Matrix, read_only
 from mercer._kernels import Custom, Kernel
 from mercer._metadata import Metadata
 from mercer._objects import Batch, Pool
@@ -65,18 +65,18 @@ class Nystroem(Transformer):
     @property
     def component_indices_(self) -> NDArray[np.int64]:
         """The training row of each landmark."""
-        return self._model.support
+        return read_only(self._model.support)
 
     @property
     def components_(self) -> Batch:
         """The landmarks. For a precomputed kernel, one column of their numbers."""
-        return self._support_batch()
+        return read_only(self._support_batch())
 
     @property
     def normalization_(self) -> Features:
         """The symmetric inverse square root of the kernel among the landmarks."""
         size = len(self._model.support)
-        return self._typed(self._model.coefficients.reshape(size, size))
+        return read_only(self._typed(self._model.coefficients.reshape(size, size)))
 
     def _has_formula(self) -> bool:
         return isinstance(self.kernel, str) and not self._is_precomputed()
@@ -159,12 +159,12 @@ class RBFSampler(Transformer):
         """A column ω for each feature."""
         fourier = self._model.fourier
         assert fourier is not None
-        return self._typed(_arrays.as_matrix(fourier[0]).T)
+        return read_only(self._typed(_arrays.as_matrix(fourier[0]).T))
 
     @property
     def random_offset_(self) -> Features:
         """The offset of each feature, from 0 to 2π."""
-        return self._typed(self._stored("random_offset_"))
+        return read_only(self._typed(self._stored("random_offset_")).view())
 
     def _fit(self, X: Matrix, pools: list[Pool]) -> None:
         assert_all_finite(X, input_name="X")  # The core sees only the draws.

@@ -9,7 +9,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array
 
 from mercer import _arrays, _core, _kernels, _parameters, _support
-from mercer._arrays import Matrix
+from mercer._arrays import Matrix, read_only
 from mercer._kernels import Custom, Kernel
 from mercer._metadata import Metadata
 from mercer._objects import Batch, Pool
@@ -118,17 +118,17 @@ class KernelPCA(Transformer):
     @property
     def eigenvalues_(self) -> Features:
         """Those of the centred matrix of `rows_`: falling, and not divided by their number."""
-        return self._typed(self._stored("eigenvalues_"))
+        return self._shown(self._stored("eigenvalues_"))
 
     @property
     def eigenvectors_(self) -> Features:
         """A column for each eigenvalue, whose largest element is positive."""
-        return self._typed(self._stored("eigenvectors_"))
+        return self._shown(self._stored("eigenvectors_"))
 
     @property
     def rows_(self) -> NDArray[np.signedinteger[Any]]:
         """The training row behind each row of `eigenvectors_`: all, but for a sub-sample."""
-        return _arrays.as_counts(self._stored("rows_"))
+        return read_only(_arrays.as_counts(self._stored("rows_")).view())
 
     @property
     def gamma_(self) -> float:
@@ -137,14 +137,19 @@ class KernelPCA(Transformer):
 
     @property
     def X_fit_(self) -> Batch:
-        """X. For objects, or from a file, only those of its rows that `transform` needs."""
+        """X. For objects, or from a file, only the support vectors that `transform` needs."""
         _ = self._model
-        return self._support_batch() if self._training_matrix is None else self._training_matrix
+        rows = self._training_matrix
+        if rows is None:
+            return read_only(self._support_batch())
+        if not self.copy_X:
+            return rows
+        return read_only(rows.view() if isinstance(rows, np.ndarray) else rows.copy())
 
     @property
     def X_transformed_fit_(self) -> Features:
         """The components that the inverse is an expansion on."""
-        return self._typed(_support.vectors(self._inverse_model("X_transformed_fit_")))
+        return self._shown(_support.vectors(self._inverse_model("X_transformed_fit_")))
 
     @property
     def dual_coef_(self) -> Features:
@@ -152,12 +157,15 @@ class KernelPCA(Transformer):
         inverse = self._inverse_model("dual_coef_")
         if inverse.cells or inverse.fourier:
             raise AttributeError("within the limits, the inverse has no dual_coef_")
-        return self._typed(inverse.coefficients.reshape(inverse.outputs, -1).T)
+        return self._shown(inverse.coefficients.reshape(inverse.outputs, -1).T)
 
     @property
     def _n_features_out(self) -> int:
         outputs = self._model.outputs
         return len(self._state["eigenvalues_"]) if self._state else outputs
+
+    def _shown(self, values: NDArray[Any]) -> Features:
+        return read_only(self._typed(values).view())
 
     def _inverse_model(self, name: str) -> _core.Model:
         _ = self._model

@@ -346,3 +346,19 @@ def test_a_transformer_comes_back_whole_from_a_file_or_a_pickle(model, tmp_path)
 @each_transformer
 def test_a_transformer_can_give_data_frames(model):
     check_set_output_transform_pandas(type(model).__name__, model)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_a_write_that_could_not_reach_the_model_raises(dtype):
+    X = rows(40).astype(dtype)
+    pca = mercer.KernelPCA(2, kernel="rbf", fit_inverse_transform=True)
+    for model in (pca, mercer.Nystroem(n_components=5), mercer.RBFSampler()):
+        model.fit(X)
+        names = [name for name in dir(model) if name.endswith("_") and not name.startswith("_")]
+        arrays = [getattr(model, name, None) for name in names]
+        arrays = [array for array in arrays if isinstance(array, np.ndarray)]
+        assert len(arrays) >= 2
+        for array in arrays:
+            with pytest.raises(ValueError, match="read-only"):
+                array[0] *= -1
+    assert X.flags.writeable
