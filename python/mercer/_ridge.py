@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mercer import _arrays, _core, _mapped, _parameters, _support
-from mercer._arrays import Floats, Matrix
+from mercer._arrays import Floats, Matrix, read_only
 from mercer._inputs import Input
 from mercer._kernels import Custom, Kernel, pairwise
 from mercer._landmarks import Landmarks
@@ -100,14 +100,21 @@ class KernelRidge(Regressor):
 
     @property
     def X_fit_(self) -> Batch:
-        """The rows that `dual_coef_` refers to: all of X after an exact fit, else the support."""
+        """The rows that `dual_coef_` refers to: all of X after an exact fit, else the support.
+
+        Where a linear kernel's coefficients would be lost in rounding, it has each target's weights
+        instead, and `dual_coef_` is the identity.
+        """
         if self._model.problem.kernel == "precomputed":
             raise AttributeError(
                 "X_fit_ is not kept for a precomputed kernel: dual_coef_ has a row for each "
                 "training row"
             )
         vectors = self._support_vectors("X_fit_")
-        return vectors if self._training_matrix is None else self._training_matrix
+        rows = self._training_matrix
+        if rows is None or not self._is_on_training_rows():
+            return read_only(vectors)
+        return read_only(rows.view() if isinstance(rows, np.ndarray) else rows.copy())
 
     @property
     def dual_coef_(self) -> Floats:
@@ -116,17 +123,21 @@ class KernelRidge(Regressor):
         self._require_support("dual_coef_")
         model = self._model
         coefficients = model.coefficients.reshape(model.outputs, len(model.support)).T
-        if self._training_matrix is not None or model.problem.kernel == "precomputed":
+        has_all = self._training_matrix is not None or model.problem.kernel == "precomputed"
+        if has_all and self._is_on_training_rows():
             held, coefficients = coefficients, np.zeros((model.training_rows, model.outputs))
             np.add.at(coefficients, model.support, held)
-        return coefficients[:, 0] if self._flat_targets else coefficients
+        return read_only(coefficients[:, 0] if self._flat_targets else coefficients)
 
     @property
     def intercept_(self) -> float | Floats:
         """Without `fit_intercept` it is 0, except in the constant that a tiny limit buys."""
         self._require_whole("intercept_")
         intercepts = self._model.intercepts
-        return float(intercepts[0]) if self._flat_targets else intercepts
+        return float(intercepts[0]) if self._flat_targets else read_only(intercepts)
+
+    def _is_on_training_rows(self) -> bool:
+        return bool((self._model.support >= 0).all())
 
     def _fit(self, X: Batch, y: ArrayLike, sample_weight: ArrayLike | None) -> Matrix:
         X = super()._fit(X, y, sample_weight)

@@ -2,6 +2,7 @@
 
 #include "compute/parallel.h"
 #include "compute/vectors.h"
+#include "data/row_algebra.h"
 
 namespace mercer {
 
@@ -50,6 +51,18 @@ double PrimalWeights::dot(const MatrixView& x, Index row) const {
 
 bool suits_primal_weights(const MatrixView& x) {
   return x.columns() <= x.rows() * (stored_per_row(x) + 1);
+}
+
+void set_linear_weights(Expansion& expansion, std::span<const double> weights,
+                        const MatrixView& like) {
+  const Index outputs = std::ssize(expansion.intercepts);
+  RowBuilder vectors(like);
+  vectors.append({weights, outputs, like.columns()}, all_indices(outputs));
+  expansion.support_vectors = std::move(vectors).finish();
+  expansion.support.assign(outputs, -1);
+  expansion.class_sizes.clear();
+  expansion.coefficients.assign(outputs * outputs, 0);
+  for (Index k = 0; k < outputs; ++k) expansion.coefficients[k * outputs + k] = 1;
 }
 
 void add_linear_products(const MatrixView& x, Indices rows, Indices columns, ProductArrays arrays) {

@@ -1,6 +1,8 @@
 /// The linear kernel needs no entries: Σ_j v_j·k(x, z_j) = w·x, with w = Σ_j v_j·z_j.
 #pragma once
 
+#include <mercer/model.h>
+
 #include <vector>
 
 #include "kernel/source.h"
@@ -28,6 +30,11 @@ class PrimalWeights {
 
 /// Whether a dense w is small beside the matrix.
 [[nodiscard]] bool suits_primal_weights(const MatrixView& x);
+
+/// Makes each output of the expansion the product with its row of `weights`, which becomes a
+/// support vector, as wide and as sparse as `like`. The intercepts stay as they are.
+void set_linear_weights(Expansion& expansion, std::span<const double> weights,
+                        const MatrixView& like);
 
 /// Source::product for those rows of x, at the cost of one evaluation for each row and column.
 void add_linear_products(const MatrixView& x, Indices rows, Indices columns, ProductArrays arrays);

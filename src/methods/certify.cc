@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "methods/by_columns.h"
 #include "methods/constant.h"
 #include "methods/evaluation.h"
 #include "methods/exact.h"
@@ -123,8 +124,16 @@ class Certifier {
     return sum;
   }
 
+  /// Where rounding defeats the dual, it also leaves a dual point's bound at 0.
+  [[nodiscard]] double lower_bound_by_columns() const {
+    if (!is_by_columns(model_) && !strains_dual_ridge(context_.set)) return -infinity;
+    const std::optional<ExactFit> fit = fit_by_columns(context_);
+    return fit && fit->bounds ? fit->bounds->lower - fit->bounds->allowance : -infinity;
+  }
+
   void state() {
-    const Bounds sum = total();
+    Bounds sum = total();
+    sum.lower = std::max(sum.lower, lower_bound_by_columns());
     const Index rows = context_.set.rows();
     if (sum.objective - sum.loss < -1e-6 * std::abs(sum.loss) - sum.allowance) {
       context_.oracle.report_indefinite();

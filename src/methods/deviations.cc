@@ -11,8 +11,10 @@
 #include "kernel/cross_kernel.h"
 #include "kernel/kernels.h"
 #include "kernel/oracle.h"
+#include "methods/by_columns.h"
 #include "methods/examples.h"
 #include "model/model_checks.h"
+#include "solvers/column_factor.h"
 #include "solvers/preconditioners.h"
 
 namespace mercer {
@@ -35,9 +37,8 @@ void check_posterior(const Problem& problem, const MatrixView& x, const MatrixVi
   check_rows(problem.kernel, x_new);
 }
 
-void check_room(Index rows, std::optional<Index> memory_bytes) {
+void check_room(Index rows, Index limit) {
   const Index needed = Cholesky::bytes(rows) + 8 * (deviation_batch + 8) * (rows + dense_block);
-  const Index limit = memory_bytes.value_or(machine_memory() / 2);
   if (needed <= limit) return;
   throw MemoryLimitError(
       fmt::format("a predictive deviation from {} rows needs {}M, but the limit is {}M", rows,
@@ -94,6 +95,32 @@ std::vector<double> deviations_within(const Examples& examples, const MatrixView
   return result;
 }
 
+/// With the linear kernel, the variance is also alpha·‖R⁻ᵀ·z‖² (solvers/column_factor.h). Empty
+/// unless that is needed, and is accurate.
+std::vector<double> deviations_by_columns(const Examples& examples, const MatrixView& x_new,
+                                          Index memory_bytes, Meter& meter) {
+  const TrainingSet& set = examples.set();
+  const Index columns = set.x().columns();
+  if (!strains_dual_ridge(set) || ColumnFactor::bytes(columns) > memory_bytes) return {};
+  const Subproblem problem = examples.output(0).problem;
+  const double alpha = 1 / (2 * problem.c);
+  const ColumnFactor factor(set.x(), examples.rows(), problem.weights, problem.has_intercept, alpha,
+                            meter);
+  if (!(factor.relative_error(meter) < 0.01)) return {};
+  std::vector<double> result(x_new.rows());
+  std::vector<double> z(factor.order());
+  for (Index row = 0; row < x_new.rows(); ++row) {
+    meter.check();
+    factor.write_row(x_new, row, z.data());
+    factor.solve_lower(z.data());
+    double variance = alpha * dot(z.data(), z.data(), factor.order());
+    for_each_nonzero(x_new, row,
+                     [&](Index k, double value) { variance += k < columns ? 0 : value * value; });
+    result[row] = std::sqrt(variance);
+  }
+  return result;
+}
+
 }  // namespace
 
 std::vector<double> predictive_deviations(const MatrixView& x, std::span<const double> weights,
@@ -109,11 +136,14 @@ std::vector<double> predictive_deviations(const MatrixView& x, std::span<const d
     const std::vector<double> zeros(x.rows());
     const TrainingSet set(x, {zeros, weights}, first);
     const Examples examples(set, {set.weighted_rows()});
-    check_room(examples.size(), memory_bytes);
     if (x_new.rows() == 0) return;
+    const Index limit = memory_bytes.value_or(machine_memory() / 2);
     Meter meter({}, execution);
     meter.set_stage("predicting");
     try {
+      result = deviations_by_columns(examples, x_new, limit, meter);
+      if (!result.empty()) return;
+      check_room(examples.size(), limit);
       result = deviations_within(examples, x_new, meter);
     } catch (const Interrupted&) {
       throw Cancelled();

@@ -7,6 +7,7 @@
 #include "compute/random.h"
 #include "io/text.h"
 #include "learners/learners.h"
+#include "methods/by_columns.h"
 #include "methods/calibrator.h"
 #include "methods/exact.h"
 #include "methods/landmarks.h"
@@ -153,18 +154,19 @@ ModelParts fit_after_trial(const FitContext& context, Indices rows, const FitWit
   return parts;
 }
 
-ModelParts fit_and_score(const FitContext& context, const FitWithin& fit, Calibrator& calibrator) {
-  if (affords_folds(context)) return fit_all_rows(context, &calibrator);
-  const std::vector<Index> rows = rows_to_hold_out(context);
-  return can_spare_rows(context) ? fit_sparing_rows(context, rows, fit, calibrator)
-                                 : fit_after_trial(context, rows, fit, calibrator);
-}
-
 }  // namespace
 
 ModelParts fit_calibrated(const FitContext& context, const FitWithin& fit) {
+  if (affords_folds(context)) {
+    Calibrator on_folds(context.set);
+    ModelParts parts = fit_all_rows(context, &on_folds);
+    on_folds.finish(parts);
+    if (!calls_for_columns(context, parts.report)) return parts;
+  }
   Calibrator calibrator(context.set);
-  ModelParts parts = fit_and_score(context, fit, calibrator);
+  const std::vector<Index> rows = rows_to_hold_out(context);
+  ModelParts parts = can_spare_rows(context) ? fit_sparing_rows(context, rows, fit, calibrator)
+                                             : fit_after_trial(context, rows, fit, calibrator);
   calibrator.finish(parts);
   return parts;
 }

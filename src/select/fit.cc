@@ -13,6 +13,7 @@
 #include "kernel/kernels.h"
 #include "learners/learners.h"
 #include "methods/average.h"
+#include "methods/by_columns.h"
 #include "methods/cells.h"
 #include "methods/certify.h"
 #include "methods/features.h"
@@ -159,7 +160,7 @@ ModelParts run_method(const FitContext& context) {
 
 ModelParts run_at_kernels_pace(const FitContext& context) {
   const std::optional<Index> timely = entries_within_time(context);
-  if (!timely) return run_method(context);
+  if (!timely) return fit_despite_rounding(context, run_method);
   const Index left = context.meter.evaluations_left().value_or(*timely);
   Limits limits = context.limits;
   limits.seconds.reset();
@@ -192,8 +193,7 @@ void warn_of_trouble(const TrainingData& set, Report& report) {
     report.warnings.emplace_back(
         set.is_ridge()
             ? "The system is singular or too ill-conditioned to reach the tolerance in float64; "
-              "this is the best solution found, with jitter on the diagonal. Raise alpha, or check "
-              "the features' scale."
+              "this is the best solution found. Raise alpha, or check the features' scale."
             : "Rounding in float64 is larger than the tolerance. The usual cause is features on a "
               "large or uneven scale: standardise them, lower C or gamma, or raise the tolerance.");
   }
