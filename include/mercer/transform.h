@@ -56,7 +56,10 @@ struct PrincipalComponents {
 /// Kernel principal components: the leading eigenpairs of K̃ = (I − 11ᵀ/m)·K·(I − 11ᵀ/m).
 ///
 /// Eigenvalues below 10⁻¹² of the largest (2·10⁻⁷ for float32 rows), or lost in the rounding of K,
-/// count as 0. So do the negative ones of an indefinite kernel, with a warning in the report.
+/// count as 0. So do the negative ones of an indefinite kernel, with a warning in the report. An
+/// exact fit with the linear kernel compares each with the columns that it is made of instead, so a
+/// large column or offset costs the others nothing.
+///
 /// Reference  Schölkopf, Smola and Müller, Nonlinear component analysis as a kernel eigenvalue
 ///            problem, 1998.
 /// Throws     std::invalid_argument; std::overflow_error; MemoryLimitError, also where there is no

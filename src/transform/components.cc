@@ -21,6 +21,7 @@ Index ComponentRule::count_positive(const Eigenpairs& pairs, Report& report) con
         "and its largest is {:.3g}. Negative eigenvalues count as 0.",
         wanted.back(), largest));
   } else if (pairs.rounding > 1e-4 * std::abs(largest) && report.rows_used > 1) {
+    if (report.stop_reason == StopReason::converged) report.stop_reason = StopReason::precision;
     report.warnings.emplace_back(
         "The kernel's values are nearly all equal, so centring leaves few digits or none. Centre "
         "the features, or raise gamma.");
@@ -56,7 +57,7 @@ void fix_signs(Components& components) {
     if (largest_element(vector) > 0) continue;
     for (double& element : vector) element = -element;
     if (j >= components.coefficients.rows()) continue;
-    const std::span coefficients(components.coefficients[j], components.support.size());
+    const std::span coefficients(components.coefficients[j], components.coefficients.columns());
     for (double& coefficient : coefficients) coefficient = -coefficient;
     components.intercepts[j] = -components.intercepts[j];
   }

@@ -14,6 +14,8 @@ struct Components {
   std::vector<Index> support{};
   DenseMatrix coefficients{};
   std::vector<double> intercepts{};
+  /// Whether there is no support, and component j is coefficients[j]·x + intercepts[j].
+  bool is_on_columns = false;
   Report report{};
 };
 

@@ -16,10 +16,6 @@ namespace {
 /// Over the matrix, by the iterative solver.
 constexpr Index usual_passes = 6;
 
-bool holds_float32(const MatrixView& x) {
-  return std::visit([](const auto& rows) { return sizeof(rows.values[0]) == 4; }, x.storage());
-}
-
 }  // namespace
 
 ExactPca::ExactPca(const Unlabelled& data, const PcaOptions& options)

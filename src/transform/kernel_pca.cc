@@ -34,6 +34,10 @@ void check_pca(const Kernel& kernel, const PcaOptions& options) {
   }
 }
 
+bool is_at_limit(StopReason stop) {
+  return stop != StopReason::converged && stop != StopReason::precision;
+}
+
 /// Adds components of value 0 up to `count`. Any orthonormal vectors do for those, and where a
 /// limit has been reached they are left as zeros.
 void pad_components(Components& found, Index count, std::uint64_t seed, Meter& meter) {
@@ -41,7 +45,7 @@ void pad_components(Components& found, Index count, std::uint64_t seed, Meter& m
   if (have >= count) return;
   found.values.resize(count);
   found.intercepts.resize(count);
-  if (found.report.stop_reason != StopReason::converged) return;
+  if (is_at_limit(found.report.stop_reason)) return;
   try {
     DenseMatrix vectors(count, std::ssize(found.rows));
     copy_rows(found.vectors.all(), vectors.all());
@@ -64,7 +68,7 @@ void warn_of_stop(Components& found) {
     report.warnings.emplace_back(
         "The eigensolver reached its iteration limit before its tolerance. The usual cause is "
         "eigenvalues that are nearly equal, as a large gamma makes them.");
-  } else if (found.values.empty() && report.stop_reason != StopReason::converged) {
+  } else if (found.values.empty() && is_at_limit(report.stop_reason)) {
     report.warnings.emplace_back("The limits are too small for any component, so all are 0.");
   }
 }
@@ -131,8 +135,10 @@ PrincipalComponents assemble(const Unlabelled& data, Components found,
   std::vector<double> vectors = zeros_on_huge_pages(found.values.size() * size);
   copy_rows(found.vectors.all(), {vectors.data(), found.vectors.rows(), size, size});
   found.vectors = {};
-  return {data.make_model(found.support, found.coefficients.all(), std::move(found.intercepts),
-                          std::move(found.report)),
+  const Rectangle<const double> coefficients = found.coefficients.all();
+  return {found.is_on_columns
+              ? data.make_linear_model(coefficients, found.intercepts, found.report)
+              : data.make_model(found.support, coefficients, found.intercepts, found.report),
           std::move(found.values), std::move(vectors), std::move(found.rows), std::move(inverse)};
 }
 

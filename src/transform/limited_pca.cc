@@ -8,6 +8,7 @@
 
 #include "io/text.h"
 #include "kernel/kernels.h"
+#include "transform/column_pca.h"
 
 namespace mercer {
 namespace {
@@ -24,6 +25,7 @@ class LimitedPca {
     } catch (const Interrupted& interruption) {
       best_.report.stop_reason = interruption.reason;
     }
+    best_ = recover_small_components(data_, exact_.rule(), std::move(best_));
     if (options_.method == Method::automatic && data_.is_limited()) explain();
     return std::move(best_);
   }

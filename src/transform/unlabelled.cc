@@ -8,8 +8,13 @@
 #include "compute/parallel.h"
 #include "compute/random.h"
 #include "kernel/kernels.h"
+#include "kernel/linear.h"
 
 namespace mercer {
+
+bool holds_float32(const MatrixView& x) {
+  return std::visit([](const auto& rows) { return sizeof(rows.values[0]) == 4; }, x.storage());
+}
 
 std::vector<Index> random_rows(Index rows, Index count, std::uint64_t seed) {
   std::vector<Index> sample = all_indices(rows);
@@ -34,10 +39,6 @@ Unlabelled::Unlabelled(const MatrixView& x, const Kernel& kernel, const Limits& 
       footprint_(set_, limits, !has_formula(kernel)),
       oracle_(x, problem_.kernel, footprint_.for_oracle()) {
   check_limits(limits);
-}
-
-bool Unlabelled::is_limited() const {
-  return limits_.evaluations || limits_.rank || limits_.seconds || limits_.memory_bytes;
 }
 
 Index Unlabelled::beside(Index rows) const {
@@ -67,12 +68,28 @@ Model Unlabelled::make_model(Indices support, Rectangle<const double> coefficien
                              std::vector<double> intercepts, Report report) const {
   const Index outputs = std::max<Index>(1, std::ssize(intercepts));
   intercepts.resize(outputs);
-  ModelParts parts{{.support_vectors = set_.vectors(support),
-                    .support = {support.begin(), support.end()},
-                    .coefficients = std::vector<double>(outputs * support.size()),
-                    .intercepts = std::move(intercepts)}};
+  Expansion expansion{.support_vectors = set_.vectors(support),
+                      .support = {support.begin(), support.end()},
+                      .coefficients = std::vector<double>(outputs * support.size()),
+                      .intercepts = std::move(intercepts)};
   copy_rows(coefficients,
-            {parts.coefficients.data(), outputs, std::ssize(support), std::ssize(support)});
+            {expansion.coefficients.data(), outputs, std::ssize(support), std::ssize(support)});
+  return finish(std::move(expansion), std::move(report));
+}
+
+Model Unlabelled::make_linear_model(Rectangle<const double> weights, std::vector<double> intercepts,
+                                    Report report) const {
+  const Index outputs = std::max<Index>(1, std::ssize(intercepts));
+  intercepts.resize(outputs);
+  std::vector<double> packed(outputs * x().columns());
+  copy_rows(weights, {packed.data(), outputs, x().columns(), x().columns()});
+  Expansion expansion{.intercepts = std::move(intercepts)};
+  set_linear_weights(expansion, packed, x());
+  return finish(std::move(expansion), std::move(report));
+}
+
+Model Unlabelled::finish(Expansion expansion, Report report) const {
+  ModelParts parts{std::move(expansion)};
   parts.problem = transformation(kernel());
   parts.training_rows = set_.rows();
   parts.report = std::move(report);

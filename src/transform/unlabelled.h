@@ -17,7 +17,7 @@ class Unlabelled {
   [[nodiscard]] const Limits& limits() const { return limits_; }
   [[nodiscard]] Meter& meter() const { return meter_; }
   [[nodiscard]] const Oracle& oracle() const { return oracle_; }
-  [[nodiscard]] bool is_limited() const;
+  [[nodiscard]] bool is_limited() const { return has_limit(limits_); }
 
   /// Whether that many bytes fit beside the operator of that many rows: within the limit, or else
   /// within the machine's memory.
@@ -31,8 +31,12 @@ class Unlabelled {
   /// adds its count to that of the report.
   [[nodiscard]] Model make_model(Indices support, Rectangle<const double> coefficients,
                                  std::vector<double> intercepts, Report report) const;
+  /// The same for the linear kernel, where feature j is weights[j]·x + intercepts[j].
+  [[nodiscard]] Model make_linear_model(Rectangle<const double> weights,
+                                        std::vector<double> intercepts, Report report) const;
 
  private:
+  [[nodiscard]] Model finish(Expansion expansion, Report report) const;
   [[nodiscard]] Index beside(Index rows) const;
 
   const Limits& limits_;
@@ -43,6 +47,8 @@ class Unlabelled {
   Footprint footprint_;
   Oracle oracle_;
 };
+
+[[nodiscard]] bool holds_float32(const MatrixView& x);
 
 /// `count` of that many rows, rising. From one seed, each sample holds the smaller ones.
 [[nodiscard]] std::vector<Index> random_rows(Index rows, Index count, std::uint64_t seed);

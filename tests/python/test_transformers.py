@@ -122,8 +122,12 @@ def test_given_entries_are_not_trusted_to_be_semidefinite(entries, limit):
 
 
 def test_components_that_are_lost_in_rounding_get_a_warning():
-    with pytest.warns(UserWarning, match="Centre the features"):
-        mercer.KernelPCA(2).fit(rows(300) + 1e8)
+    X = rows(300) + 1e8
+    with pytest.warns(ConvergenceWarning, match="Centre the features"):
+        assert (
+            mercer.KernelPCA(2, kernel="precomputed").fit(X @ X.T).report_.stop_reason
+            == "precision"
+        )
 
 
 def test_a_budget_that_spans_a_linear_kernel_gives_the_exact_answer():
