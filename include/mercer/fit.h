@@ -42,7 +42,8 @@ inline constexpr Index max_classes = 2000;
 
 /// Ridge regression read as a Gaussian process, with the kernel as its prior and noise of variance
 /// alpha/w on a row of weight w: for each row of `x_new`, the standard deviation of f + b given the
-/// rows `x`. The noise is not included. It depends on no target, and on the first target's alpha.
+/// rows `x`. The noise is not included. It depends on no target, and on the first target's alpha:
+/// multiply it by `fitted_amplitudes` to have it in the targets' units.
 ///
 /// Cost    One Cholesky factor, in 4·rows² bytes, and rows² flops for each new row.
 /// Throws  std::invalid_argument unless the loss is the squared one with no ball, and the kernel is
@@ -53,6 +54,17 @@ inline constexpr Index max_classes = 2000;
                                                         const MatrixView& x_new,
                                                         std::optional<Index> memory_bytes = {},
                                                         const Execution& execution = {});
+
+/// For each target, the most likely s in a Gaussian process with the prior s²·kernel and noise of
+/// variance s²·alpha/w, whose mean is the model whatever s is. With A = K + alpha·W⁻¹ on n rows,
+/// s² = yᵀA⁻¹y/n. An intercept takes one from n, and s is NaN if that leaves none.
+///
+/// `weights` are those that the support vectors had in the fit, or empty for ones.
+/// Throws  std::invalid_argument unless it is ridge regression by `exact` or `subsample`, or if
+///         alpha is 0 and the model holds a linear kernel's weights; Cancelled.
+[[nodiscard]] std::vector<double> fitted_amplitudes(const Model& model,
+                                                    std::span<const double> weights = {},
+                                                    const Execution& execution = {});
 
 /// Compression stops at whichever of these it meets first. Give one or both.
 struct CompressionGoal {

@@ -43,7 +43,8 @@ struct Report {
   /// The first term of P, for a model that is not in the kernel's space and so has no objective.
   std::optional<double> training_loss{};
   /// After an exact fit, each output's dual objective as computed, in LIBSVM's units: P·m·C, where
-  /// a nu-SVC's C is 1/ρ². Unlike `lower_bound`, it makes no allowance for rounding.
+  /// a nu-SVC's C is 1/ρ². Unlike `lower_bound`, it makes no allowance for rounding. Ridge
+  /// regression on a sub-sample has those of its rows.
   std::vector<double> dual_objectives{};
   /// For each output of a nu-SVC the C, and of a nu-SVR the ε, that gives the same model without ν.
   std::vector<double> equivalents{};

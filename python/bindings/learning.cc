@@ -62,6 +62,24 @@ nb::object deviations(const Rows& x, const std::optional<Callbacks>& callbacks,
   }));
 }
 
+/// In the units of the targets as the user gave them.
+nb::object amplitudes(const Model& model, const std::optional<Callbacks>& callbacks,
+                      const std::optional<Doubles>& weights, int threads) {
+  return adopt(Caller::await([&](Caller& caller) {
+    std::vector<double> values =
+        fitted_amplitudes(attached(model, callbacks, caller),
+                          weights ? elements<double>(*weights) : std::span<const double>{},
+                          {.threads = threads, .cancel = caller.cancel()});
+    for (double& value : values) value *= model.schema().target_scale;
+    return values;
+  }));
+}
+
+/// A model of a data file names its column of weights, if it had one.
+bool is_known_unweighted(const Model& model) {
+  return model.schema() != Schema{} && model.schema().weight.empty();
+}
+
 void bind_problem(nb::module_& module) {
   nb::class_<Problem>(module, "Problem")
       .def(nb::init<>())
@@ -153,6 +171,9 @@ void bind_learning(nb::module_& module) {
              "memory_bytes"_a.none() = nb::none(), "ranks"_a.none() = nb::none());
   module.def("predictive_deviations", &deviations, "x"_a, "callbacks"_a.none(), "weights"_a.none(),
              "problem"_a, "x_new"_a, "memory_bytes"_a.none(), "threads"_a);
+  module.def("fitted_amplitudes", &amplitudes, "model"_a, "callbacks"_a.none(), "weights"_a.none(),
+             "threads"_a);
+  module.def("is_known_unweighted", &is_known_unweighted, "model"_a);
   module.def("compress", &compress_model, "model"_a, "callbacks"_a.none(), "rank"_a.none(),
              "distance"_a.none(), "threads"_a);
 }

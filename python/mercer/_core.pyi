@@ -207,6 +207,13 @@ def predictive_deviations(
     memory_bytes: int | None,
     threads: int,
 ) -> NDArray[np.float64]: ...
+def fitted_amplitudes(
+    model: Model,
+    callbacks: _Callbacks | None,
+    weights: NDArray[np.float64] | None,
+    threads: int,
+) -> NDArray[np.float64]: ...
+def is_known_unweighted(model: Model) -> bool: ...
 def compress(
     model: Model,
     callbacks: _Callbacks | None,

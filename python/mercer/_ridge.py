@@ -13,6 +13,7 @@ from mercer._kernels import Custom, Kernel, pairwise
 from mercer._landmarks import Landmarks
 from mercer._metadata import Metadata
 from mercer._objects import Batch, Pool
+from mercer._parameters import AMOUNT, NONE, either
 from mercer._ranks import Ranks
 from mercer._regressor import Regressor
 
@@ -37,7 +38,7 @@ class KernelRidge(Regressor):
     _training_matrix: Matrix | None
     """A copy of X, where an exact model holds only some of its rows."""
     _weights: Floats | None = None
-    """The sample weights of the rows of `X_fit_`."""
+    """The sample weights of those rows, or else of the support vectors."""
 
     def __init__(
         self,
@@ -83,20 +84,33 @@ class KernelRidge(Regressor):
     @overload
     def predict(self, X: Batch, return_std: Literal[False] = False) -> Floats: ...
     @overload
-    def predict(self, X: Batch, return_std: Literal[True]) -> tuple[Floats, Floats]: ...
-    def predict(self, X: Batch, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
+    def predict(
+        self, X: Batch, return_std: Literal[True], *, amplitude: float | None = None
+    ) -> tuple[Floats, Floats]: ...
+    def predict(
+        self, X: Batch, return_std: bool = False, *, amplitude: float | None = None
+    ) -> Floats | tuple[Floats, Floats]:
         """The predicted targets of each row, with as many dimensions as y had.
 
-        With `return_std`, also their standard deviations in a Gaussian process whose prior is the
-        kernel and whose noise, which is not included, has the variance alpha/weight. Each such call
-        factors the matrix of `X_fit_`, within `memory_limit` or half the machine's memory.
+        Parameters
+        ----------
+        return_std : bool
+            Also return their standard deviations, in a Gaussian process whose prior is
+            amplitude²·kernel and whose noise, which is not included, has the variance
+            amplitude²·alpha/weight. Each such call factors the matrix of the training rows, within
+            `memory_limit` or half the machine's memory.
+        amplitude : float, optional
+            In the target's units. By default each target has the one under which its training
+            values are most likely. With 1, the prior is the kernel as it is.
         """
+        _parameters.check_parameters({"amplitude": amplitude}, {"amplitude": either(AMOUNT, NONE)})
         values = super().predict(X)
-        return (
-            (values, self._deviations(self._input(X)).reshape(values.shape))
-            if return_std
-            else values
-        )
+        if not return_std:
+            return values
+        x = self._input(X)
+        deviations = self._unit_deviations(x)
+        deviations *= self._amplitudes(x) if amplitude is None else amplitude
+        return values, deviations.reshape(values.shape)
 
     @property
     def X_fit_(self) -> Batch:
@@ -154,25 +168,36 @@ class KernelRidge(Regressor):
             self._weights = weights.copy() if has_all else weights[self._model.support]
         return X
 
-    def _deviations(self, x: Input) -> Floats:
+    def _solved_rows(self) -> Matrix:
+        """The rows that `_weights` are of."""
+        if self._training_matrix is not None:
+            return self._training_matrix
         model, report = self._model, self.report_
-        rows = self._training_matrix
-        if rows is None:
-            rows = _support.vectors(model)
-            is_solve = report.method in ("exact", "subsample") and not self._foreign
-            if not is_solve or not 0 < rows.shape[0] == report.rows_used:
-                raise ValueError(
-                    "return_std needs the rows and weights that the model was solved on, which "
-                    'only a fit from Python by "exact" or "subsample" keeps'
-                )
-        problem = model.problem
+        rows = _support.vectors(model)
+        is_solve = report.method in ("exact", "subsample") and self._is_on_training_rows()
+        if not is_solve or not 0 < rows.shape[0] == report.rows_used:
+            raise ValueError(
+                "return_std needs all the rows that the model was solved on, which only a fit by "
+                '"exact" or "subsample" keeps, and a file only if each is a support vector'
+            )
+        if self._foreign and not _core.is_known_unweighted(model):
+            raise ValueError(
+                "return_std needs the rows' weights, which only a fit from Python keeps: this "
+                "model had some, or does not say"
+            )
+        return rows
+
+    def _unit_deviations(self, x: Input) -> Floats:
+        """At an amplitude of 1, with a column for each target."""
+        rows, problem = _arrays.as_rows(self._solved_rows()), self._model.problem
         alphas, which = np.unique(problem.alpha, return_inverse=True)
         columns = []
-        for alpha in alphas:
-            problem.alpha = [alpha]
+        # The regularisation may be in another form than alpha, and is then the same for all.
+        for alpha in [[value] for value in alphas] or [[]]:
+            problem.alpha = alpha
             columns.append(
                 _core.predictive_deviations(
-                    _arrays.as_rows(rows),
+                    rows,
                     self._callbacks(x.pools),
                     self._weights,
                     problem,
@@ -181,12 +206,24 @@ class KernelRidge(Regressor):
                     _parameters.threads(self.n_jobs),
                 )
             )
-        return np.column_stack(columns)[:, np.broadcast_to(which, model.outputs)]
+        chosen = np.broadcast_to(which if len(which) else 0, self._model.outputs)
+        return np.column_stack(columns)[:, chosen]
+
+    def _amplitudes(self, x: Input) -> Floats:
+        return _core.fitted_amplitudes(
+            self._model,
+            self._callbacks(x.pools),
+            self._support_weights(),
+            _parameters.threads(self.n_jobs),
+        )
+
+    def _support_weights(self) -> Floats | None:
+        if self._weights is None or self._training_matrix is None:
+            return self._weights
+        return self._weights[self._model.support]
 
     def _metadata(self) -> Metadata:
-        weights = self._weights
-        if weights is not None and self._training_matrix is not None:
-            weights = weights[self._model.support]
+        weights = self._support_weights()
         listed = None if weights is None else weights.tolist()
         return super()._metadata()._replace(support_weights=listed)
 

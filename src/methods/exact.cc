@@ -82,8 +82,8 @@ void state_gap(const FitContext& context, const std::optional<Bounds>& total, Re
 
 void state_outputs(const TrainingSet& set, const std::vector<Outcome>& outcomes, Report& report) {
   const Problem& problem = set.problem();
-  const bool has_duals =
-      report.method == Method::exact && !problem.radius && total_bounds(outcomes);
+  const bool has_duals = (report.method == Method::exact || set.is_ridge()) && !problem.radius &&
+                         total_bounds(outcomes);
   for (const Outcome& outcome : outcomes) {
     if (has_duals) report.dual_objectives.push_back(outcome.dual_objective);
     if (!problem.nu || set.is_one_class()) continue;
