@@ -1,5 +1,6 @@
 """The Perceptrons that keep to a number of rows, and can learn from a stream."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,8 @@ from mercer._classifier import Classifier
 from mercer._inputs import Input
 from mercer._kernels import Kernel
 from mercer._objects import Batch
+
+_WITHOUT_GAMMA = ("linear", "cosine", "tanimoto", "additive_chi2", "precomputed", "custom")
 
 
 class OnlineClassifier(Classifier):
@@ -114,6 +117,16 @@ class OnlineClassifier(Classifier):
         x = _arrays.as_rows(X)
         problem = self._kernel_problem(x, self.gamma, self.coef0, self.degree)
         self._pose(problem, column_or_1d(classes))
+        if (
+            self.gamma == "scale"
+            and problem.kernel not in _WITHOUT_GAMMA
+            and x.rows * x.columns < 30
+        ):
+            warnings.warn(
+                f'gamma="scale" is fixed at {problem.gamma:.3g} by the first batch, which has too '
+                "few values to tell their variance. Give gamma as a number, or more rows.",
+                stacklevel=3,
+            )
         return problem, Input(x, pools)
 
     def _later_batch(self, X: Batch, classes: ArrayLike | None) -> Input:

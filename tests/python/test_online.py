@@ -214,7 +214,7 @@ def test_a_lower_rank_takes_effect_at_the_next_batch(learner):
 def test_a_bad_first_batch_is_refused(parameters, classes, message):
     model = Forgetron(**parameters)
     with pytest.raises(ValueError, match=message):
-        model.partial_fit(*reference.classes(5), classes)
+        model.partial_fit(*reference.classes(10), classes)
     assert not hasattr(model, "classes_")
 
 
@@ -247,3 +247,14 @@ def test_a_bad_later_batch_is_refused_and_nothing_is_lost():
 )
 def test_scikit_learns_checks_pass(estimator, check):
     check(estimator)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_first_batch_that_is_too_small_to_choose_gamma_gets_a_warning():
+    X, y = reference.classes(20, features=2)
+    with pytest.warns(UserWarning, match=f"fixed at {1 / (2 * X[0].var()):.3g} by the first batch"):
+        model = Forgetron().partial_fit(X[:1], y[:1], [0, 1])
+    model.partial_fit(X[1:2], y[1:2])
+    Forgetron().partial_fit(X, y, [0, 1])
+    for settings in ({"gamma": 1}, {"kernel": "linear"}):
+        Forgetron(**settings).partial_fit(X[:1], y[:1], [0, 1])
