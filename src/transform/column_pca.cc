@@ -149,18 +149,19 @@ class ColumnPca {
 Components recover_small_components(const Unlabelled& data, const ComponentRule& rule,
                                     Components found) {
   Report& report = found.report;
+  const bool is_whole = report.method == Method::exact && !is_interruption(report.stop_reason);
   if (!std::holds_alternative<Linear>(data.kernel()) || !suits_primal_weights(data.x()) ||
-      report.method != Method::exact || is_interruption(report.stop_reason)) {
+      (!is_whole && found.values.empty())) {
     return found;
   }
   const ColumnPca pca(data, rule);
   if (!pca.doubts(found.values)) return found;
   try {
-    if (pca.is_affordable()) return pca.solve();
+    if (is_whole && pca.is_affordable()) return pca.solve();
   } catch (const Interrupted& interruption) {
     report.stop_reason = interruption.reason;
   }
-  report.stop_reason = graver(report.stop_reason, StopReason::precision);
+  if (report.stop_reason == StopReason::converged) report.stop_reason = StopReason::precision;
   report.warnings.emplace_back(
       "The smaller components may be lost in rounding, beside a large column or offset, and "
       "finding them from the columns would exceed the limits. Standardise the features.");

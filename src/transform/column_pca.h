@@ -7,8 +7,8 @@
 
 namespace mercer {
 
-/// `found`, unless rounding may have spoilt an exact solve with the linear kernel. If the limits
-/// then do not allow another, its report says so.
+/// `found`, unless the kernel is linear and rounding may have spoilt it. Where the limits then do
+/// not allow the exact components, it is `found` with a warning.
 [[nodiscard]] Components recover_small_components(const Unlabelled& data, const ComponentRule& rule,
                                                   Components found);
 

@@ -214,6 +214,14 @@ def test_columns_that_add_nothing_add_no_component(dtype):
     assert_array_equal(mercer.KernelPCA(6).fit(X).eigenvalues_[4:], 0)
 
 
+@pytest.mark.parametrize("method", ["nystrom", "subsample"])
+def test_an_approximation_that_loses_components_says_so(method):
+    X, _ = table("years", rows=600)
+    with pytest.warns(ConvergenceWarning, match="smaller components may be lost"):
+        mercer.KernelPCA(3, method=method, budget=1500).fit(X)
+    mercer.KernelPCA(3, method=method, budget=1500).fit(X / X.std(axis=0))
+
+
 def test_another_kernel_that_loses_its_components_is_not_called_converged():
     X, _ = table("minutes")
     X[:, 0] = NOW
