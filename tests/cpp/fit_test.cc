@@ -262,10 +262,16 @@ TEST(Ridge, TargetsWithTheirOwnAlphasAreSolvedAsIfAlone) {
 TEST(Ridge, ASingularSystemGivesLeastSquaresAndSaysSo) {
   const Data x{4, 1, {1, 2, 2, 3}};
   const std::vector<double> y{1, 1, 4, 2};
-  const auto [model, report] = fit(x.view(), y, {Linear{}, Squared{}, 0.0, {}, {}, false});
+  const auto [model, report] =
+      fit(x.view(), y, {Polynomial{1, 0, 1}, Squared{}, 0.0, {}, {}, false});
   EXPECT_EQ(report.stop_reason, StopReason::precision);
   EXPECT_THAT(report.warnings, Contains(HasSubstr("singular")));
   EXPECT_NEAR(model.predict(x.view())[0], 17.0 / 18, 1e-6);  // Σxy / Σx²
+
+  // The linear kernel has the same matrix, but its column's weight is well determined.
+  const FitResult linear = fit(x.view(), y, {Linear{}, Squared{}, 0.0, {}, {}, false});
+  EXPECT_EQ(linear.report.stop_reason, StopReason::converged);
+  EXPECT_NEAR(linear.model.predict(x.view())[0], 17.0 / 18, 1e-12);
 }
 
 TEST(Ridge, ANearlySingularSystemStillBeatsTheZeroModel) {

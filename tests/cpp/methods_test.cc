@@ -370,7 +370,8 @@ TEST(Nystrom, DoesNotClaimToConvergeWhereRoundingHidesAFeature) {
   Setting setting(200, Squared{});
   for (Index i = 0; i < 200; ++i) setting.x.values[3 * i] += 1e7;
   setting.problem.kernel = Linear{};
-  EXPECT_EQ(setting.fit({.rank = 50}).report.stop_reason, StopReason::precision);
+  EXPECT_EQ(setting.fit({.rank = 50}, {.method = Method::nystrom}).report.stop_reason,
+            StopReason::precision);
 }
 
 TEST(Average, KeepsLambdaInEachPart) {

@@ -214,7 +214,7 @@ def test_a_lower_rank_takes_effect_at_the_next_batch(learner):
 def test_a_bad_first_batch_is_refused(parameters, classes, message):
     model = Forgetron(**parameters)
     with pytest.raises(ValueError, match=message):
-        model.partial_fit(*reference.classes(10), classes)
+        model.partial_fit(*reference.classes(6, features=6), classes)
     assert not hasattr(model, "classes_")
 
 
