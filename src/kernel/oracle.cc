@@ -186,7 +186,7 @@ void Oracle::examine(Indices rows, Meter& meter, bool is_thorough) const {
   });
 }
 
-void Oracle::examine_square(std::vector<Index> rows, Index order, Meter& meter) const {
+void Oracle::examine_square(const std::vector<Index>& rows, Index order, Meter& meter) const {
   if (rows.empty()) return;
   Gram among = gram(rows, meter);
   const std::vector<Index> chosen = tied_rows(among, order);

@@ -13,7 +13,7 @@ LOWER_BOUND_IS_ASSUMED = "assumes that the kernel is positive semi-definite"
 
 def cut_off(A, B):
     """The Gaussian kernel without its small entries, which is indefinite."""
-    K = reference.gram(A, B, "rbf", 0.4)
+    K = reference.gram(A, B, "rbf", 0.7)
     return np.where(K < 0.05, 0, K)
 
 
@@ -21,16 +21,15 @@ def says(claim, words):
     return sum(words in note for note in claim.notes) == 1
 
 
-@pytest.mark.parametrize("rows", [300, 900])
 @pytest.mark.parametrize("is_matrix", [True, False])
-@pytest.mark.parametrize("budget", [None, 2.0])
+@pytest.mark.parametrize("budget", [None, 2 * 900**2])
 @pytest.mark.parametrize("estimator", [mercer.SVC, mercer.KernelRidge])
-def test_an_indefinite_kernel_has_no_gap(estimator, budget, is_matrix, rows):
-    X, y = reference.classes(rows)
+def test_an_indefinite_kernel_has_no_gap(estimator, budget, is_matrix):
+    X, y = reference.classes(900)
     K = cut_off(X, X)
-    assert np.linalg.eigvalsh(K)[0] < -0.1
+    assert np.linalg.eigvalsh(K)[0] < -0.15 < 0 < np.linalg.eigvalsh(K[:192, :192])[0]
     kernel, data = ("precomputed", K) if is_matrix else (mercer.BlockKernel(cut_off), X)
-    model = estimator(kernel=kernel, budget=budget and int(budget * rows**2)).fit(data, y)
+    model = estimator(kernel=kernel, budget=budget).fit(data, y)
     for claim in (model.report_, model.certify(data, y)):
         assert (claim.objective, claim.lower_bound, claim.gap) == (None, None, None)
         assert says(claim, "not positive semi-definite")
