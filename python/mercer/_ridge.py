@@ -98,7 +98,7 @@ class KernelRidge(Regressor):
             Also return their standard deviations, in a Gaussian process whose prior is
             amplitude²·kernel and whose noise, which is not included, has the variance
             amplitude²·alpha/weight. Each such call factors the matrix of the training rows, within
-            `memory_limit` or half the machine's memory.
+            `memory_limit` or half the memory that the process may use.
         amplitude : float, optional
             In the target's units. By default each target has the one under which its training
             values are most likely. With 1, the prior is the kernel as it is.

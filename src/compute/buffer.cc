@@ -4,7 +4,6 @@
 #include <new>
 
 #include "compute/huge_pages.h"
-#include "compute/resources.h"
 
 namespace mercer {
 
@@ -18,7 +17,5 @@ void* allocate_aligned(std::size_t bytes) {
   if (large) advise_huge_pages(memory, bytes);
   return memory;
 }
-
-Index machine_memory() { return usable_memory(); }
 
 }  // namespace mercer

@@ -14,9 +14,6 @@ namespace mercer {
 /// Throws std::bad_alloc. Release with std::free.
 [[nodiscard]] void* allocate_aligned(std::size_t bytes);
 
-/// The same as `usable_memory`.
-[[nodiscard]] Index machine_memory();
-
 template <class T>
 requires std::is_trivial_v<T>
 class Buffer {

@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "compute/parallel.h"
+#include "compute/resources.h"
 #include "diagnostics/checks.h"
 #include "diagnostics/dimension.h"
 #include "diagnostics/rademacher.h"
@@ -91,7 +92,7 @@ class KernelInspector {
                                               budget, square_cost(kernel_, 1)));
     }
     const Index bytes = SymmetricEigen::bytes(size) + 3 * DenseMatrix::bytes(size, size);
-    if (bytes > machine_memory()) {
+    if (bytes > usable_memory()) {
       throw MemoryLimitError(
           fmt::format("a sample of {} rows needs {}M, which this machine lacks: take fewer",
                       io::with_commas(size), ceil_div(bytes, 1 << 20)));

@@ -19,8 +19,7 @@ constexpr Index most_columns_to_factor = 4096;
 constexpr double harmless_rounding = 1e-8;
 constexpr const char* by_columns_note =
     "The solver could not reach its tolerance with coefficients on the rows, so the model holds "
-    "the "
-    "columns' weights, as one support vector for each output.";
+    "the columns' weights, as one support vector for each output.";
 
 double largest_cost(const TrainingSet& set) {
   double c = cost_of(set.problem(), set.rows(), 0);
@@ -39,18 +38,6 @@ bool suits_columns(const TrainingSet& set) {
   // With no penalty, only least squares on enough rows has a single solution.
   return std::isfinite(largest_cost(set)) ||
          (set.is_ridge() && set.x().columns() < set.total_weighted());
-}
-
-/// About the share of a ridge's dual solution that rounding can take: ε·tr(W·K)/alpha. It is 0 for
-/// any other problem, and where the columns are no alternative.
-double dual_rounding(const TrainingSet& set) {
-  if (!set.is_ridge() || !suits_columns(set)) return 0;
-  double trace = 0;
-  for (const Index row : set.weighted_rows()) {
-    for_each_nonzero(set.x(), row,
-                     [&](Index, double value) { trace += set.weight(row) * value * value; });
-  }
-  return trace > 0 ? epsilon(Precision::float64) * trace * 2 * largest_cost(set) : 0;
 }
 
 bool affords_columns(const FitContext& context) {
@@ -137,13 +124,25 @@ bool is_hopeless(const FitContext& context) {
   const double tolerance = context.options.tolerance.value_or(default_ridge_tolerance);
   const Index rows = context.all_rows();
   return asks_for_exact_model(context) && context.set.x().columns() < rows &&
-         dual_rounding(context.set) >
+         dual_rounding(context.set, largest_cost(context.set)) >
              std::max(harmless_rounding, 1e4 * tolerance * std::sqrt(static_cast<double>(rows)));
 }
 
 }  // namespace
 
-bool strains_dual_ridge(const TrainingSet& set) { return dual_rounding(set) > harmless_rounding; }
+double dual_rounding(const TrainingSet& set, double c) {
+  if (!set.is_ridge() || !suits_columns(set)) return 0;
+  double trace = 0;
+  for (const Index row : set.weighted_rows()) {
+    for_each_nonzero(set.x(), row,
+                     [&](Index, double value) { trace += set.weight(row) * value * value; });
+  }
+  return trace > 0 ? epsilon(Precision::float64) * trace * 2 * c : 0;
+}
+
+bool strains_dual_ridge(const TrainingSet& set) {
+  return dual_rounding(set, largest_cost(set)) > harmless_rounding;
+}
 
 bool is_by_columns(const ModelParts& model) {
   return std::ranges::count(model.report.notes, by_columns_note) > 0;

@@ -14,6 +14,10 @@ namespace mercer {
 /// over 10⁻⁸ of the dual's solution.
 [[nodiscard]] bool strains_dual_ridge(const TrainingSet& set);
 
+/// About the share of a ridge's dual solution that rounding can take at that C: ε·tr(W·K)/alpha. It
+/// is 0 for any other problem, and where the columns are no alternative.
+[[nodiscard]] double dual_rounding(const TrainingSet& set, double c);
+
 /// Whether the model is one of `fit_by_columns`.
 [[nodiscard]] bool is_by_columns(const ModelParts& model);
 

@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "compute/parallel.h"
+#include "compute/resources.h"
 #include "io/text.h"
 #include "kernel/oracle.h"
 #include "methods/landmarks.h"
@@ -126,7 +127,7 @@ Compression compress_within(const Model& model, const CompressionGoal& goal, Met
   const Index size = whole.support_vectors.rows();
   const Index most = std::min(size, goal.rank.value_or(size));
   if (size == 0 || (most == size && !goal.distance)) return {model};
-  const Oracle oracle(whole.support_vectors, whole.problem.kernel, machine_memory() / 4);
+  const Oracle oracle(whole.support_vectors, whole.problem.kernel, usable_memory() / 4);
   Gram gram = oracle.gram(all_indices(size), meter);
   Pursuit pursuit(whole, gram);
   // The margin leaves room for the rounding that the final distance allows for.

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "compute/parallel.h"
+#include "compute/resources.h"
 #include "kernel/cross_kernel.h"
 #include "kernel/kernels.h"
 #include "kernel/oracle.h"
@@ -137,7 +138,7 @@ std::vector<double> predictive_deviations(const MatrixView& x, std::span<const d
     const TrainingSet set(x, {zeros, weights}, first);
     const Examples examples(set, {set.weighted_rows()});
     if (x_new.rows() == 0) return;
-    const Index limit = memory_bytes.value_or(machine_memory() / 2);
+    const Index limit = memory_bytes.value_or(usable_memory() / 2);
     Meter meter({}, execution);
     meter.set_stage("predicting");
     try {

@@ -4,6 +4,7 @@
 
 #include "compute/dense.h"
 #include "compute/parallel.h"
+#include "compute/resources.h"
 #include "kernel/kernels.h"
 #include "kernel/oracle.h"
 #include "kernel/strip.h"
@@ -18,7 +19,7 @@ Index matrix_in_heap(Index rows) { return 9 * rows * (rows + 10); }
 
 }  // namespace
 
-Index default_memory() { return std::min(Index{4} << 30, machine_memory() / 2); }
+Index default_memory() { return std::min(Index{4} << 30, usable_memory() / 2); }
 
 Footprint::Footprint(const TrainingSet& set, const Limits& limits, bool keeps_entries)
     : set_(set),

@@ -7,7 +7,7 @@
 
 namespace mercer {
 
-/// 4 GiB, or half the machine's memory.
+/// 4 GiB, or half the memory that the process may use.
 [[nodiscard]] Index default_memory();
 
 class Footprint {

@@ -7,7 +7,7 @@
 #include <array>
 #include <cmath>
 
-#include "compute/buffer.h"
+#include "compute/resources.h"
 #include "model/problem.h"
 
 namespace mercer::lab {
@@ -108,9 +108,9 @@ void check_row_numbers(std::span<const Index> rows, Index m) {
 }
 
 void check_room(std::string_view what, double numbers) {
-  if (8 * numbers <= static_cast<double>(machine_memory())) return;
+  if (8 * numbers <= static_cast<double>(usable_memory())) return;
   throw MemoryLimitError(fmt::format("{} needs {:.3g} bytes, and the machine has {:.3g}", what,
-                                     8 * numbers, static_cast<double>(machine_memory())));
+                                     8 * numbers, static_cast<double>(usable_memory())));
 }
 
 }  // namespace mercer::lab

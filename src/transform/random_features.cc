@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "compute/random.h"
+#include "compute/resources.h"
 #include "kernel/fourier.h"
 #include "kernel/kernels.h"
 #include "transform/unlabelled.h"
@@ -25,7 +26,7 @@ void check_random_features(const Kernel& kernel, Index columns, Index count) {
     throw std::invalid_argument(fmt::format(
         "random features need at least one column and one feature, not {} and {}", columns, count));
   }
-  if (count > machine_memory() / 16 / columns) {
+  if (count > usable_memory() / 16 / columns) {
     throw MemoryLimitError(fmt::format(
         "{} random features of {} columns need {:.0f}M, which this machine lacks", count, columns,
         0x1p-16 * static_cast<double>(count) * static_cast<double>(columns)));

@@ -12,6 +12,7 @@
 #include "compute/dense_matrix.h"
 #include "compute/huge_pages.h"
 #include "compute/parallel.h"
+#include "compute/resources.h"
 #include "kernel/fourier.h"
 #include "kernel/kernels.h"
 #include "model/model_checks.h"
@@ -69,7 +70,7 @@ std::vector<T> transform(const Model& model, const MatrixView& x, const Executio
   }
   const ModelParts& parts = model.parts();
   const Index outputs = model.outputs();
-  if (x.rows() > machine_memory() / bytes_of<T> / outputs) {
+  if (x.rows() > usable_memory() / bytes_of<T> / outputs) {
     throw MemoryLimitError(fmt::format(
         "{} features for {} rows need {:.0f}M, which this machine lacks: transform fewer at a time",
         outputs, x.rows(),

@@ -7,6 +7,7 @@
 
 #include "compute/parallel.h"
 #include "compute/random.h"
+#include "compute/resources.h"
 #include "kernel/kernels.h"
 #include "kernel/linear.h"
 
@@ -50,7 +51,7 @@ bool Unlabelled::can_spare(Index rows, Index bytes) const {
 }
 
 bool Unlabelled::fits(Index rows, Index bytes) const {
-  return limits_.memory_bytes ? can_spare(rows, bytes) : beside(rows) + bytes <= machine_memory();
+  return limits_.memory_bytes ? can_spare(rows, bytes) : beside(rows) + bytes <= usable_memory();
 }
 
 void Unlabelled::require(Index rows, Index bytes, std::string_view what) const {
@@ -61,7 +62,7 @@ void Unlabelled::require(Index rows, Index bytes, std::string_view what) const {
   throw MemoryLimitError(fmt::format(
       "{} of {} bytes is too small: {} needs at least {} bytes ({}M)",
       limits_.memory_bytes ? "a memory limit" : "this machine's memory",
-      limits_.memory_bytes.value_or(machine_memory()), what, least, ceil_div(least, 1 << 20)));
+      limits_.memory_bytes.value_or(usable_memory()), what, least, ceil_div(least, 1 << 20)));
 }
 
 Model Unlabelled::make_model(Indices support, Rectangle<const double> coefficients,

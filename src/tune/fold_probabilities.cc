@@ -74,6 +74,7 @@ Calibration HeldOutSigmoids::fit() const {
     result.slopes[pair] = sigmoid.slope;
     result.offsets[pair] = sigmoid.offset;
   }
+  rule_out_weightless_classes(set_, result);
   return std::move(result);
 }
 

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "data/matrix_rows.h"
 #include "data/moments.h"
 #include "kernel/kernels.h"
 #include "kernel/oracle.h"
@@ -93,6 +94,30 @@ double usual_cost(const TrainingSet& set, const Kernel& kernel, Meter& meter) {
   return spread / (io::moments(weights).mean * diagonal);
 }
 
+/// For the linear kernel, the further powers of 4 in C that a typical column needs to be fitted,
+/// where a large column or offset makes up most of k(x, x). Ordinary rows need none.
+int steps_for_narrow_columns(const TrainingSet& set, const Kernel& kernel) {
+  constexpr Index most_rows = 256;
+  constexpr int spare_steps = 3, most_steps = 40;
+  if (!std::holds_alternative<Linear>(kernel) || set.x().is_sparse()) return 0;
+  const Index all = std::ssize(set.weighted_rows()), rows = std::min(all, most_rows);
+  std::vector<double> values(rows), variances;
+  double mean_square = 0;
+  for (Index column = 0; column < set.x().columns(); ++column) {
+    for (Index k = 0; k < rows; ++k)
+      values[k] = value_at(set.x(), set.weighted_rows()[k * all / rows], column);
+    const auto [mean, deviation] = io::moments(values);
+    mean_square += mean * mean + deviation * deviation;
+    if (deviation > 0) variances.push_back(deviation * deviation);
+  }
+  if (variances.empty() || !std::isfinite(mean_square)) return 0;
+  const auto median = variances.begin() + (std::ssize(variances) - 1) / 2;
+  std::ranges::nth_element(variances, median);
+  const double steps =
+      std::log2(mean_square / (*median * static_cast<double>(variances.size()))) / 2;
+  return static_cast<int>(std::clamp<double>(steps - spare_steps, 0, most_steps));
+}
+
 /// The problems that differ from `given` in their regularisation, as the search lists it.
 std::vector<Problem> listed_regularisations(const Problem& given, const Search& search) {
   const std::array forms{&search.cs, &search.lambdas, &search.alphas};
@@ -128,7 +153,8 @@ Axis cost_axis(const TrainingSet& set, const Search& search, Method method, cons
   if (given.c || given.lambda || !given.alpha.empty()) return {{cost_of(given, set.rows(), 0)}};
   const bool is_perceptron = method == Method::budget_perceptron || method == Method::forgetron;
   if (is_perceptron || given.radius || (given.nu && set.classifies())) return {};
-  return powers_of_four(usual_cost(set, kernel, meter), -3, set.is_ridge() ? 10 : 7);
+  const int high = set.is_ridge() ? 10 + steps_for_narrow_columns(set, kernel) : 7;
+  return powers_of_four(usual_cost(set, kernel, meter), -3, high);
 }
 
 }  // namespace

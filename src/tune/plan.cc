@@ -8,6 +8,7 @@
 #include "compute/parallel.h"
 #include "kernel/geometry.h"
 #include "kernel/kernels.h"
+#include "methods/by_columns.h"
 #include "methods/landmarks.h"
 #include "tune/class_scores.h"
 #include "tune/shared_kernel.h"
@@ -24,6 +25,13 @@ bool is_like_exact(const TrainingSet& set, const Limits& limits, const Options& 
   return options.method <= Method::average && !has_landmarks(options.landmarks) &&
          limits.rank.value_or(set.rows()) >= set.rows() && !problem.nu && !problem.radius &&
          !set.is_closed_form();
+}
+
+/// Whether rounding would spoil the scores of the shared solvers, which know only the dual.
+bool needs_columns(const TrainingSet& set, const SearchGrid& grid) {
+  constexpr double harmless_to_a_score = 1e-2;
+  const double c = grid.costs().values.back().value_or(0);
+  return std::isfinite(c) && dual_rounding(set, c) > harmless_to_a_score;
 }
 
 bool has_costly_entries(const TrainingSet& set) {
@@ -47,7 +55,8 @@ Planner::Planner(const TrainingSet& set, const Search& search, const SearchGrid&
       folds_(search.folds.empty() ? search.fold_count.value_or(usual_fold_count)
                                   : std::ssize(search.folds)),
       is_costly_(has_costly_entries(set)),
-      is_shared_(is_like_exact(set, limits, options)),
+      is_shared_(is_like_exact(set, limits, options) &&
+                 (search.leave_one_out || !needs_columns(set, grid))),
       has_closed_form_(is_shared_ && set.is_ridge() && is_semidefinite(set.problem().kernel) &&
                        std::isfinite(grid.costs().values.back().value_or(0))) {
   if (search.leave_one_out && !has_closed_form_) {

@@ -228,3 +228,15 @@ def test_another_kernel_that_loses_its_components_is_not_called_converged():
     with pytest.warns(ConvergenceWarning, match="nearly all equal"):
         pca = mercer.KernelPCA(3, kernel="poly").fit(X)
     assert pca.report_.stop_reason == "precision"
+
+
+@pytest.mark.parametrize(("offset", "scale"), [(0, 1e5), (0, 1e7), (1.7e9, 1e7)])
+def test_tuned_linear_ridge_fits_the_columns_beside_a_large_one(offset, scale):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 4))
+    y = X[:, :3] @ [1, 2, 3] + 0.3 * rng.normal(size=300)
+    plain = mercer.KernelRegressorCV(kernel="linear").fit(X, y)
+    X[:, 3] = offset + scale * X[:, 3]
+    model = mercer.KernelRegressorCV(kernel="linear").fit(X, y)
+    assert model.score(X, y) > 0.99  # The noise leaves 1 - 0.09/14.09.
+    assert model.best_score_ == pytest.approx(plain.best_score_, rel=0.1)

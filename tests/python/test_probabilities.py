@@ -167,3 +167,10 @@ def test_under_a_budget_too_a_class_of_no_weight_is_never_predicted(method):
     assert_array_equal(model.predict_proba(X)[:, 0], 0)
     assert_allclose(model.predict_proba(X).sum(axis=1), 1)
     assert 0 not in model.predict(X)
+
+
+@pytest.mark.parametrize("loss", ["hinge", "logistic"])
+def test_a_tuned_model_gives_a_class_of_no_weight_no_probability(loss):
+    X, y = reference.classes(300, count=3)
+    model = mercer.KernelClassifierCV(loss=loss).fit(X, y, sample_weight=(y != 0).astype(float))
+    assert_array_equal(model.predict_proba(X)[:, 0], 0)

@@ -7,11 +7,6 @@ from scipy import sparse
 import fitted
 import mercer
 
-LEARNERS = [
-    *("svc", "sparse", "svr", "nu-svc", "nu-svr", "one-class", "logistic"),
-    *("features", "regressor", "classifier-cv", "regressor-cv", "perceptron"),
-]
-
 
 def arrays(model):
     """By name, each array behind an attribute that is made on access."""
@@ -29,7 +24,7 @@ def assert_read_only(model):
     assert [name for name, array in found if array.flags.writeable] == []
 
 
-@pytest.mark.parametrize("kind", LEARNERS)
+@pytest.mark.parametrize("kind", fitted.KINDS)
 def test_no_fitted_array_takes_a_write_that_it_would_ignore(kind):
     assert_read_only(fitted.fit(kind))
 
