@@ -121,6 +121,7 @@ class CacheBatches final : public Batches {
     for (Index left = index.count(); left > 0; --left) {
       table.columns.push_back({.name = index.text(), .decimal_mark = index.decimal_mark()});
     }
+    tidy_names(table.columns);
     require_sound(outline_.libsvm ? table.columns.size() <= 1 : !table.columns.empty(), source_);
     for (Index left = index.count(); left > 0; --left) contents.notes.push_back(index.text());
     read_batch_list(index);
@@ -162,6 +163,14 @@ class CacheBatches final : public Batches {
       return index >= (whole.has_index_zero ? 0 : 1) && index <= whole.largest_index;
     };
     require_sound(std::ranges::all_of(own.indices, is_in_range), source_);
+    require_sound(std::ranges::all_of(own.values, [](double x) { return std::isfinite(x); }),
+                  source_);
+    for (Index row = 0; row < size; ++row) {
+      const auto end = own.indices.begin() + own.offsets[row + 1];
+      require_sound(std::adjacent_find(own.indices.begin() + own.offsets[row], end,
+                                       std::greater_equal{}) == end,
+                    source_);
+    }
     return std::make_shared<const LibsvmRows>(std::move(own));
   }
 

@@ -55,23 +55,26 @@ bool take(std::string_view& text, const char* format, Value& value, More... more
   }();
   stream.clear();
   stream.str(std::string(text));
-  try {
-    if (date::from_stream(stream, format, value, more...).fail()) return false;
-  } catch (const std::invalid_argument&) {  // Seconds that are a bare point.
-    return false;
-  }
+  if (date::from_stream(stream, format, value, more...).fail()) return false;
   text.remove_prefix(text.size() - std::max<std::streamsize>(stream.rdbuf()->in_avail(), 0));
   return true;
 }
 
 /// All of `text`, as days after midnight in UTC.
 std::optional<double> parse_clock(std::string_view text, bool follows_date) {
+  // Where seconds have no digit, the library goes on with a value that it never set.
+  for (std::size_t at = text.find(':'); at != text.npos; at = text.find(':', at + 1)) {
+    if (at + 1 == text.size() || !is_digit(text[at + 1])) return {};
+  }
+  const bool is_compact =
+      follows_date && text.size() >= 6 && std::ranges::all_of(text.substr(0, 6), is_digit);
   const bool has_half = text.ends_with('m') || text.ends_with('M');
   const auto formats = has_half ? std::array{"%I:%M:%S %p", "%I:%M %p", "%I %p"}
                                 : std::array{"%H:%M:%S", "%H:%M", "%2H%2M%2S"};
   std::chrono::nanoseconds clock{};
   const auto fits = [&](const char* format) { return take(text, format, clock); };
-  if (std::none_of(formats.begin(), formats.end() - (follows_date ? 0 : 1), fits)) return {};
+  if (std::none_of(formats.begin(), formats.end() - (is_compact ? 0 : 1), fits)) return {};
+  if (clock > std::chrono::hours{24}) return {};  // The library takes a duration of any length.
 
   text = trim(text);
   std::chrono::minutes offset{};

@@ -39,8 +39,14 @@ std::optional<Index> find_first_row(TextRows rows, const Expected& expected) {
 /// as a lone "0,5" is where tabs separate.
 bool is_better(const Likeness& row, const Likeness& best, char separator) {
   if (best.is_data() && best.unseen == 0) return false;
+  if (row.is_data() != best.is_data()) return row.is_data();
   if (row.values != best.values) return row.values > best.values;
   return separator != ' ' && best.texts > 0 && row.width > best.width;
+}
+
+/// A second row such as "--" is data if those are the model's categories.
+void keep_values_like_rules(TextRows rows, const Expected& expected, TableLayout& layout) {
+  if (layout.has_rule && expected.compare(rows[1]).values > 0) layout.has_rule = false;
 }
 
 /// For a first row that lacks the model's names.
@@ -54,6 +60,7 @@ std::optional<bool> is_other_header(TextRows rows, const ReadOptions& options) {
   if (!expected.header) {  // The model came from an array, so it knows nothing of headers.
     if (cells[0].empty() && rows[0].filled() + 1 == rows[0].size()) return true;
     if (starts_with_column_numbers(rows)) return true;
+    if (count_from_zero(cells) && (cells.size() > 2 || expected.starts_with_fractions)) return {};
     const bool is_data = first.texts == 0 && starts_with_header(rows, options) == false;
     return is_data ? std::optional(false) : std::nullopt;
   }
@@ -74,7 +81,8 @@ std::optional<TableLayout> find_expected_layout(std::string_view preview,
   std::optional<TableLayout> best;
   Likeness best_likeness;
   for (const char separator : separators) {
-    const std::vector<TextRow> all = split_rows(preview, separator);
+    std::vector<TextRow> all = split_rows(preview, separator);
+    if (separator == ' ') std::erase_if(all, [](const TextRow& row) { return row.is_comment(); });
     const TextRows first = TextRows(all).first(options.skip_lines && !all.empty() ? 1 : all.size());
     if (const auto at = options.header == false ? std::nullopt : find_names(first, expected)) {
       TableLayout layout = layout_from(all, *at, separator, true, preview);
@@ -86,19 +94,23 @@ std::optional<TableLayout> find_expected_layout(std::string_view preview,
       }
       const Likeness as_data = expected.compare(all[*at]);
       if (as_data.is_data() && as_data.unseen == 0) layout.header_may_recur = false;
+      keep_values_like_rules(TextRows(all).subspan(*at), expected, layout);
       return layout;
     }
     const std::optional<Index> at = find_first_row(first, expected);
     if (!at) continue;
     const Likeness likeness = expected.compare(all[*at]);
-    if (best && !is_better(likeness, best_likeness, separator)) continue;
+    const bool may_be_header = likeness.values == 0 && *at + 1 < std::ssize(all);
+    const Likeness sample = may_be_header ? expected.compare(all[*at + 1]) : likeness;
+    if (best && !is_better(sample, best_likeness, separator)) continue;
     const TextRows rows = TextRows(all).subspan(*at);
     best = layout_from(all, *at, separator,
                        options.header ? options.header : is_other_header(rows, options), preview);
     if (best->has_header == false) best->width = likeness.width;
     best->may_lack_names =
         !options.header && best->has_header == false && starts_with_column_numbers(rows);
-    best_likeness = likeness;
+    best_likeness = sample;
+    keep_values_like_rules(rows, expected, *best);
   }
   return best;
 }

@@ -31,6 +31,7 @@ struct mercer::ReadOptions::Expected {
   std::optional<bool> header{};        ///< and these of the training table.
   char separator = ',';
   bool has_row_names = false;
+  bool starts_with_fractions = false;  ///< The first feature of a model from an array had some.
   std::function<io::Likeness(const io::TextRow&)> compare{};
 };
 

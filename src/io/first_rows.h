@@ -3,6 +3,7 @@
 
 #include <mercer/matrix.h>
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <string_view>
@@ -28,6 +29,17 @@ using TextRows = std::span<const TextRow>;
 
 /// The rows of `preview` that hold anything.
 [[nodiscard]] std::vector<TextRow> split_rows(std::string_view preview, char separator);
+
+/// Whether the cells are dashes such as rule off a header in Markdown. Single ones may be values.
+template <class Cells>
+[[nodiscard]] bool is_rule(const Cells& cells) {
+  const auto is_dashes = [](std::string_view cell) {
+    return cell.empty() ||
+           (cell.find_first_not_of("-:+=") == cell.npos && cell.find('-') != cell.npos);
+  };
+  return std::ranges::all_of(cells, is_dashes) &&
+         std::ranges::any_of(cells, [](std::string_view cell) { return cell.size() > 1; });
+}
 
 /// Whether they are "0", "1", "2", …, as pandas names columns that have no names.
 [[nodiscard]] bool count_from_zero(std::span<const std::string> cells);

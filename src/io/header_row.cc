@@ -14,6 +14,7 @@ namespace {
 /// What one column holds below the first row.
 struct Below {
   Index numbers = 0, texts = 0;
+  bool has_whole_number = false;
   double least = INFINITY, most = -INFINITY;
   std::set<std::string_view> values{};  ///< Of the texts.
 
@@ -21,6 +22,7 @@ struct Below {
     if (const auto number = parse_cell(cell, cell.find(',') == cell.npos ? '.' : ',')) {
       least = std::min(least, *number);
       most = std::max(most, *number);
+      has_whole_number = has_whole_number || *number == std::floor(*number);
     }
     if (is_number(cell)) {
       ++numbers;
@@ -50,12 +52,14 @@ struct HeaderEvidence {
   Index novelties = 0;  ///< Texts that do not, though those below them recur,
   Index strangers = 0;  ///< and the ones among them whose column has ten rows for each value.
   std::vector<double> numbers{};  ///< From left to right.
-  Index outliers = 0;             ///< Those of them that are far from all below.
+  Index outliers = 0;             ///< Those of them that are far from all below,
+  Index lone_integers = 0;        ///< and those that are whole above fractions only.
 
   void add(const std::string& first, const Below& below) {
     if (is_number(first)) {
       numbers.push_back(parse_cell(first, '.').value_or(parse_cell(first, ',').value_or(0)));
       outliers += below.is_far_from(numbers.back()) ? 1 : 0;
+      lone_integers += parse_integer(first) && below.numbers > 1 && !below.has_whole_number ? 1 : 0;
     } else if (below.values.contains(first) || (below.holds_times() && is_time(first))) {
       ++repeats;
     } else if (below.numbers > below.texts || below.holds_times()) {
@@ -108,13 +112,36 @@ std::optional<bool> is_repeated_header(TextRows rows, Index copies,
   return evidence.repeats > evidence.strangers ? std::optional(false) : std::nullopt;
 }
 
+/// Whether its numbers are large and evenly spaced, as years and wavelengths are.
+bool counts_in_steps(const TextRow& row) {
+  constexpr Index least = 100, most = 100'000, first_year = 1900, last_year = 2100;
+  std::vector<Index> numbers;
+  for (const std::string& cell : row.cells) {
+    if (!is_number(cell)) continue;
+    numbers.push_back(parse_integer(cell).value_or(0));
+    if (numbers.back() < least || numbers.back() > most) return false;
+  }
+  if (numbers.size() < 2) return false;
+  const Index step = numbers[1] - numbers[0];
+  if (numbers.size() == 2) return step == 1 && numbers[0] >= first_year && numbers[1] <= last_year;
+  return step != 0 && std::ranges::adjacent_find(numbers, [&](Index a, Index b) {
+                        return b - a != step;
+                      }) == numbers.end();
+}
+
 /// For a first row with numbers, and no text that occurs below.
 std::optional<bool> are_numbers_names(TextRows rows, const HeaderEvidence& evidence) {
   const auto if_in_order = evidence.are_in_order() ? std::optional(true) : std::nullopt;
   const Index numbers = std::ssize(evidence.numbers);
   if (evidence.names > 0) return if_in_order;
   if (evidence.outliers == numbers && numbers + evidence.novelties > 1) return if_in_order;
-  if (evidence.strangers > 0 && evidence.are_in_order()) return {};
+  if (numbers > 1 && evidence.novelties > 0 && evidence.lone_integers == numbers)
+    return if_in_order;
+  if (counts_in_steps(rows[0]) && rows.size() > 1 &&
+      std::ranges::none_of(rows.subspan(1), counts_in_steps))
+    return true;
+  const bool has_new_text = evidence.strangers > 0 || (numbers > 1 && evidence.novelties > 0);
+  if (has_new_text && evidence.are_in_order()) return {};
   return starts_with_column_numbers(rows);
 }
 
@@ -154,7 +181,7 @@ bool starts_with_column_numbers(TextRows rows) {
 std::optional<bool> starts_with_header(TextRows rows, const ReadOptions& options) {
   if (holds_a_name(rows[0], options.names)) return true;
   const HeaderEvidence evidence = weigh_first_row(rows, options);
-  const auto& [names, repeats, novelties, strangers, numbers, outliers] = evidence;
+  const auto& [names, repeats, novelties, strangers, numbers, outliers, lone_integers] = evidence;
   const Index copies = std::ranges::count(rows, rows[0].cells, &TextRow::cells);
   if (copies > 1 && names == 0 && numbers.empty())
     return is_repeated_header(rows, copies, evidence);

@@ -113,7 +113,8 @@ std::string_view unit_of(std::string_view text) {
   const std::size_t end = std::min(text.find_first_not_of("+-0123456789.,"), text.size());
   const std::string_view unit = trim(text.substr(end));
   const bool is_word = unit.find(' ') == unit.npos && !unit.empty() && !is_digit(unit[0]);
-  return is_word && is_number(text.substr(0, end)) ? unit : std::string_view();
+  return is_word && is_number(text.substr(0, end)) && is_digit(text[end - 1]) ? unit
+                                                                              : std::string_view();
 }
 
 std::string_view without_unit(std::string_view text, std::string_view unit) {

@@ -95,6 +95,17 @@ bool has_row_names(TextRows rows, std::string_view preview) {
          (rows.size() == 2 || starts_with_header(rows.subspan(1), {}) != true);
 }
 
+/// Dashes that come again in their columns are values.
+bool has_rule(TextRows rows) {
+  if (rows.size() < 2 || !is_rule(rows[1].cells)) return false;
+  return std::ranges::none_of(rows.subspan(2), [&](const TextRow& row) {
+    for (Index j = 0; j < std::min(row.size(), rows[1].size()); ++j) {
+      if (row.cells[j].size() == 2 && row.cells[j] == rows[1].cells[j]) return true;
+    }
+    return false;
+  });
+}
+
 }  // namespace
 
 TableLayout layout_from(TextRows rows, Index first, char separator, std::optional<bool> has_header,
@@ -107,6 +118,7 @@ TableLayout layout_from(TextRows rows, Index first, char separator, std::optiona
                      .first_row = top.cells,
                      .has_header = has_header,
                      .header_may_recur = !std::ranges::all_of(top.cells, is_number),
+                     .has_rule = has_header == true && has_rule(rows),
                      .has_row_names = has_header == true && has_row_names(rows, preview)};
   for (const TextRow& row : rows) layout.width = std::max(layout.width, row.extent());
   layout.width = layout.has_row_names ? top.size() + 1 : std::min(layout.width, top.size());

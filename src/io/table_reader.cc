@@ -21,14 +21,6 @@ using Cells = std::span<const std::string_view>;
 
 bool all_empty(Cells cells) { return std::ranges::all_of(cells, &std::string_view::empty); }
 
-/// The dashes that rule off a header, as in Markdown. One or two may be a value.
-bool is_rule(Cells cells) {
-  return std::ranges::all_of(cells, [](std::string_view cell) {
-    return cell.empty() || (cell.size() > 2 && cell.find_first_not_of("-:+=") == cell.npos &&
-                            cell.find('-') != cell.npos);
-  });
-}
-
 /// The lines of rows that were not data.
 struct SkippedRows {
   Index count = 0;
@@ -161,7 +153,8 @@ class RowReader {
   void add(const RecordReader& records, const LineReader& lines, Part& part) const {
     const Cells cells = records.cells();
     const bool fits = std::ssize(cells) >= layout_.width && all_empty(cells.subspan(layout_.width));
-    const bool may_be_rule = !fits || (&lines == &lines_ && records.line() == first_line_ + 1);
+    const bool may_be_rule =
+        !fits || (layout_.has_rule && &lines == &lines_ && records.line() == first_line_ + 1);
     if (all_empty(cells) || (may_be_rule && is_rule(cells)) ||
         (layout_.header_may_recur && std::ranges::equal(cells, header_))) {
       return part.skipped.add(records.line());

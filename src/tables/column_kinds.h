@@ -18,7 +18,7 @@ struct Surroundings {
 [[nodiscard]] bool is_named_as_identifier(std::string_view name);
 
 /// Whether a column of numbers only tells the rows apart. In a sorted file it would give the target
-/// away, and then mislead on new rows.
+/// away, and then mislead on new rows. Throws if the column's name leaves that in doubt.
 [[nodiscard]] bool numbers_the_rows(const ColumnScan& scan, const Surroundings& table);
 
 /// Whether its numbers name things that may recur, as those of "store_id" do.
@@ -31,6 +31,10 @@ struct Surroundings {
 
 /// Whether most values occur only once, so that new rows would seldom share one.
 [[nodiscard]] bool is_identifier_or_prose(const LevelCounts& counts);
+
+/// Whether they are many numbers with the same text beside each, as in "CHF 49.90" or "50 kg", and
+/// unlike "class 12".
+[[nodiscard]] bool are_amounts(const LevelCounts& counts);
 
 /// Whether a column with those levels, some of them text, is one of numbers with mistakes in it.
 [[nodiscard]] bool has_stray_text(const ColumnScan& scan, const LevelCounts& counts);

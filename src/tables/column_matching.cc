@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <unordered_set>
 
 #include "io/numbers.h"
@@ -82,16 +83,23 @@ void match_by_name(const Table& table, const std::vector<std::string>& names, co
 
 /// One column more than the features is the target, if it comes last. It must not be an index that
 /// comes first, which would shift every feature.
-void refuse_leading_index(const Batches& batches, const TableColumn& first) {
+void refuse_leading_index(const Batches& batches, const Model& model, const TableColumn& first) {
   constexpr Index too_many_for_chance = 4;
   const Batch start =
       batches.read(0, std::array<Index, 1>{&first - batches.heading().columns.data()});
-  std::vector<double> values = parse_numbers(*start.table, *start.columns[0], {}).values;
-  const bool counts =
-      std::ssize(values) >= too_many_for_chance && (values[0] == 0 || values[0] == 1) &&
-      std::ranges::adjacent_find(values, [](double a, double b) { return b != a + 1; }) ==
-          values.end();
-  if (!counts && !is_named_as_identifier(first.name)) return;
+  std::vector<Index> numbers;
+  TextCells made;
+  text_cells(*start.columns[0], made).visit_while([&](Index, std::string_view cell) {
+    return numbers.emplace_back(parse_integer(cell).value_or(-1)) >= 0;
+  });
+  std::ranges::sort(numbers);
+  const Index rows = std::ssize(numbers);
+  const bool may_be_index =
+      rows > 0 && numbers[0] >= 0 && std::ranges::adjacent_find(numbers) == numbers.end();
+  const bool is_likely =
+      may_be_index && (starts_with_fractions(model) ||
+                       (rows >= too_many_for_chance && numbers.back() - numbers[0] < rows));
+  if (!is_likely && !is_named_as_identifier(first.name)) return;
   batches.heading().origin.fail(fmt::format(
       "the data has more columns than the model has features, and {0} seems to number the rows; "
       "pass --keep for that column if it is no feature, or else name the target with --target",
@@ -110,7 +118,7 @@ void match_by_position(const Batches& batches, const Model& model, Matching& mat
   }
   const Index targets = matching.targets.empty() ? count_targets(model) : 0;
   const bool targets_last = model.schema().layout.empty() && std::ssize(spare) == wanted + targets;
-  if (targets_last && targets > 0) refuse_leading_index(batches, *spare[0]);
+  if (targets_last && targets > 0) refuse_leading_index(batches, model, *spare[0]);
   if (std::ssize(spare) != wanted && !targets_last) {
     const Index with_target =
         std::max(wanted + count_targets(model), std::ssize(model.schema().layout));
@@ -160,6 +168,15 @@ void refuse_names_as_data(const Batches& batches, const Schema& schema) {
 }
 
 }  // namespace
+
+bool starts_with_fractions(const Model& model) {
+  const MatrixView vectors = model.parts().support_vectors;
+  for (Index row = 0; vectors.columns() > 0 && row < vectors.rows(); ++row) {
+    const double value = value_at(vectors, row, 0);
+    if (value != std::floor(value)) return true;
+  }
+  return false;
+}
 
 Index count_targets(const Model& model) {
   return model.is_classifier() || model.problem().task == Task::transform ? 1 : model.outputs();

@@ -27,6 +27,9 @@ struct Matching {
 /// but its rows may have one, as they would for any other model.
 [[nodiscard]] Index count_targets(const Model& model);
 
+/// Whether the model's first feature is known to have had values that are not whole.
+[[nodiscard]] bool starts_with_fractions(const Model& model);
+
 /// Matches by name where both sides have names, and otherwise by position. Adds to `notes` what it
 /// assumed, and throws where a feature's column is missing.
 [[nodiscard]] Matching match_columns(const Batches& batches, const Model& model,

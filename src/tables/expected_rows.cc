@@ -72,7 +72,10 @@ class RowJudge {
 
   void judge(const std::string& cell, const Place& place, io::Likeness& likeness) const {
     using enum ColumnEncoding::Kind;
-    if (io::is_missing_number(cell) || std::ranges::count(missing_, cell) > 0) return;
+    const bool is_category =
+        place.kind == category && place.categories.find_exactly(cell) && !cell.empty();
+    if (!is_category && (io::is_missing_number(cell) || std::ranges::count(missing_, cell) > 0))
+      return;
     const bool is_number =
         io::is_number(io::without_unit(cell, place.unit)) || io::parse_truth(cell);
     const bool is_value = place.kind == category ? place.categories.find_cell(cell, '.') ||
@@ -98,6 +101,7 @@ class RowJudge {
 ReadOptions reading_for(const Model& model, ReadOptions options) {
   const Schema& schema = model.schema();
   ReadOptions::Expected expected{.separator = schema.separator,
+                                 .starts_with_fractions = io::starts_with_fractions(model),
                                  .compare = RowJudge(model, options.missing)};
   if (schema.first_index) expected.format = DataFormat::libsvm;
   if (!schema.columns.empty()) expected.header = !schema.positional;

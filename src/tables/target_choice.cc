@@ -125,7 +125,7 @@ TargetColumns choose_for_texts(const ColumnScan& scan, Index position, bool is_c
                             describe_target(schema)));
   if (counts.kinds - (counts.gaps > 0 ? 1 : 0) > max_classes)
     refuse_many_classes(origin, schema, "name another column with --target");
-  if (!is_asked_for && is_identifier_or_prose(counts)) {
+  if (!is_asked_for && (is_identifier_or_prose(counts) || are_amounts(counts))) {
     origin.fail(fmt::format(
         "{} has {} different texts in {}, such as {}, so it is no quantity and hardly a set of "
         "classes; name another column with --target, or write its values as plain numbers, or "

@@ -59,8 +59,12 @@ TargetColumns quantities_at(std::vector<Index> positions, std::vector<Spelling> 
             std::vector<double> y(rows * count);
             for (Index j = 0; j < count; ++j) {
               const Numbers numbers = read_numbers(*batch.table, *batch.columns[j], own[j]);
-              for (Index row = 0; row < rows; ++row)
+              for (Index row = 0; row < rows; ++row) {
                 y[row * count + j] = (numbers.values[row] - centre) / scale;
+                if (std::isinf(y[row * count + j]))
+                  batch.table->origin.fail(row, batch.columns[j]->name,
+                                           "the number is too large to standardise");
+              }
             }
             return y;
           }};

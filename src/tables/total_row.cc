@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "io/numbers.h"
 #include "io/text.h"
@@ -86,24 +87,46 @@ bool ends_with_totals(const Batches& batches, const Speller& speller) {
   return others == 0 ? clear_sums > 0 : clear_sums > 1 && sums > others;
 }
 
-class AllButLastRow final : public Batches {
+/// It drops fewer than all the rows, and none but from the last batch.
+class AllButLastRows final : public Batches {
  public:
-  explicit AllButLastRow(std::shared_ptr<const Batches> all) : all_(std::move(all)) {
+  AllButLastRows(std::shared_ptr<const Batches> all, Index dropped) : all_(std::move(all)) {
     outline_ = all_->outline();
-    if (--outline_.starts.back() == start(count() - 1)) outline_.starts.pop_back();
+    outline_.starts.back() -= dropped;
+    if (rows() == start(count() - 1)) outline_.starts.pop_back();
   }
 
   [[nodiscard]] Batch read(Index batch, Indices positions) const override {
     Batch whole = all_->read(batch, positions);
     if (batch + 1 < all_->count()) return whole;
-    std::vector<bool> keep(whole.table->rows, true);
-    keep.back() = false;
+    std::vector<bool> keep(rows() - start(batch), true);
+    keep.resize(whole.table->rows);
     return whole.select(keep);
   }
 
  private:
   std::shared_ptr<const Batches> all_;
 };
+
+/// The rows at the end with nothing in their second and last columns, such as "Source: …".
+Index count_footnotes(const Batches& batches) {
+  const Index width = std::ssize(batches.heading().columns);
+  if (width < 2 || !batches.heading().dialect.separator) return 0;
+  const Batch end = batches.read(batches.count() - 1, std::array{Index{1}, width - 1});
+  Index filled = 0;
+  for (const TableColumn* column : end.columns) {
+    if (const auto* values = std::get_if<std::vector<double>>(&column->cells)) {
+      const auto last =
+          std::find_if(values->rbegin(), values->rend(), [](double x) { return !std::isnan(x); });
+      filled = std::max(filled, values->rend() - last);
+    } else {
+      std::get<TextCells>(column->cells).for_each([&](Index row, std::string_view cell) {
+        if (!is_missing(cell)) filled = std::max(filled, row + 1);
+      });
+    }
+  }
+  return filled == 0 ? 0 : end.table->rows - filled;
+}
 
 }  // namespace
 
@@ -118,11 +141,19 @@ std::optional<std::string> find_caption(const Batches& batches) {
 std::shared_ptr<const Batches> drop_totals(std::shared_ptr<const Batches> batches,
                                            const Speller& speller,
                                            std::vector<std::string>& notes) {
-  if (batches->rows() <= 2 || !ends_with_totals(*batches, speller)) return batches;
-  const Batch end = batches->read(batches->count() - 1, {});
-  notes.push_back(fmt::format("Left out {}, which holds the columns' totals.",
-                              end.table->origin.place(end.table->rows - 1)));
-  return std::make_shared<const AllButLastRow>(std::move(batches));
+  if (batches->rows() <= 2) return batches;
+  // A row of totals may itself have nothing in those columns.
+  for (const Index footnotes : std::set<Index>{0, count_footnotes(*batches)}) {
+    const std::shared_ptr<const Batches> body =
+        footnotes == 0 ? batches : std::make_shared<const AllButLastRows>(batches, footnotes);
+    if (body->rows() <= 2 || !ends_with_totals(*body, speller)) continue;
+    const Batch end = body->read(body->count() - 1, {});
+    notes.push_back(fmt::format("Left out {}, which holds the columns' totals{}.",
+                                end.table->origin.place(end.table->rows - 1),
+                                footnotes > 0 ? ", and what follows it" : ""));
+    return std::make_shared<const AllButLastRows>(body, 1);
+  }
+  return batches;
 }
 
 }  // namespace mercer::io

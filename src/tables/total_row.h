@@ -11,8 +11,9 @@
 
 namespace mercer::io {
 
-/// `batches` without such a last row, of which it then tells `notes`. A row that starts with a word
-/// such as "Total" needs only to hold some column's sum. Any other row must hold little but sums.
+/// `batches` without such a last row and any notes below it, of which it then tells `notes`. A row
+/// that starts with a word such as "Total" needs only to hold some column's sum. Any other row must
+/// hold little but sums.
 [[nodiscard]] std::shared_ptr<const Batches> drop_totals(std::shared_ptr<const Batches> batches,
                                                          const Speller& speller,
                                                          std::vector<std::string>& notes);

@@ -32,7 +32,8 @@ MergedLevels merge_variants(const ColumnScan& scan, LevelCounts levels, bool as_
   for (const Level& level : spelt) {
     const std::string text =
         are_numbers ? plain_number(level.text, scan.spelling().decimal_mark) : level.text;
-    const auto [entry, is_new] = groups.try_emplace(variant_key(text), merged.size(), &level);
+    const auto [entry, is_new] =
+        groups.try_emplace(variant_key(text), Group{merged.size(), &level});
     Group& group = entry->second;
     const bool is_doubtful = !is_new && are_short && !are_numbers;
     if (is_doubtful && !result.doubt)

@@ -40,6 +40,22 @@ def test_a_header_may_be_numbers():
     assert found(data, "--target", "class")["schema"]["layout"] == ["7", "3", "class"]
 
 
+def test_a_header_of_numbers_need_not_stand_out_by_their_size():
+    assert found(table("1,2,class / 0.1,0.2,a / 0.2,0.1,a / 0.8,0.9,b / 0.9,0.7,b"))["rows"] == 4
+    cells = np.random.default_rng(0).integers(100, 3000, (16, 3))
+    rows = (f"land {i},{a},{b},{c}" for i, (a, b, c) in enumerate(cells))
+    assert found(table("country,2019,2020,2021", *rows))["target"] == "2021"
+    rows = (f"{a},{b},{'pq'[c % 2]}" for a, b, c in cells)
+    assert "--header" in refusal(table("400,410,class", *rows))
+
+
+def test_short_dashes_under_a_header_are_a_rule_unless_they_recur():
+    assert found(table("x1 x2 y / -- -- - / 1 2 a / 3 4 b / 5 6 b"))["classes"] == ["a", "b"]
+    assert found(table("u,y / --,- / ++,+ / --,- / ++,+"))["rows"] == 4
+    run("train", "data", "-o", "m")
+    assert lines("predict", "m", table("u / --")) == ["-"]
+
+
 def test_copies_of_a_first_row_of_data_are_data():
     rng = random.Random(0)
     rows = [
@@ -92,7 +108,7 @@ def test_letter_case_does_not_split_a_category_or_a_class():
 @pytest.mark.parametrize("name", [None, "CustomerID", "customerid", "id_loan", "Sr. No.", "case"])
 def test_a_column_that_counts_the_rows_of_a_sorted_file_is_left_out(name):
     noise = np.random.default_rng(0).normal(size=60)
-    rows = [f"{i + 1},{x:.4f},{'ab'[i // 30]}" for i, x in enumerate(noise)]
+    rows = [f"{i + 1},{x:.4f},{'ab'[i // 30]}" for i, x in enumerate(noise) if i != 7]
     data = table(*([f"{name},x,y"] if name else []), *rows)
     assert kinds(data) == ["ignored", "number"]
     assert any("numbers the rows" in note for note in found(data)["notes"])
@@ -119,6 +135,11 @@ def test_numbers_with_a_unit_are_quantities(spelling):
     assert '"3 lb" is not a number' in refusal(table("mass;drive;y", *rows, "3 lb;2WD;1"))
 
 
+@pytest.mark.parametrize("values", [["1.6L", "2.0L", "2.0T"], [f"{d}-Jan" for d in range(1, 16)]])
+def test_what_only_looks_like_a_unit_stays_a_category(values):
+    assert kinds(table("a,y", *(f"{a},{i % 2}" for i, a in enumerate(values * 3)))) == ["category"]
+
+
 def test_none_predicts_the_same_from_a_file_and_from_pandas():
     data = table("wall,y", *["None,0 / Brick,5.5 / Stone,9.25"] * 5, "NA,0")
     run("train", data, "-o", "m", "--task", "regress")
@@ -136,9 +157,14 @@ def test_excels_separator_line_needs_no_header():
     assert found(table("sep=, / 1,2,a / 3,5,b / 2,2,a"))["rows"] == 3
 
 
-def test_a_run_of_years_is_a_quantity():
-    rows = (f"{1990 + i},{i % 4},{i * i / 7}" for i in range(30))
-    assert kinds(table("year,x,y", *rows)) == ["number", "number"]
+def test_a_run_with_another_name_is_a_quantity_or_is_refused():
+    def run_from(start, name):
+        return table(f"{name},z,y", *(f"{start + i},{i % 4},{i > 10}" for i in range(30)))
+
+    for start, name in ((1990, "season"), (0, "x"), (1, "Day")):
+        assert kinds(run_from(start, name)) == ["number", "number"]
+    assert "--ignore" in refusal(run_from(1, "dose"))
+    assert kinds("data", "--numeric", "dose") == ["number", "number"]
 
 
 def seasonal(days, seed):
@@ -240,6 +266,9 @@ def test_a_target_of_prices_is_a_quantity_or_is_refused():
         assert '"price"' in message
         assert "--target" in message
     assert len(found("data", "--task", "classify")["classes"]) == 300
+    for spelling in ("CHF {:.2f}", "{:.0f} kg"):
+        rows = (f"{i % 9},{spelling.format(i % 20 * 1.5)}" for i in range(300))
+        assert "--target" in refusal(table("x,price", *rows))
 
 
 @pytest.mark.parametrize("caption", ["", "Summe", "Total"])
@@ -252,6 +281,7 @@ def test_a_last_row_of_sums_is_left_out(caption):
     assert "Left out line 52, which holds the columns' totals." in found(data)["notes"]
     run("train", data, "-o", "m")
     assert report("certify", "m", data)["rows"] == 50
+    assert found(write("data", Path(data).read_text() + "Source: a survey,,,\n"))["rows"] == 50
 
 
 def test_a_last_row_that_is_a_sum_by_chance_stays():
@@ -263,6 +293,10 @@ def test_a_last_row_that_is_a_sum_by_chance_stays():
 def test_ticket_numbers_are_identifiers():
     rows = (f"{'PC ' * (i % 4 == 0)}{17000 + i * 37 % 190},{i % 7},{i % 2}" for i in range(200))
     assert kinds(table("Ticket,Fare,Survived", *rows)) == ["ignored", "number"]
+    data = table(
+        "Ticket,Fare,y", *(f"{'PC ' * (i > 7000)}{i},{i % 7},{i % 2}" for i in range(9000))
+    )
+    assert report("train", data, "-o", "m", "--memory", "1G", "--budget", 1000)["features"] == 1
 
 
 def test_arff_is_read_with_its_declared_kinds():

@@ -112,6 +112,24 @@ def from_an_array():
     return X, model
 
 
+def test_a_model_from_an_array_takes_any_dialect(from_an_array):
+    expected = predict("0.5,1.5,2.5")
+    for rows in (
+        "a;b;c / 0,5;1,5;2,5",
+        "0,5\t1,5\t2,5",
+        "# a b c / 0.5 1.5 2.5",
+        "# a b c / 0.5,1.5,2.5",
+    ):
+        assert predict(rows) == expected
+
+
+def test_pandas_numbering_is_never_taken_for_values(from_an_array):
+    frame = pd.DataFrame(from_an_array[0])
+    assert "--header or --no-header" in refusal("0,1,2 / 3,4,5")
+    for rows in (frame[:1], frame.iloc[[30, 7, 22]]):
+        assert "--keep" in refusal(rows.to_csv(header=False))
+
+
 def test_pandas_index_is_no_feature(from_an_array):
     X, model = from_an_array
     for rows in (X, X[:1], X[:2].round()):

@@ -182,11 +182,11 @@ TEST(ModelFile, EveryTruncationAndEveryChangedByteIsRefused) {
 
 TEST(ModelFile, WhatOnlyANewerReleaseKnowsIsRefusedByName) {
   std::string bytes = sample_bytes();
-  bytes[8] = 2;
+  bytes[8] = 3;
   bytes.resize(bytes.size() - 8);
   io::append_little_endian<std::uint64_t>(
       bytes, std::vector<std::uint64_t>{XXH64(bytes.data(), bytes.size(), 0)});
-  EXPECT_THAT(refusal_to_load(bytes), HasSubstr("format 2"));
+  EXPECT_THAT(refusal_to_load(bytes), HasSubstr("format 3"));
   for (const char* key : {"/kind", "/problem/kernel/name", "/problem/loss/name", "/report/method",
                           "/schema/columns/0/kind"}) {
     EXPECT_THAT(

@@ -4,6 +4,7 @@
 // text stands for its cache, until the mutator turns it into that.
 #include <array>
 #include <cstdint>
+#include <utility>
 
 #include "io/cache_format.h"
 #include "io/cache_writer.h"
@@ -21,13 +22,17 @@ using io::cache::word;
 
 std::string cache_of(std::string_view input) {
   if (input.starts_with(io::cache::magic)) return std::string(input);
-  std::string text, cache;
+  std::string cache;
   std::vector<std::string> warnings;
   const io::CacheOutput output{[&](std::string_view bytes) { cache += bytes; }};
   try {
-    io::TextDecoder("text", "").decode(input, text);
-    io::LineReader lines(text += '\n');
-    if (io::looks_like_libsvm(text, false)) {
+    io::TextDecoder decoder("text", "");
+    const auto refill = [&](std::string& text) {
+      decoder.decode(input, text);
+      return !std::exchange(input, {}).empty();
+    };
+    io::LineReader lines(refill, "text");
+    if (io::looks_like_libsvm(lines.preview(), false)) {
       io::cache_libsvm(lines, true, output);
     } else {
       io::cache_table(lines, {}, output, warnings);
