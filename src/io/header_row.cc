@@ -11,6 +11,14 @@
 namespace mercer::io {
 namespace {
 
+/// Before the decimal mark is known, "1,234" may be a thousand times off, but alike in all the
+/// rows.
+std::optional<double> rough_number(const std::string& cell) {
+  const std::optional<double> with_comma =
+      cell.find(',') == cell.npos ? std::nullopt : parse_cell(cell, ',');
+  return with_comma ? with_comma : parse_cell(cell, '.');
+}
+
 /// What one column holds below the first row.
 struct Below {
   Index numbers = 0, texts = 0;
@@ -19,7 +27,7 @@ struct Below {
   std::set<std::string_view> values{};  ///< Of the texts.
 
   void add(const std::string& cell) {
-    if (const auto number = parse_cell(cell, cell.find(',') == cell.npos ? '.' : ',')) {
+    if (const auto number = rough_number(cell)) {
       least = std::min(least, *number);
       most = std::max(most, *number);
       has_whole_number = has_whole_number || *number == std::floor(*number);
@@ -57,7 +65,7 @@ struct HeaderEvidence {
 
   void add(const std::string& first, const Below& below) {
     if (is_number(first)) {
-      numbers.push_back(parse_cell(first, '.').value_or(parse_cell(first, ',').value_or(0)));
+      numbers.push_back(rough_number(first).value_or(0));
       outliers += below.is_far_from(numbers.back()) ? 1 : 0;
       lone_integers += parse_integer(first) && below.numbers > 1 && !below.has_whole_number ? 1 : 0;
     } else if (below.values.contains(first) || (below.holds_times() && is_time(first))) {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "io/batches.h"
+#include "io/dates.h"
 #include "io/numbers.h"
 #include "io/text.h"
 
@@ -120,7 +121,9 @@ bool looks_like_libsvm(std::string_view preview, bool is_expected) {
     }
     const bool has_labels =
         others == 0 && entries > 0 && first.find_first_not_of("0123456789,") == first.npos;
-    const bool delimited = first.find_first_of(",;|\"") != first.npos && entries < 2 && !has_labels;
+    const bool delimited = (first.find_first_of(",;|\"") != first.npos &&
+                            (entries < 2 || others > 0) && !has_labels) ||
+                           (!looks_like_entry(first) && !parse_number(first) && is_time(first));
     const bool tabbed = line->find('\t') != line->npos;  // A TSV file may have a column of times.
     if (!delimited && entries > 0 && (entries > others || !tabbed)) {
       ++alike;

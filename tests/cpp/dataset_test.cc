@@ -116,6 +116,7 @@ TEST(ReadTable, AFirstRowIsAHeaderOnlyIfItIsUnlikeTheRest) {
   EXPECT_EQ(first_name("?,2,a\n3,4,b\n5,6,a\n"), "column 1");
   EXPECT_EQ(first_name("red,yes\nblue,no\nred,no\n"), "column 1");
   EXPECT_EQ(first_name("colour,ripe\nblue,no\nred,no\n"), "colour");
+  EXPECT_EQ(first_name("6,215;6,510\n0,500;3,503\n4,375;2,444\n2,100;0,500\n"), "column 1");
   EXPECT_EQ(first_name("0,1,2\n0.5,1.5,1\n"), "0");
   EXPECT_EQ(first_name("2019,2020,total\n5,6,11\n"), "2019");
   EXPECT_THAT(refusal_of("7,3,x\n5,6,11\n"), HasSubstr("--header or --no-header"));
@@ -214,8 +215,10 @@ TEST(ReadLibsvm, FaultsNameTheirLineAndToken) {
 }
 
 TEST(ReadLibsvm, TimesOfDayDoNotMakeATableLibsvm) {
-  for (const char* file : {"1,2020-01-01 12:30\n2,2020-01-02 13:30\n", "1\t12:30\t5\n2\t13:30\t6\n",
-                           "Mon 12:30,5\nTue 13:30,6\n"}) {
+  for (const char* file :
+       {"1,2020-01-01 12:30\n2,2020-01-02 13:30\n", "1\t12:30\t5\n2\t13:30\t6\n",
+        "Mon 12:30,5\nTue 13:30,6\n", "06/09/21 05:25 AM|8\n05/07/20 02:43 AM|5\n",
+        "8,6/9/21 5:25 AM,6/9/21 5:25 PM\n5,5/7/20 2:43 AM,5/7/20 2:43 PM\n"}) {
     EXPECT_EQ(parse_dataset(file).format(), DataFormat::table) << file;
   }
 }
