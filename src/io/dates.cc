@@ -60,14 +60,18 @@ bool take(std::string_view& text, const char* format, Value& value, More... more
   return true;
 }
 
+std::size_t leading_digits(std::string_view text) {
+  return std::ranges::find_if_not(text, is_digit) - text.begin();
+}
+
 /// All of `text`, as days after midnight in UTC.
 std::optional<double> parse_clock(std::string_view text, bool follows_date) {
-  // Where seconds have no digit, the library goes on with a value that it never set.
+  // The library's arithmetic is undefined on seconds with no digit, or with very many.
   for (std::size_t at = text.find(':'); at != text.npos; at = text.find(':', at + 1)) {
-    if (at + 1 == text.size() || !is_digit(text[at + 1])) return {};
+    const std::size_t digits = leading_digits(text.substr(at + 1));
+    if (digits == 0 || digits > 2) return {};
   }
-  const bool is_compact =
-      follows_date && text.size() >= 6 && std::ranges::all_of(text.substr(0, 6), is_digit);
+  const bool is_compact = follows_date && leading_digits(text) == 6;
   const bool has_half = text.ends_with('m') || text.ends_with('M');
   const auto formats = has_half ? std::array{"%I:%M:%S %p", "%I:%M %p", "%I %p"}
                                 : std::array{"%H:%M:%S", "%H:%M", "%2H%2M%2S"};
@@ -123,7 +127,7 @@ std::optional<Time> parse_time(std::string_view text, DateOrder order) {
     return {};
   std::string spaced(text);
   std::ranges::replace(spaced, ',', ' ');
-  const std::size_t digits = std::ranges::find_if_not(text, is_digit) - text.begin();
+  const std::size_t digits = leading_digits(text);
   if (digits < text.size() && text[digits] == ':') {
     const std::optional<double> clock = parse_clock(text, false);
     return clock ? std::optional(Time{.days = *clock, .has_date = false}) : std::nullopt;

@@ -282,8 +282,9 @@ TEST(Dates, EverySpellingGivesTheSameDay) {
     EXPECT_EQ(days(text), leap_day - 28) << text;
   EXPECT_EQ(days("1969-12-31 12:00:00.000"), -0.5);
   EXPECT_EQ(io::format_date(leap_day + 0.75), "2020-02-29");
-  for (const char* text : {"2021-02-29", "1.2.3", "10-14", "9:00-17:00", "25:00", "8:10:", "8:10:.",
-                           "2020-02-29T0810x", "2020-02-29x", "May", "1234"})
+  for (const char* text :
+       {"2021-02-29", "1.2.3", "10-14", "9:00-17:00", "25:00", "8:10:", "8:10:.",
+        "8:10:9223372036854775807", "2020-02-29T0810x", "2020-02-29x", "May", "1234"})
     EXPECT_FALSE(io::is_time(text)) << text;
 }
 
