@@ -30,7 +30,7 @@ void run(const Cache& cache, Console& console) {
   check_output(cache.output, {cache.data.path}, OutputKind::cache);
   const Dataset data = write_cache(cache.data.path, cache.output, cache.data.options,
                                    {.threads = cache.threads, .progress = console.progress()});
-  console.tell(data.notes(), data.warnings());
+  console.tell(data.notes());
   const auto bytes = static_cast<Index>(std::filesystem::file_size(cache.output));
   const Rows rows{{"rows", io::with_commas(data.rows())},
                   {"bytes", io::with_commas(bytes)},

@@ -129,8 +129,7 @@ class CacheWriter {
 
 }  // namespace
 
-void cache_table(LineReader& lines, const ReadOptions& options, const CacheOutput& output,
-                 std::vector<std::string>& warnings) {
+void cache_table(LineReader& lines, const ReadOptions& options, const CacheOutput& output) {
   CacheWriter writer(output);
   const auto add = [&](const Table& batch) {
     std::vector<CacheBlock> blocks(batch.columns.size());
@@ -143,10 +142,9 @@ void cache_table(LineReader& lines, const ReadOptions& options, const CacheOutpu
     });
     writer.add_batch(batch.origin, std::move(blocks));
   };
-  Dataset::Contents log;
-  const Table heading = read_table(lines, options, log, add);
-  writer.finish(heading, {}, log.notes);
-  warnings = std::move(log.warnings);
+  std::vector<std::string> notes;
+  const Table heading = read_table(lines, options, notes, add);
+  writer.finish(heading, {}, notes);
 }
 
 void cache_libsvm(LineReader& lines, bool is_guess, const CacheOutput& output) {

@@ -16,9 +16,8 @@ struct CacheOutput {
   std::function<CacheSource()> source{};  ///< It is asked once all the text has been read.
 };
 
-/// Both throw as the readers do. A table's `warnings` are not stored.
-void cache_table(LineReader& lines, const ReadOptions& options, const CacheOutput& output,
-                 std::vector<std::string>& warnings);
+/// Both throw as the readers do.
+void cache_table(LineReader& lines, const ReadOptions& options, const CacheOutput& output);
 void cache_libsvm(LineReader& lines, bool is_guess, const CacheOutput& output);
 
 }  // namespace mercer::io

@@ -96,16 +96,13 @@ void read_lines(const DataStream& stream, const ReadOptions& options,
   read(lines, holds_libsvm(lines.preview(), options));
 }
 
-/// Returns the warnings.
-std::vector<std::string> cache_text(const DataStream& stream, const ReadOptions& options,
-                                    const io::CacheOutput& output) {
-  std::vector<std::string> warnings;
+void cache_text(const DataStream& stream, const ReadOptions& options,
+                const io::CacheOutput& output) {
   read_lines(stream, options, [&](io::LineReader& lines, bool is_libsvm) {
     if (stream.held != nullptr) stream.held->keep_within_memory(1);
     if (is_libsvm) return io::cache_libsvm(lines, !options.format, output);
-    io::cache_table(lines, options, output, warnings);
+    io::cache_table(lines, options, output);
   });
-  return warnings;
 }
 
 Dataset::Contents read_stored_cache(const DataStream& stream, const ReadOptions& options,
@@ -149,7 +146,7 @@ Dataset::Contents read_whole(DataStream& stream, const ReadOptions& options) {
       contents.notes.push_back(io::describe_libsvm(rows.rows(), rows.largest_index));
     } else {
       const auto& table =
-          contents.rows.emplace<io::Table>(io::read_table(lines, options, contents));
+          contents.rows.emplace<io::Table>(io::read_table(lines, options, contents.notes));
       contents.notes.push_back(io::describe_table(table, table.rows));
     }
   });
@@ -167,11 +164,8 @@ Dataset::Contents read_in_batches(DataStream& stream, const ReadOptions& options
   if (stream.starts_with(io::cache::magic))
     return read_stored_cache(stream, options, most_in_memory);
   io::Spool spool(most_in_memory);
-  std::vector<std::string> warnings =
-      cache_text(stream, options, {[&](std::string_view bytes) { spool.append(bytes); }});
-  Dataset::Contents contents = io::read_cache(std::move(spool).finish(), stream.source);
-  contents.warnings = std::move(warnings);
-  return contents;
+  cache_text(stream, options, {[&](std::string_view bytes) { spool.append(bytes); }});
+  return io::read_cache(std::move(spool).finish(), stream.source);
 }
 
 Dataset read_file(const std::filesystem::path& path, const ReadOptions& options,

@@ -66,7 +66,9 @@ std::optional<bool> is_other_header(TextRows rows, const ReadOptions& options) {
   }
   const bool is_all_new = first.values == 0 && first.unseen > 0;
   const bool may_be_title = rows[0].filled() == 1 && cells.size() > 2 && !cells[0].empty();
-  return is_all_new && (*expected.header || may_be_title) ? std::nullopt : std::optional(false);
+  const bool is_in_doubt =
+      (is_all_new && (*expected.header || may_be_title)) || starts_with_column_numbers(rows);
+  return is_in_doubt ? std::nullopt : std::optional(false);
 }
 
 }  // namespace
@@ -107,8 +109,6 @@ std::optional<TableLayout> find_expected_layout(std::string_view preview,
     best = layout_from(all, *at, separator,
                        options.header ? options.header : is_other_header(rows, options), preview);
     if (best->has_header == false) best->width = likeness.width;
-    best->may_lack_names =
-        !options.header && best->has_header == false && starts_with_column_numbers(rows);
     best_likeness = sample;
     keep_values_like_rules(rows, expected, *best);
   }

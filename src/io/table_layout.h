@@ -18,7 +18,6 @@ struct TableLayout {
   std::optional<bool> has_header = false;  ///< Empty if that row could as well be names as data.
   bool header_may_recur = false;  ///< A copy of it cannot be data, so files were joined there.
   bool has_rule = false;          ///< The second row is dashes under the header.
-  bool may_lack_names = false;    ///< The first row is data, but could be pandas' 0, 1, 2, ….
   bool has_row_names = false;     ///< The first column, which the header leaves out.
   Index width = 0;                ///< Columns, without any empty ones at the end.
   std::vector<TableColumn> declared{};  ///< The columns, if something but a header names them.

@@ -241,7 +241,7 @@ TableLayout find_layout(LineReader& lines, const ReadOptions& options) {
 
 }  // namespace
 
-Table read_table(LineReader& lines, const ReadOptions& options, Dataset::Contents& log,
+Table read_table(LineReader& lines, const ReadOptions& options, std::vector<std::string>& notes,
                  const std::function<void(const Table&)>& take) {
   const TableLayout layout = find_layout(lines, options);
   for (Index i = 0; i < layout.lines_above; ++i) std::ignore = lines.next();
@@ -254,14 +254,10 @@ Table read_table(LineReader& lines, const ReadOptions& options, Dataset::Content
                     quote_list(layout.first_row)));
   }
   if (layout.title_rows > 0) {
-    log.notes.push_back(fmt::format("Skipped {} above the table, which starts on line {}.",
-                                    count_of(layout.title_rows, "title row"), line));
+    notes.push_back(fmt::format("Skipped {} above the table, which starts on line {}.",
+                                count_of(layout.title_rows, "title row"), line));
   }
-  if (layout.may_lack_names) {
-    log.warnings.push_back(fmt::format(
-        "Line {} is a row of data. If it numbers the columns instead, pass --header.", line));
-  }
-  return RowReader(lines, layout, options).read(log.notes, take);
+  return RowReader(lines, layout, options).read(notes, take);
 }
 
 std::string describe_table(const Table& heading, Index rows) {

@@ -11,10 +11,10 @@
 
 namespace mercer::io {
 
-/// Tells `log` how the file was understood, but for what `describe_table` says. With `take`, that
+/// Tells `notes` how the file was understood, but for what `describe_table` says. With `take`, that
 /// gets the rows in batches, and the table that is returned has none. Throws FileError.
 [[nodiscard]] Table read_table(LineReader& lines, const ReadOptions& options,
-                               Dataset::Contents& log,
+                               std::vector<std::string>& notes,
                                const std::function<void(const Table&)>& take = {});
 
 [[nodiscard]] std::string describe_table(const Table& heading, Index rows);

@@ -22,9 +22,9 @@ Square::Square(Gram& gram, Indices rows) : Square(std::ssize(rows)) {
   gram.block<double>(rows, rows, lines_of(entries_.data(), order_, order_));
 }
 
-std::optional<std::pair<Index, Index>> Square::asymmetry() const {
+std::optional<std::pair<Index, Index>> Square::asymmetry(double share) const {
   double worst = 0;
-  for (const double entry : entries_) worst = std::max(worst, 1e-3 * std::abs(entry));
+  for (const double entry : entries_) worst = std::max(worst, share * std::abs(entry));
   std::optional<std::pair<Index, Index>> place;
   for (Index i = 0; i < order_; ++i) {
     for (Index j = 0; j < i; ++j) {

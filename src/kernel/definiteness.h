@@ -22,9 +22,9 @@ class Square {
   [[nodiscard]] double& operator()(Index i, Index j) { return entries_[i * order_ + j]; }
   [[nodiscard]] double operator()(Index i, Index j) const { return entries_[i * order_ + j]; }
 
-  /// The place of the entry that is furthest from its mirror image, if that is over a thousandth of
-  /// the largest entry.
-  [[nodiscard]] std::optional<std::pair<Index, Index>> asymmetry() const;
+  /// The place of the entry that is furthest from its mirror image, if that is over `share` of the
+  /// largest entry.
+  [[nodiscard]] std::optional<std::pair<Index, Index>> asymmetry(double share) const;
   /// Whether it is symmetric and has a Cholesky factor. Cost: order³/3 flops.
   [[nodiscard]] bool looks_semidefinite() const;
 

@@ -221,7 +221,9 @@ void Oracle::examine_overlap(Indices ids, Indices rows, Indices columns,
 void Oracle::judge(const Square& square, Indices rows) const {
   if (square.looks_semidefinite()) return;
   report_indefinite();
-  const auto place = square.asymmetry();
+  // A function may estimate each entry by sampling, and then cannot be made symmetric. With 100
+  // draws, mirror images differ by up to about 0.3.
+  const auto place = square.asymmetry(std::holds_alternative<Custom>(kernel_) ? 0.4 : 1e-3);
   if (!place) return;
   const auto [i, j] = *place;
   throw std::invalid_argument(fmt::format(

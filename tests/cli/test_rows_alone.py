@@ -52,6 +52,12 @@ def test_a_first_row_that_may_be_a_title_is_refused():
     assert "--header or --no-header" in refusal("Report,, / u,1,a")
 
 
+def test_a_first_row_that_may_number_the_columns_is_refused():
+    train("1,2,3,a / 2,2,1,a / 7,8,9,b / 9,8,9,b")
+    assert predict("0,1,2") == ["a"]
+    assert "--header or --no-header" in refusal("0,1,2 / 7.5,8,9")
+
+
 def test_one_row_may_have_a_row_name():
     train("a y / 001 1 p / 002 2 p / 003 8 q / 004 9 q")
     assert predict("a y / 004 9 q") == ["q"]

@@ -23,7 +23,7 @@ using io::cache::word;
 std::string cache_of(std::string_view input) {
   if (input.starts_with(io::cache::magic)) return std::string(input);
   std::string cache;
-  std::vector<std::string> warnings;
+
   const io::CacheOutput output{[&](std::string_view bytes) { cache += bytes; }};
   try {
     io::TextDecoder decoder("text", "");
@@ -35,7 +35,7 @@ std::string cache_of(std::string_view input) {
     if (io::looks_like_libsvm(lines.preview(), false)) {
       io::cache_libsvm(lines, true, output);
     } else {
-      io::cache_table(lines, {}, output, warnings);
+      io::cache_table(lines, {}, output);
     }
   } catch (const FileError&) {
     return {};

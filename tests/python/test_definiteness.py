@@ -103,6 +103,21 @@ def test_the_remedy_for_asymmetry_works_and_slight_asymmetry_needs_none():
         assert (report.stop_reason, report.gap) == ("converged", None)
 
 
+@pytest.mark.parametrize("limits", [{}, {"rank": 50}])
+def test_a_function_may_be_noisy_but_not_lopsided(limits):
+    X, y = reference.classes(300)
+    rng = np.random.default_rng(0)
+
+    def exact(A, B):
+        return reference.gram(A, B, "rbf", 0.2).clip(0, 1)
+
+    noisy = mercer.SVC(kernel=lambda A, B: rng.binomial(1000, exact(A, B)) / 1000, **limits)
+    assert noisy.fit(X, y).report_.gap is None
+    assert noisy.score(X, y) > mercer.SVC(kernel=exact, **limits).fit(X, y).score(X, y) - 0.05
+    with pytest.raises(ValueError, match="not symmetric"):
+        mercer.SVC(kernel=lambda A, B: exact(A, B) + A[:, :1], **limits).fit(X, y)
+
+
 def test_a_compressed_model_still_says_what_its_bound_assumes():
     X, y = reference.classes(100)
     model = mercer.SVC(kernel=reference.CountingKernel()).fit(reference.numbered(X), y)
