@@ -109,6 +109,7 @@ class PredictionOutput {
     print(std::move(text_).finish().view);
     std::vector<io::HeldBytes> held;
     std::vector<Console::LongList> lists;
+    lists.reserve(lists_.size());
     for (auto& [key, entries] : lists_)
       lists.push_back({key, held.emplace_back(std::move(entries).finish()).view.substr(1)});
     console_.finish(std::move(json), "", lists);
