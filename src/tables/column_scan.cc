@@ -59,21 +59,22 @@ ColumnScan ColumnScan::respelt(Spelling spelling) const {
   return scan;
 }
 
-std::vector<Level> ColumnScan::levels_in(Index batch) const {
-  const Batch cells = batches_->read(batch, std::array{position_});
-  std::vector<Level> levels = read_levels(*cells.columns[0], spelling_).levels;
-  for (Level& level : levels) level.first_row = cells.table->origin.line(level.first_row);
-  return levels;
-}
-
 LevelCounts ColumnScan::levels() const {
-  return count_levels(batches_->count(), [this](Index batch) { return levels_in(batch); });
+  return count_levels(batches_->count(), [this](Index b) {
+    const Batch batch = batches_->read(b, std::array{position_});
+    std::vector<Level> levels = read_levels(*batch.columns[0], spelling_).levels;
+    for (Level& level : levels) level.first_row = batch.table->origin.line(level.first_row);
+    return levels;
+  });
 }
 
 void ColumnScan::for_each_level(const std::function<bool(const Level&)>& visit) const {
-  for (Index b = 0; b < batches_->count(); ++b) {
-    if (!std::ranges::all_of(levels_in(b), visit)) return;
-  }
+  for_each_batch([&](const Table& batch, const TableColumn& column) {
+    return read_levels_in_runs(column, spelling_, [&](Levels run) {
+      for (Level& level : run.levels) level.first_row = batch.origin.line(level.first_row);
+      return std::ranges::all_of(run.levels, visit);
+    });
+  });
 }
 
 std::optional<std::string> ColumnScan::find_cell(

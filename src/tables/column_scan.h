@@ -34,7 +34,7 @@ class ColumnScan {
   [[nodiscard]] const Numbers& numbers() const { return numbers_; }
   /// As spelt, with lines for rows.
   [[nodiscard]] LevelCounts levels() const;
-  /// Those of one batch after another, until `visit` returns false.
+  /// Those of one run of rows after another, until `visit` returns false.
   void for_each_level(const std::function<bool(const Level&)>& visit) const;
   /// The first cell, exactly as it was written, of which `holds` is true.
   [[nodiscard]] std::optional<std::string> find_cell(
@@ -55,7 +55,6 @@ class ColumnScan {
   /// Until `visit` returns false, which is then returned.
   bool for_each_batch(const std::function<bool(const Table&, const TableColumn&)>& visit) const;
   bool for_each_values(const std::function<bool(const std::vector<double>&)>& visit) const;
-  [[nodiscard]] std::vector<Level> levels_in(Index batch) const;
 
   const Batches* batches_;
   Index position_;

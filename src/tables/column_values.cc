@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <unordered_map>
+#include <utility>
 
 #include "io/decimal_cells.h"
 #include "io/numbers.h"
@@ -17,18 +19,19 @@ namespace {
 class LevelCounter {
  public:
   template <class Spell>
-  void add(std::string_view cell, Spell spell) {
+  void add(Index row, std::string_view cell, Spell spell) {
     const auto [known, is_new_cell] = by_cell_.try_emplace(cell);
     if (is_new_cell) {
       const auto [level, is_new] = by_text_.try_emplace(spell(cell), std::ssize(result_.levels));
-      if (is_new) result_.levels.push_back({level->first, 0, std::ssize(result_.codes)});
+      if (is_new) result_.levels.push_back({level->first, 0, row});
       known->second = level->second;
     }
     ++result_.levels[known->second].count;
     result_.codes.push_back(known->second);
   }
 
-  [[nodiscard]] Levels take() { return std::move(result_); }
+  [[nodiscard]] Index rows() const { return std::ssize(result_.codes); }
+  [[nodiscard]] Levels take() { return std::exchange(*this, {}).result_; }
 
  private:
   std::unordered_map<std::string_view, Index> by_cell_;
@@ -178,6 +181,17 @@ const TextCells& text_cells(const TableColumn& column, TextCells& made) {
 }
 
 Levels read_levels(const TableColumn& column, const Spelling& spelling) {
+  Levels all;
+  const auto keep = [&](Levels own) {
+    all = std::move(own);
+    return true;
+  };
+  read_levels_in_runs(column, spelling, keep, std::numeric_limits<Index>::max());
+  return all;
+}
+
+bool read_levels_in_runs(const TableColumn& column, const Spelling& spelling,
+                         const std::function<bool(Levels)>& visit, Index run) {
   const auto spell = [&](std::string_view cell) {
     const bool is_usual_spelling =
         is_missing(cell) && std::ranges::count(spelling.not_missing, cell) == 0;
@@ -185,10 +199,12 @@ Levels read_levels(const TableColumn& column, const Spelling& spelling) {
   };
   TextCells made;
   LevelCounter counter;
-  text_cells(column, made).for_each([&](Index, std::string_view cell) {
-    counter.add(cell, spell);
+  bool goes_on = true;
+  text_cells(column, made).visit_while([&](Index row, std::string_view cell) {
+    counter.add(row, cell, spell);
+    return goes_on = counter.rows() < run || visit(counter.take());
   });
-  return counter.take();
+  return goes_on && visit(counter.take());
 }
 
 }  // namespace mercer::io

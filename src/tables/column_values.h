@@ -1,6 +1,7 @@
 /// The two readings of a table's column: as numbers, and as a few values that recur.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -62,5 +63,11 @@ struct Levels {
 };
 
 [[nodiscard]] Levels read_levels(const TableColumn& column, const Spelling& spelling);
+
+/// Gives `visit` those of one run of rows after another, until it returns false, which is then
+/// returned. Where few values recur, short runs are several times faster, as they stay in the
+/// cache.
+bool read_levels_in_runs(const TableColumn& column, const Spelling& spelling,
+                         const std::function<bool(Levels)>& visit, Index run = most_batch_rows);
 
 }  // namespace mercer::io

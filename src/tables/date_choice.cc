@@ -77,11 +77,13 @@ struct Reading {
   }
 };
 
-Reading read_as(const ColumnScan& scan, ColumnEncoding::Kind kind, DateOrder order) {
+/// It gives up once more than `most_others` cells are something else.
+Reading read_as(const ColumnScan& scan, ColumnEncoding::Kind kind, DateOrder order,
+                Index most_others) {
   Reading reading{kind, order};
   scan.for_each_level([&](const Level& level) {
     reading.add(level);
-    return true;
+    return reading.others <= most_others;
   });
   return reading;
 }
@@ -108,13 +110,14 @@ std::optional<ColumnEncoding::Kind> find_kind(const LevelCounts& counts) {
 }
 
 /// The order that makes dates of the most cells.
-Reading read_in_best_order(const ColumnScan& scan, ColumnEncoding::Kind kind) {
+Reading read_in_best_order(const ColumnScan& scan, ColumnEncoding::Kind kind, Index most_others) {
   const std::optional<DateOrder> given = scan.spelling().date_order;
-  Reading best = read_as(scan, kind, given.value_or(DateOrder::day_first));
+  Reading best = read_as(scan, kind, given.value_or(DateOrder::day_first), most_others);
   if (given || (best.others == 0 && !best.first_ordered)) return best;
   bool is_tied = false;
   for (const DateOrder order : {DateOrder::month_first, DateOrder::year_first}) {
-    Reading other = read_as(scan, kind, order);
+    Reading other = read_as(scan, kind, order, most_others);
+    if (other.others > most_others) continue;
     if (other.times > best.times) {
       best = std::move(other);
       is_tied = false;
@@ -127,7 +130,7 @@ Reading read_in_best_order(const ColumnScan& scan, ColumnEncoding::Kind kind) {
       if (!is_tied) best.first_ordered.reset();  // Such as 01/01/2020, which shows no order.
     }
   }
-  if (is_tied && best.first_ordered && best.times > best.others)
+  if (is_tied && best.first_ordered && best.others <= most_others && best.times > best.others)
     refuse_order(scan, *best.first_ordered);
   return best;
 }
@@ -144,7 +147,9 @@ std::optional<ColumnEncoding> choose_for_times(const ColumnScan& scan, const Lev
                                                EncodedData& log) {
   const std::optional<ColumnEncoding::Kind> kind = find_kind(levels);
   if (!kind) return {};
-  const Reading reading = read_in_best_order(scan, *kind);
+  // Mostly one order reads every cell, and the others soon fail.
+  Reading reading = read_in_best_order(scan, *kind, 0);
+  if (reading.others > 0) reading = read_in_best_order(scan, *kind, levels.filled);
   if (reading.times <= reading.others || (reading.others > 0 && scan.numbers().texts == 0))
     return {};
   const Origin& origin = scan.heading().origin;

@@ -59,15 +59,17 @@ std::string describe_time(ColumnEncoding::Kind kind, std::optional<DateOrder> or
 
 Numbers read_times(const Table& table, const TableColumn& column, ColumnEncoding::Kind kind,
                    const Spelling& spelling) {
-  const auto [levels, codes] = read_levels(column, spelling);
   Numbers result;
-  std::vector<double> days;
-  for (const Level& level : levels) {
-    const bool has_value = !is_missing_number(level.text);
-    days.push_back(has_value ? read_time(table, column, level, kind, spelling.date_order) : NAN);
-    (has_value ? result.numbers : result.gaps) += level.count;
-  }
-  result.values = gather(days, codes);
+  read_levels_in_runs(column, spelling, [&](const Levels& run) {
+    std::vector<double> days;
+    for (const Level& level : run.levels) {
+      const bool has_value = !is_missing_number(level.text);
+      days.push_back(has_value ? read_time(table, column, level, kind, spelling.date_order) : NAN);
+      (has_value ? result.numbers : result.gaps) += level.count;
+    }
+    for (const Index code : run.codes) result.values.push_back(days[code]);
+    return true;
+  });
   return result;
 }
 
