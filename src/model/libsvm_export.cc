@@ -3,6 +3,7 @@
 #include <mercer/dataset.h>
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 
 #include "data/matrix_rows.h"
@@ -25,6 +26,8 @@ void check_exportable(const Model& model) {
   const Problem& problem = model.problem();
   refuse_if(io::find_libsvm_kernel(problem.kernel) == nullptr,
             fmt::format("the {} kernel", name(problem.kernel)));
+  const double degree = parameters(problem.kernel).degree;
+  refuse_if(degree != std::floor(degree), "a fractional degree");
   refuse_if(!model.parts().is_in_kernel_space(), "cells or random features");
   refuse_if(problem.task == Task::transform, "a transformation");
   refuse_if(!model.is_classifier() && model.outputs() > 1, "several targets");

@@ -134,5 +134,14 @@ TEST(LibsvmModel, WhatTheFormatCannotHoldIsRefused) {
   expect(with_schema(fit(x, y, {}).model, {.columns = {{.scale = 2}}}), "standardised");
 }
 
+TEST(LibsvmModel, AFractionalDegreeIsNotWritten) {
+  ModelParts parts{{.support_vectors = Matrix(std::vector<double>{}, 0, 1), .intercepts = {0}}};
+  parts.problem = {.kernel = Polynomial{.degree = 2}, .loss = Squared{}};
+  parts.training_rows = 1;
+  EXPECT_NE(to_libsvm(Model(parts)).find("degree 2\n"), std::string::npos);
+  parts.problem.kernel = Polynomial{.degree = 2.5};
+  EXPECT_THROW(std::ignore = to_libsvm(Model(parts)), std::invalid_argument);
+}
+
 }  // namespace
 }  // namespace mercer
