@@ -204,7 +204,6 @@ void run(const Predict& predict, Console& console) {
 
   Json json = model_json(model);
   json.update({{"rows", rows},
-
                {"prediction_seconds", seconds.count()},
                {"gaps", data.gaps},
                {"unseen_categories", data.unseen_categories}});

@@ -16,6 +16,9 @@ Matrix: TypeAlias = Any
 Parts: TypeAlias = tuple[tuple[int, int], tuple[NDArray[Any], ...]]
 """One of the core's matrices: its shape, and (values,) or (values, indices, offsets)."""
 
+EXACT_INTEGERS = 2**53
+"""float64 holds every whole number up to this size."""
+
 _Values = TypeVar("_Values")
 
 _REAL = (np.dtype(np.float64), np.dtype(np.float32))
@@ -114,6 +117,11 @@ def read_only(values: _Values) -> _Values:
         for part in (values.data, values.indices, values.indptr):
             part.setflags(write=False)
     return values
+
+
+def read_only_twin(rows: Matrix) -> Matrix:
+    """The same for a dense or CSR matrix that an estimator keeps, and which must stay as it is."""
+    return read_only(rows.view() if isinstance(rows, np.ndarray) else rows.copy())
 
 
 def packed(array: NDArray[Any], dtype: np.dtype[Any] | None = None) -> NDArray[Any]:

@@ -8,11 +8,9 @@ from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from mercer import _core, _mapped
-from mercer._arrays import Floats
+from mercer._arrays import EXACT_INTEGERS, Floats
 
 Classes: TypeAlias = NDArray[Any]
-
-_EXACT_INTEGERS = 2**53
 
 
 def count(y: NDArray[Any]) -> tuple[Classes, NDArray[np.intp]]:
@@ -73,7 +71,7 @@ def restore(model: _core.Model, dtype: str | None) -> Classes:
     if labels and dtype != "|b1":
         return np.array(labels).astype(dtype or object)
     values = model.classes
-    whole = np.all((values == np.round(values)) & (np.abs(values) <= _EXACT_INTEGERS))
+    whole = np.all((values == np.round(values)) & (np.abs(values) <= EXACT_INTEGERS))
     return values.astype(dtype or (np.int64 if whole else np.float64))
 
 
@@ -94,5 +92,5 @@ def _count_block(y: NDArray[Any]) -> tuple[Classes, NDArray[np.intp]]:
 
 def _are_numbers(classes: Classes) -> bool:
     if classes.dtype.kind in "iu":
-        return int(classes[0]) >= -_EXACT_INTEGERS and int(classes[-1]) <= _EXACT_INTEGERS
+        return int(classes[0]) >= -EXACT_INTEGERS and int(classes[-1]) <= EXACT_INTEGERS
     return classes.dtype.kind == "f"

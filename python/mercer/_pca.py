@@ -144,7 +144,7 @@ class KernelPCA(Transformer):
             return read_only(self._support_batch())
         if not self.copy_X:
             return rows
-        return read_only(rows.view() if isinstance(rows, np.ndarray) else rows.copy())
+        return _arrays.read_only_twin(rows)
 
     @property
     def X_transformed_fit_(self) -> Features:

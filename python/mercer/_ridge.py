@@ -128,7 +128,7 @@ class KernelRidge(Regressor):
         rows = self._training_matrix
         if rows is None or not self._is_on_training_rows():
             return read_only(vectors)
-        return read_only(rows.view() if isinstance(rows, np.ndarray) else rows.copy())
+        return _arrays.read_only_twin(rows)
 
     @property
     def dual_coef_(self) -> Floats:

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mercer._arrays import Floats, Matrix, as_dense
-
-_EXACT_INTEGERS = 2**53
+from mercer._arrays import EXACT_INTEGERS, Floats, Matrix, as_dense
 
 
 def raw_columns(X: Matrix, expected: list[str]) -> list[tuple[str, Floats | list[str]]]:
@@ -39,7 +37,7 @@ def _cells(column: np.ndarray[Any, Any]) -> Floats | list[str]:
         values = column if column.dtype.kind in "iuf" else [_number(cell) for cell in column]
         numbers = np.array(values, dtype=np.float64)
         # Longer integers are codes, whose last digits count.
-        if column.dtype.kind == "f" or not np.any(np.abs(numbers) >= _EXACT_INTEGERS):
+        if column.dtype.kind == "f" or not np.any(np.abs(numbers) >= EXACT_INTEGERS):
             return numbers
     return [_text(cell) for cell in column]
 

@@ -118,8 +118,7 @@ Dataset::Contents read_stored_cache(const DataStream& stream, const ReadOptions&
   if (stream.file != nullptr && contents.source.has_changed(stream.file->name())) {
     contents.warnings.push_back(
         fmt::format("{} has changed since the cache {} was made, which still holds the old rows. "
-                    "To use the new "
-                    "ones, make it again with mercer cache.",
+                    "To use the new ones, make it again with mercer cache.",
                     io::printable(contents.source.path), stream.source));
   }
   return contents;

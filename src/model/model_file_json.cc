@@ -17,7 +17,8 @@ namespace {
 
 constexpr std::array<std::string_view, 5> column_kinds = {"number", "category", "ignored", "date",
                                                           "time"};
-constexpr std::array<std::string_view, 3> cycles = {"day", "week", "year"};
+constexpr std::array<std::string_view, 3> cycles = {name(Cycle::day), name(Cycle::week),
+                                                    name(Cycle::year)};
 constexpr std::array<std::string_view, 3> date_orders = {"dmy", "mdy", "ymd"};
 constexpr std::array<std::string_view, 4> tasks = {"classify", "regress", "one_class", "transform"};
 
@@ -139,7 +140,7 @@ std::vector<double> read_reals(const Json& json, const char* key) {
 }
 
 Json write_column(const ColumnEncoding& column) {
-  const auto write_cycle = [](Cycle cycle) { return cycles.at(static_cast<std::size_t>(cycle)); };
+  const auto write_cycle = [](Cycle cycle) { return name(cycle); };
   const std::optional<DateOrder> order = column.date_order;
   return {{"name", write_text(column.name)},
           {"kind", column_kinds.at(static_cast<std::size_t>(column.kind))},

@@ -49,6 +49,13 @@ Columns spare_columns(const Table& table, const Matching& matching) {
   return spare;
 }
 
+/// Those of them that are not kept either.
+Columns unused_columns(const Table& table, const Matching& matching) {
+  Columns spare = spare_columns(table, matching);
+  for (const TableColumn* kept : matching.kept) std::erase(spare, kept);
+  return spare;
+}
+
 /// `names` holds a name for each of the table's last columns.
 void match_by_name(const Table& table, const std::vector<std::string>& names, const Schema& schema,
                    Matching& matching) {
@@ -135,8 +142,7 @@ void match_by_position(const Batches& batches, const Model& model, Matching& mat
 
 /// A model that does not know its targets' names takes the last columns, if only they are spare.
 void assume_targets(const Table& table, const Model& model, Matching& matching) {
-  Columns spare = spare_columns(table, matching);
-  for (const TableColumn* kept : matching.kept) std::erase(spare, kept);
+  const Columns spare = unused_columns(table, matching);
   const Index targets = count_targets(model);
   if (std::ssize(spare) == targets && spare.front() == &table.columns.back() - (targets - 1)) {
     matching.targets = spare;
@@ -157,17 +163,19 @@ void refuse_names_as_data(const Batches& batches, const Schema& schema) {
       return false;
     });
   }
-  const auto is_there = [&](const ColumnEncoding& column) {
-    return column.kind == ColumnEncoding::Kind::ignored || cells.contains(name_key(column.name));
-  };
-  if (!std::ranges::all_of(schema.columns, is_there)) return;
+  if (!has_needed_names(cells, schema)) return;
   table.origin.fail(
       "the first row was read as data, but it holds the names of the model's columns; read the "
-      "text "
-      "with --header");
+      "text with --header");
 }
 
 }  // namespace
+
+bool has_needed_names(const std::unordered_set<std::string>& keys, const Schema& schema) {
+  return std::ranges::all_of(schema.columns, [&](const ColumnEncoding& column) {
+    return column.kind == ColumnEncoding::Kind::ignored || keys.contains(name_key(column.name));
+  });
+}
 
 bool starts_with_fractions(const Model& model) {
   const MatrixView vectors = model.parts().support_vectors;
@@ -214,8 +222,7 @@ Matching match_columns(const Batches& batches, const Model& model, const EncodeO
   if (table.has_header && !schema.columns.empty() && !schema.positional) {
     match_by_name(table, table.names(), schema, matching);
     if (schema.target.empty() && matching.targets.empty()) assume_targets(table, model, matching);
-    Columns spare = spare_columns(table, matching);
-    for (const TableColumn* kept : matching.kept) std::erase(spare, kept);
+    const Columns spare = unused_columns(table, matching);
     if (!spare.empty())
       notes.push_back(fmt::format("The model does not use {}.", quote_list(names_of(spare))));
   } else if (!schema.layout.empty() &&

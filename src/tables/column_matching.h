@@ -4,6 +4,7 @@
 #include <mercer/encoding.h>
 
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "io/batches.h"
@@ -26,6 +27,10 @@ struct Matching {
 /// The columns after its features that a model's rows may come with. A transformation uses none,
 /// but its rows may have one, as they would for any other model.
 [[nodiscard]] Index count_targets(const Model& model);
+
+/// Whether `keys`, from `name_key`, hold the name of each column that makes a feature.
+[[nodiscard]] bool has_needed_names(const std::unordered_set<std::string>& keys,
+                                    const Schema& schema);
 
 /// Whether the model's first feature is known to have had values that are not whole.
 [[nodiscard]] bool starts_with_fractions(const Model& model);

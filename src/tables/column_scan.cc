@@ -112,7 +112,7 @@ bool ColumnScan::is_exact() const {
   // None of n numbers is more than √n deviations from their mean, which mostly spares the pass.
   const auto [mean, deviation] = moments();
   return std::abs(mean) + deviation * std::sqrt(static_cast<double>(numbers_.numbers)) < 0x1p52 ||
-         for_each_values([](const std::vector<double>& values) { return are_exact(values); });
+         for_each_values(are_exact);
 }
 
 bool ColumnScan::is_whole() const {

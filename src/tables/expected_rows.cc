@@ -63,11 +63,7 @@ class RowJudge {
     std::unordered_set<std::string> cells;
     for (const std::string& cell : row.cells) cells.insert(io::name_key(cell));
     if (row.cells[0].empty()) cells.insert(io::name_key(io::index_name));
-    return !schema_.columns.empty() &&
-           std::ranges::all_of(schema_.columns, [&](const ColumnEncoding& column) {
-             return column.kind == ColumnEncoding::Kind::ignored ||
-                    cells.contains(io::name_key(column.name));
-           });
+    return !schema_.columns.empty() && io::has_needed_names(cells, schema_);
   }
 
   void judge(const std::string& cell, const Place& place, io::Likeness& likeness) const {

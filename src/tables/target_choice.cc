@@ -111,12 +111,12 @@ std::string advise_on_missing_word(const ColumnScan& scan, const Schema& schema)
   return fmt::format(" If {} is a class, pass --not-missing.", quote(*word));
 }
 
-TargetColumns choose_for_texts(const ColumnScan& scan, Index position, bool is_categorical,
-                               bool is_asked_for, EncodedDataset& training) {
+TargetColumns choose_for_texts(const ColumnScan& scan, LevelCounts levels, Index position,
+                               bool is_categorical, bool is_asked_for, EncodedDataset& training) {
   const Origin& origin = scan.heading().origin;
   Schema& schema = training.schema;
   const auto [counts, doubt] =
-      merge_variants(scan, scan.levels(), is_categorical, training.data.notes);
+      merge_variants(scan, std::move(levels), is_categorical, training.data.notes);
   for (const Level& level : counts.levels) {
     if (!level.text.empty()) schema.labels.push_back(level.text);
   }
@@ -205,21 +205,24 @@ TargetColumns choose_target(const Batches& batches, Index position, const Spelli
   const std::optional<Task> asked =
       options.task || !is_categorical ? options.task : std::optional(Task::classify);
 
+  constexpr std::string_view remedy = ", or make the values classes with --task classify";
   const Numbers& numbers = scan.numbers();
   const bool regress = asked == Task::regress;
   const bool is_numeric = numbers.texts == 0 && numbers.numbers > 0;
-  if (regress || is_numeric || (!asked && has_stray_text(scan, scan.levels()))) {
-    require_numbers(table, scan.column(), numbers,
-                    ", or make the values classes with --task classify");
-  }
+  if (regress || is_numeric) require_numbers(table, scan.column(), numbers, remedy);
   if (regress && numbers.numbers == 0)
     table.origin.fail(fmt::format("{} has no values; name another column with --target",
                                   describe_target(schema)));
   const LabelCounts counts = is_numeric && !regress ? scan.counts(max_classes) : std::nullopt;
   training.task = asked.value_or(guess_task(counts, numbers.numbers));
   const bool has_classes = training.task == Task::classify || (!regress && numbers.truths > 0);
-  if (!is_numeric || (is_table && has_classes && needs_spelling(scan, counts)))
-    return choose_for_texts(scan, position, is_categorical, asked.has_value(), training);
+  if (!is_numeric || (is_table && has_classes && needs_spelling(scan, counts))) {
+    LevelCounts levels = scan.levels();
+    if (!asked && has_stray_text(scan, levels))
+      require_numbers(table, scan.column(), numbers, remedy);
+    return choose_for_texts(scan, std::move(levels), position, is_categorical, asked.has_value(),
+                            training);
+  }
   if (is_table && !asked && !has_classes) refuse_codes_as_quantity(scan, counts, schema);
   choose_for_numbers(scan, counts, options, training);
   return quantities_at({position}, {spelling}, schema.target_centre, schema.target_scale);
