@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <chrono>
 
+#include "comm/comm.h"
 #include "commands.h"
 #include "describe.h"
 #include "files.h"
 #include "flag_groups.h"
 #include "io/text.h"
-#include "kernel/team.h"
 #include "problem_choice.h"
 
 namespace mercer::cli {
@@ -57,14 +57,14 @@ Model with_objective(const Model& model, const ProblemArguments& arguments, cons
 }
 
 void run(const Certify& certify, Console& console) {
-  const Team team(console.ranks());
+  const Comm comm(console.ranks());
   std::optional<Model> saved;
   std::optional<Model> model;
   EncodedData data;
-  team.together([&] {
+  comm.together([&] {
     check_has_objective(saved.emplace(load(certify.model)), "to certify");
     data = read_new_rows(certify, *saved, EncodeOptions::Purpose::certify, console,
-                         {team.member(), team.size()});
+                         {comm.rank(), comm.size()});
     model = with_objective(*saved, certify.problem, data, console);
   });
   const Index rows = data.total_rows();

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "pages/align.h"
+#include "report/align.h"
 
 namespace mercer::cli {
 

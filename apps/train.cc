@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
+#include "comm/comm.h"
 #include "commands.h"
 #include "describe.h"
 #include "encoding_choice.h"
 #include "files.h"
 #include "flag_groups.h"
 #include "interrupt.h"
-#include "kernel/team.h"
 #include "outputs.h"
 #include "problem_choice.h"
 #include "shares/checkpoint.h"
@@ -51,17 +51,17 @@ void check_landmarks(const Options& options) {
       fmt::format("--landmarks is for --method nystrom, not {}", name(options.method)));
 }
 
-void check_files(const Train& train, const Team& team) {
+void check_files(const Train& train, const Comm& comm) {
   const std::initializer_list<std::filesystem::path> inputs{train.data.path,
                                                             train.start.value_or("")};
-  if (team.leads()) {
+  if (comm.leads()) {
     check_model_output(train.output, inputs);
   } else {
     keep_outputs_as_private_as(inputs);  // Each rank has a checkpoint.
   }
   if (train.options.checkpoint.path.empty()) return;
   const std::filesystem::path checkpoint =
-      shares::checkpoint_path(train.options.checkpoint.path, team.member());
+      shares::checkpoint_path(train.options.checkpoint.path, comm.rank());
   std::error_code unknown;
   const auto place = [&](const auto& path) { return weakly_canonical(absolute(path), unknown); };
   if (place(checkpoint) == place(train.output)) {
@@ -77,10 +77,10 @@ struct Training {
   Limits limits;
 };
 
-Training pose_training(const Train& train, const Team& team, Console& console) {
+Training pose_training(const Train& train, const Comm& comm, Console& console) {
   check_flags(train.problem, train.encoding.task);
   check_landmarks(train.options);
-  check_files(train, team);
+  check_files(train, comm);
   std::optional<Model> start;
   if (train.start) start = load(*train.start);
   if (start) {
@@ -92,7 +92,7 @@ Training pose_training(const Train& train, const Team& team, Console& console) {
   encoding.threads = train.options.threads;
   DataArguments file = train.data;
   file.memory_bytes = train.limits.memory_bytes;
-  const Share share{team.member(), team.size()};
+  const Share share{comm.rank(), comm.size()};
   EncodedDataset training = start
                                 ? read_training_set_again(file, encoding, *start, console, share)
                                 : read_training_set(file, encoding, train.problem, console, share);
@@ -105,7 +105,7 @@ Training pose_training(const Train& train, const Team& team, Console& console) {
 }
 
 /// A checkpoint stays only while the same command could get further with it.
-void settle_checkpoint(const std::string& path, StopReason stop, const Team& team,
+void settle_checkpoint(const std::string& path, StopReason stop, const Comm& comm,
                        Console& console) {
   if (path.empty()) return;
   if (stop == StopReason::cancelled || stop == StopReason::time_limit) {
@@ -113,13 +113,13 @@ void settle_checkpoint(const std::string& path, StopReason stop, const Team& tea
     return;
   }
   std::error_code harmless;
-  std::filesystem::remove(shares::checkpoint_path(path, team.member()), harmless);
+  std::filesystem::remove(shares::checkpoint_path(path, comm.rank()), harmless);
 }
 
 void run(const Train& train, Console& console) {
-  const Team team(console.ranks());
+  const Comm comm(console.ranks());
   Training posed;
-  team.together([&] { posed = pose_training(train, team, console); });
+  comm.together([&] { posed = pose_training(train, comm, console); });
   const auto& [start, training, problem, limits] = posed;
 
   Options options = train.options;
@@ -137,12 +137,12 @@ void run(const Train& train, Console& console) {
 
   const Model model = with_schema(fitted, training.schema);
   std::filesystem::path output = train.output;
-  team.together([&] {
-    if (!team.leads()) return;
+  comm.together([&] {
+    if (!comm.leads()) return;
     if (is_interrupted) output = place_for_partial_model(output);
     write_model(output, model);
   });
-  settle_checkpoint(options.checkpoint.path, report.stop_reason, team, console);
+  settle_checkpoint(options.checkpoint.path, report.stop_reason, comm, console);
 
   Json json = model_json(model);
   json["model"] = output.native();

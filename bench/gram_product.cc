@@ -10,7 +10,7 @@
 
 #include "compute/parallel.h"
 #include "compute/random.h"
-#include "kernel/gram.h"
+#include "gram/gram.h"
 
 namespace mercer {
 namespace {

@@ -1,4 +1,4 @@
-# Compiles what every HTML page carries into the library: the definitions for src/pages/assets.h.
+# Compiles what every HTML page carries into the library: the definitions for src/report/assets.h.
 
 # The Content-Security-Policy source that allows exactly `text`: its SHA-256 in base 64.
 function(mercer_policy_source result text)
@@ -34,15 +34,15 @@ function(mercer_embed_page_assets target)
   if(NOT library MATCHES "Chart\\.js v3\\.")
     message(FATAL_ERROR "${MERCER_CHARTJS} lacks the banner of Chart.js 3. Set MERCER_CHARTJS.")
   endif()
-  mercer_read_inline(script ${PROJECT_SOURCE_DIR}/src/pages/page.js)
-  mercer_read_inline(style ${PROJECT_SOURCE_DIR}/src/pages/page.css)
+  mercer_read_inline(script ${PROJECT_SOURCE_DIR}/src/report/page.js)
+  mercer_read_inline(style ${PROJECT_SOURCE_DIR}/src/report/page.css)
   mercer_policy_source(library_source "${library}")
   mercer_policy_source(script_source "${script}")
   mercer_policy_source(style_source "${style}")
   string(JOIN "; " policy "default-src 'none'" "script-src ${library_source} ${script_source}"
          "style-src ${style_source}" "base-uri 'none'" "form-action 'none'")
 
-  set(code "#include \"pages/assets.h\"\n")
+  set(code "#include \"report/assets.h\"\n")
   foreach(name library script style policy)
     string(APPEND code
            "const std::string_view mercer::pages::assets::${name} = R\"asset(${${name}})asset\";\n")

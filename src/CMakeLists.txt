@@ -1,11 +1,11 @@
 # The library as the command, the Python module and the tests link it: static, and compiled once.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 if(MERCER_FUZZ)  # The fuzz targets read and predict, but never fit.
-  list(FILTER sources INCLUDE REGEX "/src/(compute|data|io|tables|kernel|losses|model)/[^/]*$")
+  list(FILTER sources INCLUDE REGEX "/src/(compute|comm|data|io|tables|kernels|gram|losses|model)/[^/]*$")
 endif()
 
 # What only writes JSON and pages is slow to optimise and gains nothing by it, so it is built apart.
-set(writes_text "/src/(pages/[^/]*|[^/]*/[^/]*(json|_page|model_file))\\.cc$")
+set(writes_text "/src/(report/[^/]*|[^/]*/[^/]*(json|_page|model_file))\\.cc$")
 set(text_sources ${sources})
 list(FILTER text_sources INCLUDE REGEX ${writes_text})
 list(FILTER sources EXCLUDE REGEX ${writes_text})
@@ -33,15 +33,15 @@ endforeach()
 # Most of a file's compilation is the same headers and templates again, so neighbouring folders are
 # compiled as one. Highway's sources include themselves, and stay apart.
 set_target_properties(mercer PROPERTIES UNITY_BUILD ${MERCER_UNITY} UNITY_BUILD_MODE GROUP)
-set(groups "io" "tables" "data|model" "methods|select|shares|learners" "theory|transform|tune|frontier|diagnostics"
-           "kernel|compute" "solvers|losses")
+set(groups "io" "tables" "data|model" "gram|kernels|comm|compute" "solvers|losses"
+           "methods" "fit|shares|training|evaluate" "lab|transform|tune|frontier|diagnostics")
 foreach(source IN LISTS sources)
   file(STRINGS ${source} is_simd REGEX "foreach_target")
   if(is_simd AND MERCER_SANITIZE)  # The rest is built at -Og, but these must run fast.
     set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS -O1)
   endif()
   foreach(folders IN LISTS groups)
-    if(NOT is_simd AND source MATCHES "/src/(${folders})/[^/]*$")
+    if(NOT is_simd AND source MATCHES "/src/(${folders})/")
       string(REGEX MATCH "^[a-z]+" group ${folders})
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endif()

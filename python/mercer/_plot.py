@@ -1,4 +1,4 @@
-"""A page's charts in matplotlib, looking as src/pages/page.js makes them look in a browser."""
+"""A page's charts in matplotlib, looking as src/report/page.js makes them look in a browser."""
 
 import math
 import textwrap

@@ -6,7 +6,7 @@
 
 #include "compute/vectors.h"
 #include "data/moments.h"
-#include "kernel/rounding.h"
+#include "kernels/rounding.h"
 
 namespace mercer::diagnostics {
 namespace {

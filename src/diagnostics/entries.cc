@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "compute/dense.h"
-#include "kernel/kernels.h"
-#include "kernel/oracle.h"
+#include "gram/oracle.h"
+#include "kernels/kernels.h"
 
 namespace mercer::diagnostics {
 namespace {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "compute/dense_matrix.h"
+#include "compute/meter.h"
 #include "data/matrix_rows.h"
-#include "kernel/meter.h"
 
 namespace mercer::diagnostics {
 

@@ -14,7 +14,7 @@
 #include "diagnostics/dimension.h"
 #include "diagnostics/rademacher.h"
 #include "io/text.h"
-#include "kernel/kernels.h"
+#include "kernels/kernels.h"
 #include "model/problem.h"
 #include "transform/unlabelled.h"
 
@@ -196,14 +196,14 @@ class KernelInspector {
     const Index cost = diagonal_cost(kernel_, set_.rows());
     // The caller's functions may be slow, and without a diagonal of their own give it in blocks.
     const auto* custom = std::get_if<Custom>(&kernel_);
-    const bool is_dear = custom != nullptr && cost > size * size / (custom->diagonal ? 1 : 8);
+    const bool is_expensive = custom != nullptr && cost > size * size / (custom->diagonal ? 1 : 8);
     const auto refuse = [&](std::string_view why) {
       result_.notes.push_back(
           fmt::format("There is no Rademacher bound for all the rows: {}.", why));
       return std::nullopt;
     };
     if (!is_semidefinite(kernel_)) return refuse("their matrix may be indefinite");
-    if (is_dear || cost > meter_.evaluations_left().value_or(cost)) {
+    if (is_expensive || cost > meter_.evaluations_left().value_or(cost)) {
       return refuse("their diagonal costs too much beside the sample or the budget");
     }
     const std::vector<double> diagonal = measure_diagonal(set_.x(), kernel_, meter_);

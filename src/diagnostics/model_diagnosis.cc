@@ -14,7 +14,7 @@
 #include "diagnostics/primal.h"
 #include "diagnostics/risk.h"
 #include "io/text.h"
-#include "kernel/kernels.h"
+#include "kernels/kernels.h"
 #include "methods/context.h"
 #include "model/model_checks.h"
 #include "model/predictor.h"

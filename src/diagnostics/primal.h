@@ -3,7 +3,7 @@
 
 #include <mercer/diagnostics.h>
 
-#include "kernel/meter.h"
+#include "compute/meter.h"
 
 namespace mercer::diagnostics {
 

@@ -5,7 +5,7 @@
 
 #include "compute/dense.h"
 #include "compute/symmetric_eigen.h"
-#include "kernel/rounding.h"
+#include "kernels/rounding.h"
 
 namespace mercer::diagnostics {
 namespace {

@@ -15,7 +15,7 @@
 #include "frontier/schedule.h"
 #include "frontier/watch.h"
 #include "io/text.h"
-#include "learners/learners.h"
+#include "methods/learners/learners.h"
 
 namespace mercer {
 namespace sweeping {

@@ -4,8 +4,8 @@
 
 #include <mercer/frontier.h>
 
-#include "kernel/meter.h"
-#include "methods/examples.h"
+#include "compute/meter.h"
+#include "training/examples.h"
 
 namespace mercer::sweeping {
 

@@ -4,7 +4,7 @@
 #include <mercer/frontier.h>
 
 #include "losses/loss.h"
-#include "methods/training_set.h"
+#include "training/training_set.h"
 
 namespace mercer::sweeping {
 

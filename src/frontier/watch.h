@@ -11,7 +11,7 @@
 #include <optional>
 #include <thread>
 
-#include "kernel/meter.h"
+#include "compute/meter.h"
 
 namespace mercer::sweeping {
 

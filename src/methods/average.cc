@@ -10,7 +10,7 @@
 #include "methods/certify.h"
 #include "methods/constant.h"
 #include "methods/parts.h"
-#include "methods/sampler.h"
+#include "training/sampler.h"
 
 namespace mercer {
 namespace {

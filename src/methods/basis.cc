@@ -18,8 +18,8 @@ Basis basis_of(const PartialCholesky<double>& factor, const Gram& gram, Matrix p
   return {std::move(points), std::move(rows), factor.triangle(factor.rank()), rounding};
 }
 
-Basis from_leader(std::optional<Basis> own, const Team& team) {
-  if (team.is_alone()) return std::move(own.value());
+Basis from_leader(std::optional<Basis> own, const Comm& comm) {
+  if (comm.is_alone()) return std::move(own.value());
   std::string parcel;
   if (own) {
     put_values<Index>(parcel, own->rows);
@@ -30,7 +30,7 @@ Basis from_leader(std::optional<Basis> own, const Team& team) {
     put_matrix(parcel, own->points);
     own.reset();
   }
-  team.broadcast(parcel);
+  comm.broadcast(parcel);
   std::string_view bytes = parcel;
   std::vector<Index> rows = take_values<Index>(bytes);
   const std::vector<double> numbers = take_values<double>(bytes);

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "kernel/team.h"
+#include "comm/comm.h"
 #include "solvers/partial_cholesky.h"
 
 namespace mercer {
@@ -22,7 +22,7 @@ struct Basis {
 [[nodiscard]] Basis basis_of(const PartialCholesky<double>& factor, const Gram& gram, Matrix points,
                              std::vector<Index> rows);
 
-/// Gives every member the leader's.
-[[nodiscard]] Basis from_leader(std::optional<Basis> own, const Team& team);
+/// Gives every rank the leader's.
+[[nodiscard]] Basis from_leader(std::optional<Basis> own, const Comm& comm);
 
 }  // namespace mercer

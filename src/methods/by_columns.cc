@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernel/linear.h"
+#include "gram/linear.h"
 #include "methods/landmarks.h"
 #include "model/problem.h"
 #include "solvers/column_newton.h"

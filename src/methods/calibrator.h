@@ -1,9 +1,9 @@
 /// Gathers a model's Calibration, one output at a time.
 #pragma once
 
-#include "kernel/gram.h"
-#include "methods/examples.h"
+#include "gram/gram.h"
 #include "solvers/calibration.h"
+#include "training/examples.h"
 
 namespace mercer {
 

@@ -164,7 +164,7 @@ void CellFitter::fit_by_levels() {
     return size;
   };
   Ceiling size = ceiling();
-  const Index first = context_.oracle.is_dear() ? 2 * smallest_cell : 256;
+  const Index first = context_.oracle.is_expensive() ? 2 * smallest_cell : 256;
   if (meter.seconds_left() && size.size > 2 * first) size = {first, StopReason::time_limit};
   for (Index have = 0; size.size > have + (size.size == rows_.size ? 0 : have / 2);) {
     std::vector<Index> nodes = cut_to_size(size.size);

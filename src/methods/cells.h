@@ -10,8 +10,8 @@
 
 #include "methods/held_out.h"
 #include "methods/parts.h"
-#include "methods/sampler.h"
 #include "methods/tree.h"
+#include "training/sampler.h"
 
 namespace mercer {
 

@@ -47,7 +47,7 @@ class Certifier {
     const Index spent = meter.spent();
     meter.set_stage("certifying");
     if (const auto left = meter.evaluations_left(); left && *left < evaluation_.cost()) {
-      return too_dear(evaluation_.cost());
+      return too_expensive(evaluation_.cost());
     }
     try {
       evaluation_.run(meter);
@@ -181,7 +181,7 @@ std::optional<Certificate> without_gap(const ModelParts& model, bool is_semidefi
   return std::nullopt;
 }
 
-Certificate too_dear(Index cost) {
+Certificate too_expensive(Index cost) {
   return {.notes = {fmt::format("The budget is too small: the gap takes {} evaluations.", cost)}};
 }
 

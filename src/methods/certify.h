@@ -40,7 +40,7 @@ void certify_if_asked(const FitContext& context, ModelParts& parts);
 inline constexpr const char* stopped_note = "The run stopped before it could measure the gap.";
 /// The certificate of a model that can have no gap, whatever the rows.
 [[nodiscard]] std::optional<Certificate> without_gap(const ModelParts& model, bool is_semidefinite);
-[[nodiscard]] Certificate too_dear(Index cost);
+[[nodiscard]] Certificate too_expensive(Index cost);
 /// Replaces a model's coefficients by the dual point that its values call for: minus the loss's
 /// slope at each. At a kink that is open, and the coefficient settles it.
 void answer_values(const Subproblem& problem, std::span<const double> values, double intercept,

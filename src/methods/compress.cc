@@ -10,8 +10,8 @@
 
 #include "compute/parallel.h"
 #include "compute/resources.h"
+#include "gram/oracle.h"
 #include "io/text.h"
-#include "kernel/oracle.h"
 #include "methods/landmarks.h"
 #include "model/layout.h"
 #include "solvers/bounds.h"

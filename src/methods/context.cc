@@ -29,11 +29,11 @@ void check_exact_rank(const Limits& limits, Index rows) {
       rank));
 }
 
-Ceiling agreed(const Team& team, Ceiling own) {
-  const std::vector<double> sizes = team.each(static_cast<double>(own.size));
+Ceiling agreed(const Comm& comm, Ceiling own) {
+  const std::vector<double> sizes = comm.each(static_cast<double>(own.size));
   const auto least = std::ranges::min_element(sizes);
-  const int reason = least - sizes.begin() == team.member() ? static_cast<int>(own.limit) : 0;
-  return {static_cast<Index>(*least), static_cast<StopReason>(team.sum(reason))};
+  const int reason = least - sizes.begin() == comm.rank() ? static_cast<int>(own.limit) : 0;
+  return {static_cast<Index>(*least), static_cast<StopReason>(comm.sum(reason))};
 }
 
 Index largest(Index most, const std::function<bool(Index)>& fits) {
@@ -63,16 +63,16 @@ StopReason graver(StopReason first, StopReason second) {
 
 std::optional<ModelParts> climb(Meter& meter, Index first, double power,
                                 const std::function<Ceiling()>& ceiling,
-                                const std::function<ModelParts(Index)>& fit, const Team& team) {
+                                const std::function<ModelParts(Index)>& fit, const Comm& comm) {
   std::optional<ModelParts> best;
-  Ceiling next = agreed(team, ceiling());
+  Ceiling next = agreed(comm, ceiling());
   if (meter.seconds_left() && next.size > 2 * first) next = {first, StopReason::time_limit};
   for (Index have = 0; next.size > have + have / 8;) {
     const double started = meter.seconds();
     std::optional<ModelParts> parts;
     StopReason stop{};
     try {
-      team.together([&] { stop = parts.emplace(fit(next.size)).report.stop_reason; });
+      comm.together([&] { stop = parts.emplace(fit(next.size)).report.stop_reason; });
     } catch (const Interrupted& interruption) {
       stop = interruption.reason;
     }
@@ -94,7 +94,7 @@ std::optional<ModelParts> climb(Meter& meter, Index first, double power,
     next = ceiling();
     next.cap(static_cast<Index>(std::min(safe, 1e6) * static_cast<double>(have)),
              StopReason::time_limit);
-    next = agreed(team, next);
+    next = agreed(comm, next);
   }
   return best;
 }

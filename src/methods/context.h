@@ -6,10 +6,10 @@
 #include <functional>
 #include <optional>
 
+#include "gram/oracle.h"
 #include "io/journal.h"
-#include "kernel/oracle.h"
 #include "methods/footprint.h"
-#include "methods/training_set.h"
+#include "training/training_set.h"
 
 namespace mercer {
 
@@ -50,8 +50,8 @@ struct Ceiling {
   }
 };
 
-/// The least of the members' own.
-[[nodiscard]] Ceiling agreed(const Team& team, Ceiling own);
+/// The least of the ranks' own.
+[[nodiscard]] Ceiling agreed(const Comm& comm, Ceiling own);
 
 /// The largest n ≤ most for which `fits(n)`, or 0. What fits must be a range from 0.
 [[nodiscard]] Index largest(Index most, const std::function<bool(Index)>& fits);
@@ -69,6 +69,6 @@ struct Ceiling {
 [[nodiscard]] std::optional<ModelParts> climb(Meter& meter, Index first, double power,
                                               const std::function<Ceiling()>& ceiling,
                                               const std::function<ModelParts(Index)>& fit,
-                                              const Team& team = {});
+                                              const Comm& comm = {});
 
 }  // namespace mercer

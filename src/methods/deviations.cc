@@ -9,14 +9,14 @@
 
 #include "compute/parallel.h"
 #include "compute/resources.h"
-#include "kernel/cross_kernel.h"
-#include "kernel/kernels.h"
-#include "kernel/oracle.h"
+#include "gram/cross_kernel.h"
+#include "gram/oracle.h"
+#include "kernels/kernels.h"
 #include "methods/by_columns.h"
-#include "methods/examples.h"
 #include "model/model_checks.h"
 #include "solvers/column_factor.h"
 #include "solvers/preconditioners.h"
+#include "training/examples.h"
 
 namespace mercer {
 namespace {

@@ -2,10 +2,10 @@
 /// that set's rows.
 #pragma once
 
-#include "kernel/meter.h"
-#include "methods/examples.h"
+#include "compute/meter.h"
 #include "model/predictor.h"
 #include "solvers/bounds.h"
+#include "training/examples.h"
 
 namespace mercer {
 

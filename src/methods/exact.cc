@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernel/kernels.h"
+#include "kernels/kernels.h"
 #include "methods/calibrator.h"
 #include "methods/constant.h"
 #include "methods/outputs.h"
@@ -18,10 +18,10 @@ constexpr Index few_rows = 1000;
 
 /// Whether many small class pairs would spend longer starting on their blocks than one triangle of
 /// the whole matrix takes.
-bool is_sooner_retained(const FitContext& context) {
+bool is_faster_retained(const FitContext& context) {
   const Index rows = context.all_rows();
   return context.set.class_count() > 3 && rows <= few_rows && !context.set.is_closed_form() &&
-         has_formula(context.set.problem().kernel) && !context.oracle.is_dear() &&
+         has_formula(context.set.problem().kernel) && !context.oracle.is_expensive() &&
          !context.meter.evaluations_left() && context.footprint.can_retain(rows);
 }
 
@@ -112,7 +112,7 @@ bool should_retain(const FitContext& context, Index rows) {
   if (context.set.is_closed_form() || !context.footprint.can_retain(rows)) return false;
   const std::optional<Index> left = context.meter.evaluations_left();
   if (left && *left < Gram::triangle_cost(rows)) return false;
-  if (context.oracle.is_dear() && context.set.is_ridge()) return true;
+  if (context.oracle.is_expensive() && context.set.is_ridge()) return true;
   return left && static_cast<double>(*left) < ample_passes * static_cast<double>(rows * rows);
 }
 
@@ -192,7 +192,7 @@ ExactFit solve_examples(const FitContext& context, const Examples& examples, Gra
 
 ModelParts fit_all_rows(const FitContext& context, Calibrator* calibrator) {
   const ExactPlan plan{
-      .retain = should_retain(context, context.all_rows()) || is_sooner_retained(context),
+      .retain = should_retain(context, context.all_rows()) || is_faster_retained(context),
       .start = context.start,
       .calibrator = calibrator};
   ModelParts parts = fit_exact(context, {context.set.weighted_rows()}, plan).model;

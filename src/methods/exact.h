@@ -2,8 +2,8 @@
 #pragma once
 
 #include "methods/context.h"
-#include "methods/examples.h"
 #include "solvers/bounds.h"
+#include "training/examples.h"
 
 namespace mercer {
 

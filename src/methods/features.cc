@@ -6,11 +6,11 @@
 #include <cmath>
 
 #include "compute/parallel.h"
+#include "gram/fourier.h"
 #include "io/text.h"
-#include "kernel/fourier.h"
 #include "methods/constant.h"
 #include "methods/linear_model.h"
-#include "methods/sampler.h"
+#include "training/sampler.h"
 
 namespace mercer {
 namespace {
@@ -35,7 +35,7 @@ ModelParts fit_on(const FitContext& context, const DesignRows& rows, Index pairs
   const auto norm_bound = [&](const Output& /*output*/, const LinearIterate& at) {
     double sum = 0;
     for (const double dual : at.duals) sum += std::abs(dual);
-    return std::pow(rows.team().sum(sum), 2);
+    return std::pow(rows.comm().sum(sum), 2);
   };
   LinearFit fit = fit_linear(context, rows, stored ? stored->design() : streamed, norm_bound);
   for (double& weight : fit.weights) weight *= unit;
@@ -72,7 +72,7 @@ ModelParts fit_features(const FitContext& context, const DesignRows& rows) {
            8 * rank * 32 * thread_count();
   });
   // More features always help, but ever less once they far outnumber the rows.
-  const Ceiling useful{std::max<Index>(512, 8 * rows.team().sum(rows.size())), StopReason::rank};
+  const Ceiling useful{std::max<Index>(512, 8 * rows.comm().sum(rows.size())), StopReason::rank};
   const auto pairs = [&] {
     const Ceiling rank =
         plan.most(context.limits.rank ? Ceiling{*context.limits.rank, StopReason::rank} : useful);
@@ -81,7 +81,7 @@ ModelParts fit_features(const FitContext& context, const DesignRows& rows) {
   auto parts = climb(
       context.meter, 16, 1.7, pairs,
       [&](Index count) { return fit_on(context, rows, count, plan.can_store(2 * count)); },
-      rows.team());
+      rows.comm());
   if (parts) return std::move(*parts);
   return fit_constant(context, Method::features,
                       context.meter.interruption().value_or(pairs().limit));

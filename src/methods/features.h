@@ -1,4 +1,4 @@
-/// The features method: a linear model on random Fourier features (kernel/fourier.h), held in
+/// The features method: a linear model on random Fourier features (gram/fourier.h), held in
 /// memory where they fit and otherwise computed again in every pass.
 #pragma once
 

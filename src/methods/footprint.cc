@@ -5,9 +5,9 @@
 #include "compute/dense.h"
 #include "compute/parallel.h"
 #include "compute/resources.h"
-#include "kernel/kernels.h"
-#include "kernel/oracle.h"
-#include "kernel/strip.h"
+#include "gram/oracle.h"
+#include "gram/strip.h"
+#include "kernels/kernels.h"
 #include "solvers/box_qp.h"
 #include "solvers/newton.h"
 

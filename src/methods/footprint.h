@@ -3,7 +3,7 @@
 
 #include <mercer/options.h>
 
-#include "methods/training_set.h"
+#include "training/training_set.h"
 
 namespace mercer {
 

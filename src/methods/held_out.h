@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "losses/loss.h"
-#include "methods/training_set.h"
+#include "training/training_set.h"
 
 namespace mercer {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "data/row_algebra.h"
-#include "kernel/cross_kernel.h"
+#include "gram/cross_kernel.h"
 
 namespace mercer {
 namespace {

@@ -1,8 +1,8 @@
 /// The centres of a few of Lloyd's iterations on a sample of rows, as landmarks.
 #pragma once
 
+#include "compute/meter.h"
 #include "data/matrix_rows.h"
-#include "kernel/meter.h"
 
 namespace mercer {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "kernel/kernels.h"
+#include "kernels/kernels.h"
 #include "methods/linear_model.h"
 #include "model/model_checks.h"
 

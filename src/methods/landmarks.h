@@ -2,8 +2,8 @@
 #pragma once
 
 #include "methods/context.h"
-#include "methods/examples.h"
 #include "solvers/partial_cholesky.h"
+#include "training/examples.h"
 
 namespace mercer {
 

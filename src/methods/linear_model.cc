@@ -15,8 +15,8 @@ namespace {
 constexpr Index useful_rank = 8;
 
 /// Class pairs run at once, on a stored design. Targets take turns, and share their Hessian.
-Index at_once(const TrainingData& set, const Team& team, bool is_stored) {
-  return is_stored && set.classifies() && team.is_alone() ? std::min(set.outputs(), thread_count())
+Index at_once(const TrainingData& set, const Comm& comm, bool is_stored) {
+  return is_stored && set.classifies() && comm.is_alone() ? std::min(set.outputs(), thread_count())
                                                           : 1;
 }
 
@@ -90,13 +90,13 @@ DesignPlan::DesignPlan(const FitContext& context, const DesignRows& rows,
     : context_(context),
       examples_(rows.size()),
       free_bytes_(rows.free_bytes()),
-      team_(rows.team()),
+      comm_(rows.comm()),
       own_bytes_(std::move(own_bytes)) {}
 
 Index DesignPlan::spare_bytes(Index rank, bool is_stored) const {
   const TrainingSet& set = context_.set;
   if (rank > Index{1} << 24) return -1;
-  const Index solving = at_once(set, team_, is_stored) *
+  const Index solving = at_once(set, comm_, is_stored) *
                         (Hessian::bytes(rank) + Design::working_bytes(rank, is_stored));
   return free_bytes_ - solving - 8 * set.outputs() * rank - own_bytes_(rank) -
          (is_stored ? PartialCholesky<double>::bytes(examples_, rank) : 0);
@@ -139,12 +139,12 @@ LinearFit fit_linear(const FitContext& context, const DesignRows& rows, const De
   std::vector<Bounds> bounds(count);
   std::vector<StopReason> stops(count);
   std::vector<double> squares(count);
-  const bool takes_turns = at_once(set, rows.team(), design.is_stored()) == 1;
+  const bool takes_turns = at_once(set, rows.comm(), design.is_stored()) == 1;
   std::atomic<Index> finished = 0;
   context.meter.set_stage("solving");
   parallel_for(count, takes_turns ? count : 1, [&](Index begin, Index end) {
     Hessian hessian(design, set.problem().intercept,
-                    set.is_ridge() ? 3 * (set.classifies() ? 1 : count) : 1, rows.team());
+                    set.is_ridge() ? 3 * (set.classifies() ? 1 : count) : 1, rows.comm());
     for (Index index = begin; index < end; ++index) {
       const Output output = rows.output(index);
       const Subproblem& problem = output.problem;
@@ -166,7 +166,7 @@ LinearFit fit_linear(const FitContext& context, const DesignRows& rows, const De
           .objective = loss + dot(at.weights.data(), at.weights.data(), rank) / (2 * problem.c),
           .loss = loss,
           .lower = dual_bound(problem, at.duals, norm_bound(output, at), at.intercept).value};
-      squares[index] = rows.team().sum(dot(at.duals.data(), at.duals.data(), problem.size()));
+      squares[index] = rows.comm().sum(dot(at.duals.data(), at.duals.data(), problem.size()));
       context.meter.set_progress(static_cast<double>(++finished) / static_cast<double>(count));
     }
   });

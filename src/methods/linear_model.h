@@ -3,9 +3,9 @@
 #pragma once
 
 #include "methods/context.h"
-#include "methods/examples.h"
 #include "solvers/bounds.h"
 #include "solvers/newton.h"
+#include "training/examples.h"
 
 namespace mercer {
 
@@ -15,7 +15,7 @@ namespace mercer {
 /// The least memory in which there is any design.
 [[nodiscard]] Index least_for_design(const FitContext& context);
 
-/// The rows of a design: some examples, or all of this member's share of a team's rows.
+/// The rows of a design: some examples, or all of this rank's share of a communicator's rows.
 class DesignRows {
  public:
   /// These borrow what they are given. `free_bytes` is for the design and the Newton systems.
@@ -24,11 +24,11 @@ class DesignRows {
       : data_(data), size_(data.rows()), free_bytes_(free_bytes), allocator_(allocator) {}
 
   [[nodiscard]] const TrainingData& data() const { return data_; }
-  [[nodiscard]] const Team& team() const { return data_.team(); }
+  [[nodiscard]] const Comm& comm() const { return data_.comm(); }
   [[nodiscard]] bool are_examples() const { return examples_ != nullptr; }
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] Index free_bytes() const { return free_bytes_; }
-  /// The training rows behind the whole team's design, and those that there are.
+  /// The training rows behind the whole communicator's design, and those that there are.
   [[nodiscard]] Index used() const { return are_examples() ? examples_->row_count() : all_; }
   [[nodiscard]] Index all() const { return all_; }
   [[nodiscard]] bool is_whole() const { return used() == all_; }
@@ -58,8 +58,8 @@ class DesignPlan {
 
   /// The most features, up to `wanted`, that what is left of the limits allows.
   [[nodiscard]] Ceiling most(Ceiling wanted) const;
-  /// Whether every member can.
-  [[nodiscard]] bool can_store(Index rank) const { return !team_.any(spare_bytes(rank, true) < 0); }
+  /// Whether every rank can.
+  [[nodiscard]] bool can_store(Index rank) const { return !comm_.any(spare_bytes(rank, true) < 0); }
   /// What such a design leaves of the memory.
   [[nodiscard]] Index spare_bytes(Index rank, bool is_stored) const;
 
@@ -67,7 +67,7 @@ class DesignPlan {
   const FitContext& context_;
   Index examples_;
   Index free_bytes_;
-  Team team_;
+  Comm comm_;
   std::function<Index(Index)> own_bytes_;
 };
 
@@ -92,7 +92,7 @@ struct LinearFit {
 };
 
 /// An upper bound on vᵀKv under the true kernel, for an output's dual point. It is called once for
-/// each output, by several threads at once unless there is a team.
+/// each output, by several threads at once unless there is a communicator.
 using NormBound = std::function<double(const Output&, const LinearIterate&)>;
 
 /// The design has a row for each of `rows`.

@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "gram/cross_kernel.h"
 #include "io/text.h"
-#include "kernel/cross_kernel.h"
 #include "methods/basis.h"
 #include "methods/constant.h"
 #include "methods/kmeans.h"
 #include "methods/landmarks.h"
 #include "methods/linear_model.h"
-#include "methods/sampler.h"
 #include "model/problem.h"
+#include "training/sampler.h"
 
 namespace mercer {
 namespace {
@@ -75,8 +75,8 @@ class Nystrom {
     const bool stores = plan_.can_store(rank);
     if (stores && are_examples && rows_.are_examples()) return fit_on_factor(rank);
     std::optional<Basis> chosen;
-    if (rows_.team().leads()) chosen = is_fixed() ? fixed_basis(rank) : sampled_basis(rank);
-    const Basis basis = from_leader(std::move(chosen), rows_.team());
+    if (rows_.comm().leads()) chosen = is_fixed() ? fixed_basis(rank) : sampled_basis(rank);
+    const Basis basis = from_leader(std::move(chosen), rows_.comm());
     const MatrixView& x = rows_.data().x();
     const CrossKernel cross(set_.problem().kernel, basis.points);
     const auto compute = [&](Indices own, Lines<double> out, Meter& meter) {
@@ -207,7 +207,7 @@ class Nystrom {
       for (Index k = 0; k < output.problem.size(); ++k) {
         if (at.duals[k] != 0) beyond += std::abs(at.duals[k]) * roots[output.examples[k]];
       }
-      return dot(at.pull.data(), at.pull.data(), rank) + std::pow(rows_.team().sum(beyond), 2);
+      return dot(at.pull.data(), at.pull.data(), rank) + std::pow(rows_.comm().sum(beyond), 2);
     };
     LinearFit fit = fit_linear(context_, rows_, design, norm_bound);
 
@@ -245,7 +245,7 @@ class Nystrom {
     const std::vector<double>& all = parts.coefficients;
     const double squares = dot(all.data(), all.data(), std::ssize(all));
     const double entry = error_deviations * basis.rounding * std::sqrt(basis.triangle.order() + 1);
-    const auto rows = static_cast<double>(rows_.team().sum(rows_.size()));
+    const auto rows = static_cast<double>(rows_.comm().sum(rows_.size()));
     double mu = 0;
     for (Index target = 0; target < (set_.classifies() ? 1 : set_.outputs()); ++target) {
       mu = std::max(mu, 1 / cost_of(parts.problem, parts.training_rows, target));
@@ -278,7 +278,7 @@ class Nystrom {
 
 /// `rows_limit` is what kept it from having all the rows, if anything did.
 ModelParts climb_ranks(const FitContext& context, Nystrom& nystrom, StopReason rows_limit,
-                       const Team& team) {
+                       const Comm& comm) {
   const auto most = [&] {
     // All the landmarks that were given, or that a sample has, are still a limit on the rank.
     const Ceiling rank = nystrom.most();
@@ -286,8 +286,8 @@ ModelParts climb_ranks(const FitContext& context, Nystrom& nystrom, StopReason r
   };
   const StopReason limit = most().size == 0 ? most().limit : StopReason::budget;
   auto parts = climb(
-      context.meter, context.oracle.is_dear() ? 2 : 24, 1.7, most,
-      [&](Index rank) { return nystrom.fit(rank); }, team);
+      context.meter, context.oracle.is_expensive() ? 2 : 24, 1.7, most,
+      [&](Index rank) { return nystrom.fit(rank); }, comm);
   if (parts) return std::move(*parts);
   return fit_constant(context, Method::nystrom, context.meter.interruption().value_or(limit));
 }
@@ -308,7 +308,7 @@ ModelParts fit_nystrom(const FitContext& context) {
 
 ModelParts fit_nystrom(const FitContext& context, const DesignRows& rows) {
   Nystrom nystrom(context, context.all_rows(), &rows);
-  return climb_ranks(context, nystrom, StopReason::converged, rows.team());
+  return climb_ranks(context, nystrom, StopReason::converged, rows.comm());
 }
 
 }  // namespace mercer

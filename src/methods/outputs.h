@@ -3,9 +3,9 @@
 
 #include <functional>
 
-#include "kernel/gram.h"
-#include "methods/examples.h"
+#include "gram/gram.h"
 #include "solvers/subproblem.h"
+#include "training/examples.h"
 
 namespace mercer {
 

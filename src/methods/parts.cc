@@ -5,9 +5,9 @@
 #include <mutex>
 
 #include "compute/parallel.h"
-#include "kernel/kernels.h"
+#include "kernels/kernels.h"
 #include "methods/pool.h"
-#include "methods/sampler.h"
+#include "training/sampler.h"
 
 namespace mercer {
 

@@ -7,8 +7,8 @@
 #include "compute/dense.h"
 #include "compute/heap.h"
 #include "compute/parallel.h"
-#include "methods/sampler.h"
 #include "model/layout.h"
+#include "training/sampler.h"
 
 namespace mercer {
 namespace {
@@ -16,7 +16,8 @@ namespace {
 /// Small triangles are cut finely, as the squares along their diagonals would be much of them.
 Index step_for(const Oracle& oracle, Index rows) {
   if (rows > 1024) return Gram::triangle_step;
-  return oracle.is_dear() ? std::clamp<Index>(rows / 3, 8, Gram::triangle_step) : 1 + rows / 64;
+  return oracle.is_expensive() ? std::clamp<Index>(rows / 3, 8, Gram::triangle_step)
+                               : 1 + rows / 64;
 }
 
 /// Calls remake(i) for each line of a matrix that changes size, which replaces the line's memory.
@@ -173,10 +174,10 @@ Index Pool::least_rows() const {
 
 Index Pool::next_batch() const {
   if (!judge_.can_settle()) return std::ssize(order_);
-  const bool is_dear = context_.oracle.is_dear();
+  const bool is_expensive = context_.oracle.is_expensive();
   const Index first =
-      std::max<Index>(least_rows(), is_dear || std::ssize(order_) > 2000 ? 128 : 32);
-  return std::max(first - seen_, is_dear ? seen_ : seen_ / 2);
+      std::max<Index>(least_rows(), is_expensive || std::ssize(order_) > 2000 ? 128 : 32);
+  return std::max(first - seen_, is_expensive ? seen_ : seen_ / 2);
 }
 
 void Pool::grow(Meter& meter) {

@@ -8,7 +8,7 @@
 
 #include <memory>
 
-#include "kernel/stored_source.h"
+#include "gram/stored_source.h"
 #include "methods/exact.h"
 #include "methods/held_out.h"
 

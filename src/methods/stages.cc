@@ -29,7 +29,7 @@ Index Stages::next_rows(Index reach, const Meter& meter) const {
   if (stages_.empty()) {
     // Nothing is known yet of how long a callback takes.
     const Index first =
-        std::max<Index>(context_.oracle.is_dear() ? 16 : 256, context_.least_rows());
+        std::max<Index>(context_.oracle.is_expensive() ? 16 : 256, context_.least_rows());
     return reach <= 2 * first ? reach : first;
   }
   const auto last = static_cast<Index>(stages_.back().rows);

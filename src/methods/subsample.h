@@ -7,8 +7,8 @@
 #pragma once
 
 #include "methods/pool.h"
-#include "methods/sampler.h"
 #include "methods/stages.h"
+#include "training/sampler.h"
 
 namespace mercer {
 

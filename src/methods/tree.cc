@@ -9,7 +9,7 @@
 #include "compute/dense.h"
 #include "compute/random.h"
 #include "data/row_algebra.h"
-#include "kernel/kernels.h"
+#include "kernels/kernels.h"
 #include "losses/loss.h"
 #include "model/routing.h"
 

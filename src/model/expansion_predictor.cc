@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "compute/parallel.h"
-#include "kernel/kernels.h"
-#include "kernel/strip.h"
+#include "gram/strip.h"
+#include "kernels/kernels.h"
 
 namespace mercer {
 

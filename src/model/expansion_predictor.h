@@ -11,11 +11,11 @@
 #include <tuple>
 #include <vector>
 
-#include "kernel/cross_kernel.h"
-#include "kernel/linear.h"
-#include "kernel/meter.h"
-#include "kernel/panels.h"
-#include "kernel/points.h"
+#include "compute/meter.h"
+#include "gram/cross_kernel.h"
+#include "gram/linear.h"
+#include "gram/panels.h"
+#include "gram/points.h"
 #include "model/layout.h"
 
 namespace mercer {

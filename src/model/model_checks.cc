@@ -10,7 +10,7 @@
 #include <stdexcept>
 
 #include "data/matrix_rows.h"
-#include "kernel/kernels.h"
+#include "kernels/kernels.h"
 #include "model/layout.h"
 #include "model/probabilities.h"
 #include "model/routing.h"

@@ -4,7 +4,7 @@
 #include <deque>
 #include <optional>
 
-#include "kernel/fourier.h"
+#include "gram/fourier.h"
 #include "model/expansion_predictor.h"
 
 namespace mercer {

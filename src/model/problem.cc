@@ -6,7 +6,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "kernel/kernels.h"
+#include "kernels/kernels.h"
 #include "losses/loss.h"
 
 namespace mercer {

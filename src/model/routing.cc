@@ -7,8 +7,8 @@
 #include "compute/buffer.h"
 #include "compute/parallel.h"
 #include "data/row_algebra.h"
-#include "kernel/cross_kernel.h"
-#include "kernel/kernels.h"
+#include "gram/cross_kernel.h"
+#include "kernels/kernels.h"
 
 namespace mercer {
 

@@ -5,8 +5,8 @@
 
 #include <functional>
 
+#include "compute/meter.h"
 #include "data/matrix_rows.h"
-#include "kernel/meter.h"
 
 namespace mercer {
 

@@ -10,11 +10,11 @@
 namespace mercer::shares {
 
 void check_same_call(const TrainingData& data, const Limits& limits, const Options& options) {
-  const Team& team = data.team();
-  if (team.is_alone()) return;
+  const Comm& comm = data.comm();
+  if (comm.is_alone()) return;
   const auto require_same = [&](const char* what, const std::string& own) {
     std::string leaders = own;
-    team.broadcast(leaders);
+    comm.broadcast(leaders);
     if (own != leaders) throw std::invalid_argument(fmt::format("{} rank 0's", what));
   };
   require_same("Mercer's version or instruction set is not",
@@ -32,10 +32,10 @@ void check_same_call(const TrainingData& data, const Limits& limits, const Optio
   require_same("the method, seed, tolerance, landmarks or checkpoint are not", settings);
 }
 
-std::string describe_traffic(const Team& team) {
-  const Index collectives = team.collectives();
-  return fmt::format("{} ranks sent {} bytes in {} collectives.", team.size(),
-                     io::with_commas(team.sum(team.bytes_sent())), io::with_commas(collectives));
+std::string describe_traffic(const Comm& comm) {
+  const Index collectives = comm.collectives();
+  return fmt::format("{} ranks sent {} bytes in {} collectives.", comm.size(),
+                     io::with_commas(comm.sum(comm.bytes_sent())), io::with_commas(collectives));
 }
 
 }  // namespace mercer::shares

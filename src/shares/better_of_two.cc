@@ -14,7 +14,7 @@ namespace {
 /// runs out.
 double error_on(const Job& job, const Piece& held, const ModelParts& model) {
   const std::optional<Index> budget = job.budget_left();
-  if (!job.team.leads()) return job.team.sum(0.0);
+  if (!job.comm.leads()) return job.comm.sum(0.0);
   const TrainingSet set(held.x, {held.y, held.weights, std::ssize(job.data.targets(0))},
                         job.data.problem(), job.data.classes());
   const Judge judge(set);
@@ -36,7 +36,7 @@ double error_on(const Job& job, const Piece& held, const ModelParts& model) {
   } catch (const Interrupted&) {  // It then loses the comparison.
   }
   job.meter.refund(-meter.spent());  // Unlike a charge, this passes a deadline.
-  return job.team.sum(mean);
+  return job.comm.sum(mean);
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ ModelParts fit_better_of_two(const Job& job) {
     parts.report.reason = "Chose subsample, as the limits are too tight for a pilot.";
     return parts;
   }
-  const Piece held = deal.collect([](Index member) { return member == 0 ? 0 : -1; });
+  const Piece held = deal.collect([](Index rank) { return rank == 0 ? 0 : -1; });
 
   ModelParts sample = fit_on_sample(rest, Method::subsample, 0.25);
   const double sample_error = error_on(job, held, sample);

@@ -11,7 +11,7 @@
 #include <numeric>
 
 #include "compute/parallel.h"
-#include "kernel/kernels.h"
+#include "kernels/kernels.h"
 #include "methods/evaluation.h"
 #include "model/model_checks.h"
 #include "shares/agreement.h"
@@ -26,16 +26,16 @@ constexpr Index rows_at_once = 1 << 15;
 class PassCertifier {
  public:
   PassCertifier(const Job& job, const ModelParts& model)
-      : job_(job), data_(job.data), team_(job.team), model_(model) {}
+      : job_(job), data_(job.data), comm_(job.comm), model_(model) {}
 
   Certificate certify() {
     const bool needs_norm = !is_dual_point_ && model_.is_in_kernel_space();
     const Index support = needs_norm ? model_.support_vectors.rows() : 0;
     const Index cost = cost_of_values(model_, data_.total_rows()) + support * support;
-    if (job_.budget_left().value_or(cost) < cost) return too_dear(cost);
+    if (job_.budget_left().value_or(cost) < cost) return too_expensive(cost);
     Bounds total;
     try {
-      team_.together([&] {
+      comm_.together([&] {
         const Predictor predictor(model_, job_.bytes_to_predict(model_));
         const std::vector<SquaredNorm> outside = norms(predictor, support);
         find_values(predictor);
@@ -54,7 +54,7 @@ class PassCertifier {
   }
 
  private:
-  /// Calls visit(support vector, its row) for those that are this member's rows, as they were.
+  /// Calls visit(support vector, its row) for those that are this rank's rows, as they were.
   template <class Visitor>
   void for_each_own_vector(Visitor visit) const {
     for (const Group& group : Layout(model_).groups()) {
@@ -74,19 +74,19 @@ class PassCertifier {
     for_each_own_vector([&](Index j, Index row) {
       found += same_row(model_.support_vectors, j, data_.x(), row) ? 1 : 0;
     });
-    return team_.sum(found) == model_.support_vectors.rows();
+    return comm_.sum(found) == model_.support_vectors.rows();
   }
 
-  /// Each member takes its share of the first `count` support vectors.
+  /// Each rank takes its share of the first `count` support vectors.
   [[nodiscard]] std::vector<SquaredNorm> norms(const Predictor& predictor, Index count) const {
-    const Index first = count * team_.member() / team_.size();
-    const Index last = count * (team_.member() + 1) / team_.size();
+    const Index first = count * comm_.rank() / comm_.size();
+    const Index last = count * (comm_.rank() + 1) / comm_.size();
     std::vector<SquaredNorm> result(data_.outputs());
     if (first < last) {
       result = norm_terms(model_, predictor, model_.support_vectors, indices_between(first, last),
                           first, job_.meter);
     }
-    for (SquaredNorm& norm : result) norm = {team_.sum(norm.value), team_.sum(norm.error)};
+    for (SquaredNorm& norm : result) norm = {comm_.sum(norm.value), comm_.sum(norm.error)};
     return result;
   }
 
@@ -154,27 +154,27 @@ class PassCertifier {
     return bounds;
   }
 
-  /// At least aᵀKa, unless the budget forbids it. Each member's rows with a ≠ 0 go round the team,
-  /// some thousands at a time.
+  /// At least aᵀKa, unless the budget forbids it. Each rank's rows with a ≠ 0 go round the
+  /// communicator, some thousands at a time.
   [[nodiscard]] std::optional<double> norm_of(const Output& output,
                                               const RowVector<double>& a) const {
     WeightedRows own(output.problem.size(), job_.allocator);
     for (Index k = 0; k < output.problem.size(); ++k) own.add(output.examples[k], a[k]);
-    const std::vector<double> counts = team_.each(static_cast<double>(own.size()));
+    const std::vector<double> counts = comm_.each(static_cast<double>(own.size()));
     const double total = std::reduce(counts.begin(), counts.end());
     if (const auto left = job_.budget_left(); left && static_cast<double>(*left) < total * total)
       return std::nullopt;
     const Index step = std::clamp<Index>(job_.rows_within(0.25, 6, 0), 1, 4096);
     RowVector<double> terms(own.size(), job_.allocator);
-    for (Index member = 0; member < team_.size(); ++member) {
-      for (Index first = 0; first < static_cast<Index>(counts[member]); first += step) {
+    for (Index rank = 0; rank < comm_.size(); ++rank) {
+      for (Index first = 0; first < static_cast<Index>(counts[rank]); first += step) {
         std::string parcel;
-        if (member == team_.member()) {
+        if (rank == comm_.rank()) {
           const Index count = std::min(step, own.size() - first);
           put_values(parcel, std::span<const double>(own.weights).subspan(first, count));
           put_matrix(parcel, take_rows(data_.x(), Indices(own.rows).subspan(first, count)));
         }
-        team_.broadcast(parcel, member);
+        comm_.broadcast(parcel, rank);
         std::string_view bytes = parcel;
         Expansion part{.coefficients = take_values<double>(bytes), .intercepts = {0}};
         part.support_vectors = take_matrix(bytes);
@@ -187,12 +187,12 @@ class PassCertifier {
             .evaluate(data_.x(), own.rows, Precision::float64, job_.meter, add);
       }
     }
-    return std::max(0.0, team_.sum(std::reduce(terms.begin(), terms.end())));
+    return std::max(0.0, comm_.sum(std::reduce(terms.begin(), terms.end())));
   }
 
   const Job& job_;
   const TrainingData& data_;
-  const Team& team_;
+  const Comm& comm_;
   const ModelParts& model_;
   bool is_dual_point_ = is_on_these_rows();
   bool is_short_ = false;
@@ -206,7 +206,7 @@ Certificate certify_rows(const ModelParts& model, TrainingData data, const Limit
   check_same_call(data, limits, options);
   const Problem& problem = data.problem();
   const bool can_pass = has_formula(problem.kernel) && !problem.nu;
-  if (!data.team().is_alone() && !can_pass) {
+  if (!data.comm().is_alone() && !can_pass) {
     throw std::invalid_argument(
         "several ranks cannot certify a nu form, or a precomputed or custom kernel; one process "
         "can");
@@ -219,7 +219,7 @@ Certificate certify_rows(const ModelParts& model, TrainingData data, const Limit
         "a memory limit of {} bytes is too small: this certificate needs at least {} bytes ({}M)",
         limits.memory_bytes.value_or(0), in_memory, ceil_div(in_memory, 1 << 20)));
   }
-  if (data.team().is_alone() && !is_too_large) {
+  if (data.comm().is_alone() && !is_too_large) {
     Certificate certificate;
     with_context(TrainingSet(std::move(data)), limits, options, meter,
                  [&](const FitContext& context) {
@@ -230,7 +230,7 @@ Certificate certify_rows(const ModelParts& model, TrainingData data, const Limit
   if (auto excuse = without_gap(model, is_semidefinite(problem.kernel))) return *excuse;
   meter.set_stage("certifying");
   Certificate certificate = PassCertifier({data, limits, options, meter}, model).certify();
-  certificate.kernel_evaluations = data.team().sum(meter.spent());
+  certificate.kernel_evaluations = data.comm().sum(meter.spent());
   return certificate;
 }
 
@@ -242,7 +242,7 @@ namespace mercer {
 Certificate certify(const Model& model, const MatrixView& x, const Targets& y,
                     std::optional<Index> budget, const Execution& execution) {
   const Limits limits{.evaluations = budget, .memory_bytes = execution.memory_bytes};
-  const Team team(execution.communicator);
+  const Comm comm(execution.communicator);
   Certificate certificate;
   const auto work = [&] {
     check_limits(limits);
@@ -258,10 +258,10 @@ Certificate certify(const Model& model, const MatrixView& x, const Targets& y,
     check_rows_to_predict(model, x);
     Meter meter(limits, execution);
     certificate = shares::certify_rows(
-        model.parts(), {x, y, model.problem(), model.classes(), team}, limits, meter);
+        model.parts(), {x, y, model.problem(), model.classes(), comm}, limits, meter);
     if (meter.interruption()) throw Cancelled();
   };
-  team.together([&] { with_threads(execution.threads, work); });
+  comm.together([&] { with_threads(execution.threads, work); });
   return certificate;
 }
 

@@ -21,7 +21,7 @@ std::uint64_t fingerprint_of(const TrainingData& data, const Options& options) {
   const auto [epsilon, tau] = parameters(problem.loss);
   add(fmt::format("{} {} {} {} {} {} {} {} {}", name(problem.kernel), name(problem.loss),
                   name(options.method), name(options.landmarks.rule), options.seed,
-                  problem.intercept, data.classifies(), data.team().size(), data.x().columns()));
+                  problem.intercept, data.classifies(), data.comm().size(), data.x().columns()));
   add(std::array{gamma, coef0, degree, epsilon, tau, problem.lambda.value_or(-1),
                  problem.c.value_or(-1), problem.radius.value_or(-1), problem.nu.value_or(-1),
                  options.tolerance.value_or(-1),
@@ -39,8 +39,8 @@ std::uint64_t fingerprint_of(const TrainingData& data, const Options& options) {
 
 }  // namespace
 
-std::string checkpoint_path(const std::string& path, Index member) {
-  return member == 0 ? path : fmt::format("{}.{}", path, member);
+std::string checkpoint_path(const std::string& path, Index rank) {
+  return rank == 0 ? path : fmt::format("{}.{}", path, rank);
 }
 
 Journal open_checkpoint(const TrainingData& data, const Options& options) {
@@ -48,9 +48,9 @@ Journal open_checkpoint(const TrainingData& data, const Options& options) {
   // The leader goes first, so that the others make no file if its own is refused.
   Journal journal;
   for (const bool is_leaders_turn : {true, false}) {
-    data.team().together([&] {
-      if (data.team().leads() != is_leaders_turn) return;
-      journal = {{checkpoint_path(options.checkpoint.path, data.team().member()),
+    data.comm().together([&] {
+      if (data.comm().leads() != is_leaders_turn) return;
+      journal = {{checkpoint_path(options.checkpoint.path, data.comm().rank()),
                   options.checkpoint.seconds},
                  fingerprint_of(data, options)};
     });
@@ -58,13 +58,13 @@ Journal open_checkpoint(const TrainingData& data, const Options& options) {
   return journal;
 }
 
-void remark_on_checkpoint(const Journal& journal, const Team& team, Report& report) {
+void remark_on_checkpoint(const Journal& journal, const Comm& comm, Report& report) {
   if (!journal) return;
-  if (const Index used = team.sum(journal.records_used()); used > 0) {
+  if (const Index used = comm.sum(journal.records_used()); used > 0) {
     report.notes.push_back(
         fmt::format("Went on from {} of the checkpoint.", io::count_of(used, "record")));
   }
-  for (const std::string& failure : team.to_all(journal.failure().value_or(""))) {
+  for (const std::string& failure : comm.to_all(journal.failure().value_or(""))) {
     if (failure.empty()) continue;
     report.warnings.push_back(fmt::format("The checkpoint is out of date: {}.", failure));
     break;

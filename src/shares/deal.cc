@@ -33,7 +33,7 @@ Deal::Deal(const TrainingData& data, Index groups, const std::function<Index(Ind
     totals_[2 * group] += 1;
     totals_[2 * group + 1] += static_cast<double>(bytes);
   });
-  data.team().add_up(totals_);
+  data.comm().add_up(totals_);
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   records_.reserve(starts_.back());
   // Growing it in steps lets a deadline in.
@@ -58,27 +58,27 @@ Deal::Deal(const TrainingData& data, Index groups, const std::function<Index(Ind
 }
 
 Piece Deal::collect(const std::function<Index(Index)>& group_for) const {
-  const Team& team = data_.team();
-  // Sorted data may leave one member with every group's rows, so they go a slice at a time.
-  const Index slice = std::max<Index>(1 << 16, (Index{8} << 20) / team.size());
+  const Comm& comm = data_.comm();
+  // Sorted data may leave one rank with every group's rows, so they go a slice at a time.
+  const Index slice = std::max<Index>(1 << 16, (Index{8} << 20) / comm.size());
   const auto records_of = [&](Index group) {
     if (group < 0) return std::string_view();
     return std::string_view(records_.data(), records_.size())
         .substr(starts_[group], starts_[group + 1] - starts_[group]);
   };
-  const Index own = group_for(team.member());
-  std::vector<std::string> received(team.size());
-  for (std::size_t from = 0; !team.is_alone(); from += slice) {
-    std::vector<std::string> parcels(team.size());
+  const Index own = group_for(comm.rank());
+  std::vector<std::string> received(comm.size());
+  for (std::size_t from = 0; !comm.is_alone(); from += slice) {
+    std::vector<std::string> parcels(comm.size());
     bool has_any = false;
-    for (Index k = 0; k < team.size(); ++k) {
-      const std::string_view all = records_of(k == team.member() ? -1 : group_for(k));
+    for (Index k = 0; k < comm.size(); ++k) {
+      const std::string_view all = records_of(k == comm.rank() ? -1 : group_for(k));
       parcels[k] = all.substr(std::min(from, all.size()), slice);
       has_any = has_any || !parcels[k].empty();
     }
-    if (!team.any(has_any)) break;
-    parcels = team.exchange(std::move(parcels));
-    for (Index k = 0; k < team.size(); ++k) received[k] += parcels[k];
+    if (!comm.any(has_any)) break;
+    parcels = comm.exchange(std::move(parcels));
+    for (Index k = 0; k < comm.size(); ++k) received[k] += parcels[k];
   }
 
   const Index count = own < 0 ? 0 : rows(own);
@@ -88,9 +88,9 @@ Piece Deal::collect(const std::function<Index(Index)>& group_for) const {
   piece.rows.reserve(count);
   piece.weights.reserve(count);
   piece.y.reserve(count * (head.size() - 2));
-  for (Index k = 0; k < team.size(); ++k) {
+  for (Index k = 0; k < comm.size(); ++k) {
     const std::string theirs = std::move(received[k]);
-    for (std::string_view bytes = k == team.member() ? records_of(own) : theirs; !bytes.empty();) {
+    for (std::string_view bytes = k == comm.rank() ? records_of(own) : theirs; !bytes.empty();) {
       std::memcpy(head.data(), bytes.data(), 8 * head.size());
       bytes.remove_prefix(8 * head.size());
       piece.rows.push_back(static_cast<Index>(head[0]));

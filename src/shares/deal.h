@@ -1,9 +1,9 @@
-/// Sorts a team's rows into groups, each small enough for one member to hold.
+/// Sorts a communicator's rows into groups, each small enough for one rank to hold.
 #pragma once
 
+#include "compute/meter.h"
 #include "data/matrix_builder.h"
-#include "kernel/meter.h"
-#include "methods/training_data.h"
+#include "training/training_data.h"
 
 namespace mercer::shares {
 
@@ -12,7 +12,7 @@ struct Piece {
   Matrix x;
   std::vector<double> y;
   std::vector<double> weights;  ///< As they were given.
-  std::vector<Index> rows;      ///< Their numbers among all the team's.
+  std::vector<Index> rows;      ///< Their numbers among all the communicator's.
 
   [[nodiscard]] Index size() const { return std::ssize(rows); }
   [[nodiscard]] Index bytes() const { return matrix_bytes(x) + 8 * std::ssize(y) + 16 * size(); }
@@ -21,14 +21,14 @@ struct Piece {
 /// One pass copies each row to its group's place, so that no group has to search all the data.
 class Deal {
  public:
-  /// `group_of` gives one of this member's rows a group, or −1 for none, and is asked twice.
+  /// `group_of` gives one of this rank's rows a group, or −1 for none, and is asked twice.
   /// Throws Interrupted.
   Deal(const TrainingData& data, Index groups, const std::function<Index(Index)>& group_of,
        RowAllocator<char> allocator, Meter& meter);
 
-  /// Over the whole team.
+  /// Over the whole communicator.
   [[nodiscard]] Index rows(Index group) const { return static_cast<Index>(totals_[2 * group]); }
-  /// Gives each member the group that `group_for` names for it, or nothing for −1.
+  /// Gives each rank the group that `group_for` names for it, or nothing for −1.
   [[nodiscard]] Piece collect(const std::function<Index(Index)>& group_for) const;
 
  private:

@@ -61,21 +61,21 @@ std::optional<ModelParts> fit_all(const Job& job, Method method) {
         std::min<Index>(job.limits.rank.value_or(32), job.allocator.spills ? 32 : 8);
     const DesignPlan plan(context, rows, [](Index) { return 0; });
     is_worthwhile =
-        is_given || job.options.certified || agreed(job.team, plan.most({useful})).size == useful;
+        is_given || job.options.certified || agreed(job.comm, plan.most({useful})).size == useful;
     if (!is_worthwhile) return ModelParts{};
     return method == Method::nystrom ? fit_nystrom(context, rows) : fit_features(context, rows);
   });
   if (!is_worthwhile) return std::nullopt;
   if (parts.report.rows_used ==
-      0) {  // It is the sample's constant, and perhaps another member's doing.
-    const bool is_cancelled = job.team.any(job.meter.interruption() == StopReason::cancelled);
-    const bool is_late = job.team.any(parts.report.stop_reason == StopReason::time_limit);
+      0) {  // It is the sample's constant, and perhaps another rank's doing.
+    const bool is_cancelled = job.comm.any(job.meter.interruption() == StopReason::cancelled);
+    const bool is_late = job.comm.any(parts.report.stop_reason == StopReason::time_limit);
     parts = fit_last_resort(job, method,
                             is_cancelled ? StopReason::cancelled
                             : is_late    ? StopReason::time_limit
                                          : parts.report.stop_reason);
   }
-  return job.spread(job.team.leads() ? std::optional(std::move(parts)) : std::nullopt);
+  return job.spread(job.comm.leads() ? std::optional(std::move(parts)) : std::nullopt);
 }
 
 }  // namespace

@@ -3,13 +3,13 @@
 #include "methods/constant.h"
 #include "methods/stages.h"
 #include "shares/methods.h"
-#include "shares/team_kernel.h"
+#include "shares/sharded_kernel.h"
 
 namespace mercer::shares {
 namespace {
 
-/// Calls `work` on the leader alone, with a context of all the team's targets and weights. In the
-/// place of its features, each row has its number.
+/// Calls `work` on the leader alone, with a context of all the communicator's targets and weights.
+/// In the place of its features, each row has its number.
 void lead(const Job& job, const SourceMaker& maker,
           const std::function<void(const FitContext&)>& work) {
   const TrainingData& data = job.data;
@@ -18,8 +18,8 @@ void lead(const Job& job, const SourceMaker& maker,
   std::string own;
   put_values<double>(own, data.given_targets().values);
   put_values<double>(own, weights);
-  std::vector<std::string> all = job.team.to_leader(std::move(own));
-  if (!job.team.leads()) return;
+  std::vector<std::string> all = job.comm.to_leader(std::move(own));
+  if (!job.comm.leads()) return;
 
   std::vector<double> y;
   weights.clear();
@@ -45,14 +45,14 @@ bool allows_exact(const Job& job) {
   lead(job, {}, [&](const FitContext& context) {
     allows = Stages(context).reach(context.meter).limit == StopReason::converged;
   });
-  return job.team.any(allows);
+  return job.comm.any(allows);
 }
 
 ModelParts fit_exactly(const Job& job) {
   const Matrix sample = job.sample(std::min<Index>(2048, job.piece_rows()), true).x;
-  std::optional<TeamKernel> kernel;
+  std::optional<ShardedKernel> kernel;
   try {
-    job.team.together([&] { kernel.emplace(job.data, sample, job.meter); });
+    job.comm.together([&] { kernel.emplace(job.data, sample, job.meter); });
   } catch (const Interrupted& interruption) {
     return fit_last_resort(job, Method::exact, interruption.reason);
   }
@@ -65,7 +65,7 @@ ModelParts fit_exactly(const Job& job) {
     parts->support_vectors = kernel->fetch(parts->support);
     kernel->dismiss();
   });
-  if (!job.team.leads()) kernel->serve(job.meter);
+  if (!job.comm.leads()) kernel->serve(job.meter);
   return job.spread(std::move(parts));
 }
 

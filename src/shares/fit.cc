@@ -7,11 +7,11 @@
 #include "compute/buffer.h"
 #include "compute/parallel.h"
 #include "io/text.h"
-#include "kernel/kernels.h"
-#include "learners/learners.h"
+#include "kernels/kernels.h"
 #include "methods/calibrator.h"
 #include "methods/features.h"
 #include "methods/landmarks.h"
+#include "methods/learners/learners.h"
 #include "shares/agreement.h"
 #include "shares/checkpoint.h"
 #include "shares/methods.h"
@@ -67,7 +67,7 @@ bool needs_streaming(const TrainingData& data, const Limits& limits, const Optio
 
 bool needs_job(const TrainingData& data, const Limits& limits, const Options& options) {
   const char* obstacle = beyond_a_job(data, limits, options);
-  if (!data.team().is_alone()) {
+  if (!data.comm().is_alone()) {
     if (obstacle == nullptr) return true;
     throw std::invalid_argument(
         fmt::format("several ranks cannot serve {}; one process can", obstacle));
@@ -97,7 +97,7 @@ ModelParts run(const Job& job) {
                      fit_design(job, method == Method::features ? method : Method::nystrom));
   }
   if (method == Method::exact || !has_limit(job.limits) ||
-      (!job.team.is_alone() && !job.limits.seconds && allows_exact(job))) {
+      (!job.comm.is_alone() && !job.limits.seconds && allows_exact(job))) {
     return explained("Chose exact, as the limits allow it.", job, fit_exactly(job));
   }
   if (method == Method::cells || method == Method::average) {
@@ -125,7 +125,7 @@ ModelParts fit_rows(const TrainingData& data, const Limits& given, const Options
     const auto work = [&](const FitContext& context) { parts = fit_within(context); };
     with_context(TrainingSet(data), limits, options, meter, work, journal);
   }
-  remark_on_checkpoint(journal, data.team(), parts.report);
+  remark_on_checkpoint(journal, data.comm(), parts.report);
   return parts;
 }
 
@@ -144,23 +144,23 @@ namespace mercer {
 
 FitResult fit(const MatrixView& x, const Targets& y, const Problem& problem, const Limits& limits,
               const Options& options) {
-  const Team team(options.communicator);
+  const Comm comm(options.communicator);
   std::optional<Model> model;
   const auto work = [&] {
     Meter meter(limits, {options.threads, options.cancel, options.progress});
-    const TrainingData data(x, y, problem, {}, team);
+    const TrainingData data(x, y, problem, {}, comm);
     check_request(problem, limits, options);
     ModelParts parts = shares::fit_rows(data, limits, options, meter);
     shares::add_own_probabilities(parts);
     Report& report = parts.report;
     explain_outcome(data, options, report);
-    report.kernel_evaluations = team.sum(meter.spent());
-    report.seconds = team.most(meter.seconds());
-    if (!team.is_alone()) report.notes.push_back(shares::describe_traffic(team));
+    report.kernel_evaluations = comm.sum(meter.spent());
+    report.seconds = comm.most(meter.seconds());
+    if (!comm.is_alone()) report.notes.push_back(shares::describe_traffic(comm));
     rule_out_weightless_classes(data, parts.calibration);
     model.emplace(std::move(parts));
   };
-  team.together([&] { with_threads(options.threads, work); });
+  comm.together([&] { with_threads(options.threads, work); });
   return {*model, model->parts().report};
 }
 

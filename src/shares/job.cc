@@ -30,10 +30,10 @@ Job::Job(const TrainingData& whole, const Limits& own_limits, const Options& own
       meter(own_meter),
       journal(std::move(own_journal)),
       memory(static_cast<Index>(
-          team.least(static_cast<double>(limits.memory_bytes.value_or(default_memory()))))),
-      row_bytes_(ceil_div(team.sum(matrix_bytes(data.x())), data.total_rows())) {
+          comm.least(static_cast<double>(limits.memory_bytes.value_or(default_memory()))))),
+      row_bytes_(ceil_div(comm.sum(matrix_bytes(data.x())), data.total_rows())) {
   const Index bytes = data.rows() * (state_per_row + row_bytes_);
-  allocator.spills = limits.memory_bytes && team.any(bytes > memory / 4);
+  allocator.spills = limits.memory_bytes && comm.any(bytes > memory / 4);
 }
 
 bool Job::is_held_out(Index row) const {
@@ -42,7 +42,7 @@ bool Job::is_held_out(Index row) const {
 
 std::optional<Index> Job::budget_left() const {
   if (!limits.evaluations) return std::nullopt;
-  return *limits.evaluations - team.sum(meter.spent());
+  return *limits.evaluations - comm.sum(meter.spent());
 }
 
 Index Job::rows_within(double share, Index copies, Index bytes) const {
@@ -77,7 +77,7 @@ Piece Job::sample(Index count, bool for_all) const {
   for (Index row = data.rows() - 1; row >= 0; --row) {
     if (uses(row)) firsts[data.find_class(row)] = static_cast<double>(data.first_row() + row);
   }
-  for (double& first : firsts) first = team.least(first);
+  for (double& first : firsts) first = comm.least(first);
   const auto group_of = [&](Index row) {
     const Index number = data.first_row() + row;
     const bool is_drawn = lot_of(number, options.seed) < chance ||
@@ -85,8 +85,8 @@ Piece Job::sample(Index count, bool for_all) const {
     return is_drawn && uses(row) ? 0 : -1;
   };
   Meter unhurried;  // Even a constant needs it.
-  return Deal(data, 1, group_of, allocator, unhurried).collect([&](Index member) {
-    return for_all || member == 0 ? 0 : -1;
+  return Deal(data, 1, group_of, allocator, unhurried).collect([&](Index rank) {
+    return for_all || rank == 0 ? 0 : -1;
   });
 }
 
@@ -121,9 +121,9 @@ ModelParts Job::fit(Piece piece, const Terms& terms,
 }
 
 ModelParts Job::spread(std::optional<ModelParts> own, Index from) const {
-  if (team.is_alone()) return std::move(own.value());
+  if (comm.is_alone()) return std::move(own.value());
   std::string bytes = own ? to_bytes(Model(*own)) : "";
-  team.broadcast(bytes, from);
+  comm.broadcast(bytes, from);
   if (own) return std::move(*own);
   return from_bytes(bytes).parts();
 }
@@ -137,7 +137,7 @@ std::optional<StopReason> fit_groups(const Job& job, Index groups,
                                      const std::function<Index(Index)>& group_of,
                                      const std::function<ModelParts(Piece, Job::Terms)>& fit_group,
                                      const std::function<void(Index, Index, ModelParts)>& take) {
-  const Team& team = job.team;
+  const Comm& comm = job.comm;
   const auto run = [&] {
     job.meter.set_stage("dealing the rows");
     const Deal deal(job.data, groups, group_of, job.allocator, job.meter);
@@ -146,15 +146,15 @@ std::optional<StopReason> fit_groups(const Job& job, Index groups,
     double rows_left = 0;
     for (const Index group : order) rows_left += static_cast<double>(deal.rows(group));
     Index kept_bytes = 0;  // The coefficients so far.
-    for (Index first = 0; first < std::ssize(order); first += team.size()) {
+    for (Index first = 0; first < std::ssize(order); first += comm.size()) {
       job.meter.check();
-      const Index count = std::min(team.size(), std::ssize(order) - first);
+      const Index count = std::min(comm.size(), std::ssize(order) - first);
       const std::optional<Index> budget = job.budget_left();
       Piece piece = deal.collect([&](Index k) { return k < count ? order[first + k] : -1; });
       std::optional<ModelParts> own;
       if (piece.size() > 0) {
         // A little time is kept back for putting the model together.
-        const auto rounds = static_cast<double>(ceil_div(std::ssize(order) - first, team.size()));
+        const auto rounds = static_cast<double>(ceil_div(std::ssize(order) - first, comm.size()));
         Job::Terms terms{job.options.method, budget, 0.92 / rounds, kept_bytes};
         if (budget) {
           const double share = static_cast<double>(piece.size()) / rows_left;
@@ -164,8 +164,7 @@ std::optional<StopReason> fit_groups(const Job& job, Index groups,
         own = fit_group(std::move(piece), terms);
       }
       for (Index k = 0; k < count; ++k) {
-        ModelParts parts =
-            job.spread(k == team.member() ? std::exchange(own, {}) : std::nullopt, k);
+        ModelParts parts = job.spread(k == comm.rank() ? std::exchange(own, {}) : std::nullopt, k);
         kept_bytes += 8 * std::ssize(parts.support) + 8 * std::ssize(parts.coefficients);
         for (const Expansion& cell : parts.partition.cells) {
           kept_bytes += 8 * std::ssize(cell.support) + 8 * std::ssize(cell.coefficients) + 512;
@@ -177,7 +176,7 @@ std::optional<StopReason> fit_groups(const Job& job, Index groups,
     }
   };
   try {
-    team.together(run);
+    comm.together(run);
   } catch (const Interrupted& interruption) {
     return interruption.reason;
   }

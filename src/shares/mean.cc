@@ -45,7 +45,7 @@ void add_expansions(const Job& job, std::vector<ModelParts>& parts, Expansion& s
 ModelParts fit_mean(const Job& job) {
   const TrainingData& data = job.data;
   const Index groups =
-      round_up(ceil_div(21 * job.all_rows() / 20, job.piece_rows()), job.team.size());
+      round_up(ceil_div(21 * job.all_rows() / 20, job.piece_rows()), job.comm.size());
   const auto group_of = [&](Index row) -> Index {
     if (!job.uses(row)) return -1;
     return static_cast<Index>(lot_of(data.first_row() + row, job.options.seed) *

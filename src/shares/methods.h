@@ -1,11 +1,11 @@
-/// The methods, for a Job. Every member gets the same model.
+/// The methods, for a Job. Every rank gets the same model.
 #pragma once
 
 #include "shares/job.h"
 
 namespace mercer::shares {
 
-/// The leader runs the solver, and each member computes the entries of its own rows.
+/// The leader runs the solver, and each rank computes the entries of its own rows.
 [[nodiscard]] ModelParts fit_exactly(const Job& job);
 /// Whether the budget, the rank and the leader's memory allow that.
 [[nodiscard]] bool allows_exact(const Job& job);
@@ -16,7 +16,7 @@ namespace mercer::shares {
 /// The best constant for a sample, when that limit has left no room for the method.
 [[nodiscard]] ModelParts fit_last_resort(const Job& job, Method method, StopReason limit);
 
-/// Nyström's method or random features: Newton's method over the whole team's rows.
+/// Nyström's method or random features: Newton's method over the whole communicator's rows.
 [[nodiscard]] ModelParts fit_design(const Job& job, Method method);
 
 /// A sample's tree cuts space into regions, each of which is a piece that gets its own cells.

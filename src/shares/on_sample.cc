@@ -26,7 +26,7 @@ ModelParts fit_on_sample(const Job& job, Method method, double share) {
     rows.cap(enough + static_cast<Index>(reach), StopReason::time_limit);
   }
   Piece piece = job.sample(rows.size, false);
-  if (!job.team.leads()) return job.spread({});
+  if (!job.comm.leads()) return job.spread({});
 
   const Index count = piece.size();
   const double ratio = static_cast<double>(job.all_rows()) / static_cast<double>(count);

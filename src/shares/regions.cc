@@ -5,24 +5,24 @@
 
 #include "compute/buffer.h"
 #include "io/text.h"
-#include "kernel/kernels.h"
+#include "kernels/kernels.h"
 #include "methods/constant.h"
 #include "methods/parts.h"
-#include "methods/sampler.h"
 #include "methods/tree.h"
 #include "model/routing.h"
 #include "shares/methods.h"
+#include "training/sampler.h"
 
 namespace mercer::shares {
 namespace {
 
-/// Median splits make a power of two. Many small ones even out a team of any other size.
+/// Median splits make a power of two. Many small ones even out a communicator of any other size.
 Index region_count(const Job& job) {
-  const auto members = static_cast<std::uint64_t>(job.team.size());
+  const auto ranks = static_cast<std::uint64_t>(job.comm.size());
   const auto by_memory =
       static_cast<std::uint64_t>(ceil_div(5 * job.all_rows() / 4, job.piece_rows()));
   return static_cast<Index>(
-      std::bit_ceil(std::max(by_memory, std::has_single_bit(members) ? members : 4 * members)));
+      std::bit_ceil(std::max(by_memory, std::has_single_bit(ranks) ? ranks : 4 * ranks)));
 }
 
 /// A model whose cells are the regions, each with its sample's best constant.
@@ -30,7 +30,7 @@ ModelParts find_regions(const Job& job) {
   const Index count = region_count(job);
   Piece piece = job.sample(std::min(std::max<Index>(8192, 256 * count), job.piece_rows()), false);
   std::optional<Index> budget = job.budget_left();
-  if (!job.team.leads()) return job.spread({});
+  if (!job.comm.leads()) return job.spread({});
   if (budget) *budget /= 8;
   return job.spread(
       job.fit(std::move(piece), {Method::cells, budget}, [&](const FitContext& context) {
@@ -65,7 +65,7 @@ RowVector<std::int32_t> place_rows(const Job& job, Partition regions) {
             }
           });
   }
-  job.team.add_up(counts);
+  job.comm.add_up(counts);
   const auto most = static_cast<double>(job.piece_rows());
   for (Index row = 0; row < data.rows(); ++row) {
     if (places[row] < 0 || counts[places[row]] <= most) continue;
@@ -120,7 +120,7 @@ ModelParts fit_regions(const Job& job) {
   ModelParts whole = find_regions(job);
   RowVector<std::int32_t> places;
   try {
-    job.team.together([&] { places = place_rows(job, whole.partition); });
+    job.comm.together([&] { places = place_rows(job, whole.partition); });
   } catch (const Interrupted& interruption) {
     return fit_last_resort(job, Method::cells, interruption.reason);
   }

@@ -9,7 +9,7 @@
 
 #include <vector>
 
-#include "kernel/gram.h"
+#include "gram/gram.h"
 #include "solvers/survey.h"
 #include "solvers/values.h"
 

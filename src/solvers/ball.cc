@@ -35,7 +35,7 @@ double guess_c(const Subproblem& problem) {
   const double weight = problem.total_weight();
   const double spread = problem.spread();
   const double pull = problem.loss.dual(1).curvature == 0 || spread == 0 ? 1 : spread;
-  const Index rows = problem.team.sum(problem.size());
+  const Index rows = problem.comm.sum(problem.size());
   return problem.radius / (pull * std::max(weight, 1e-100) / std::sqrt(rows + 1));
 }
 

@@ -37,10 +37,10 @@ class DualRay {
       }
     }
     std::array sums{offset_, linear_, linear_size_, curved_};
-    problem.team.add_up(sums);
+    problem.comm.add_up(sums);
     std::tie(offset_, linear_, linear_size_, curved_) = std::tuple_cat(sums);
-    least_ = problem.team.most(least_);
-    most_ = problem.team.least(most_);
+    least_ = problem.comm.most(least_);
+    most_ = problem.comm.least(most_);
   }
 
   [[nodiscard]] DualBound best() const {
@@ -53,10 +53,10 @@ class DualRay {
       const double term = problem_.weights[i] * curve_->value(share(i, theta));
       curves = {curves[0] + term, curves[1] + std::abs(term)};
     }
-    problem_.team.add_up(curves);
+    problem_.comm.add_up(curves);
     const double value = offset_ + theta * (linear_ - theta * curved_) - h(theta * length_);
     const double size = offset_ + theta * (linear_size_ + theta * curved_) + h(theta * length_);
-    const Index rows = problem_.team.sum(problem_.size());
+    const Index rows = problem_.comm.sum(problem_.size());
     return {value + curves[0] - summation_error(rows, size + curves[1]), theta};
   }
 
@@ -91,7 +91,7 @@ class DualRay {
         sum += {-std::abs(a_[i]) * curve_->slope(s),
                 a_[i] * a_[i] / problem_.weights[i] * curve_->bend(s)};
       }
-      return sum_over(problem_.team, sum) +=
+      return sum_over(problem_.comm, sum) +=
              {r * length_ - linear_, r < problem_.radius ? problem_.c * length_ * length_ : 0,
               linear_size_};
     };
@@ -115,7 +115,7 @@ IterateView view_of(const Iterate& iterate) {
           iterate.left_out};
 }
 
-SquaredNorm squared_norm(const Team& team, const IterateView& iterate, double deviations) {
+SquaredNorm squared_norm(const Comm& comm, const IterateView& iterate, double deviations) {
   double sum = 0;
   double size = 0;
   double variance = 0;
@@ -128,7 +128,7 @@ SquaredNorm squared_norm(const Team& team, const IterateView& iterate, double de
     left_out += std::abs(a) * iterate.left_out;
   }
   std::array sums{sum, size, variance, left_out, static_cast<double>(iterate.values.size())};
-  team.add_up(sums);
+  comm.add_up(sums);
   // An entry's error enters twice, as (i, j) and as (j, i).
   return {sums[0], deviations * std::sqrt(2 * sums[2]) + sums[3] +
                        summation_error(static_cast<Index>(sums[4]), sums[1])};
@@ -167,7 +167,7 @@ Bounds bounds_of(const Subproblem& problem, const Iterate& iterate, double devia
 
 Bounds plain_bounds(const Subproblem& problem, const IterateView& iterate, double deviations,
                     SquaredNorm outside) {
-  const SquaredNorm norm = squared_norm(problem.team, iterate, deviations);
+  const SquaredNorm norm = squared_norm(problem.comm, iterate, deviations);
   const DualBound dual = dual_bound(problem, iterate.coefficients, norm.most(), iterate.intercept);
   const double mu = 1 / problem.c;
   const double nu = std::isfinite(problem.radius) ? dual.multiple : mu;
@@ -191,13 +191,13 @@ Bounds plain_bounds(const Subproblem& problem, const IterateView& iterate, doubl
     slack_error += std::max({0.0, rise(error), rise(-error)});
   }
   std::array sums{loss, size, slack_error};
-  problem.team.add_up(sums);
+  problem.comm.add_up(sums);
   std::tie(loss, size, slack_error) = std::tuple_cat(sums);
   return {.objective = loss + mu * (norm.value + outside.value) / 2,
           .loss = loss,
           .lower = dual.value,
           .allowance = slack_error + std::abs(nu - mu / 2) * norm.error + mu * outside.error / 2 +
-                       summation_error(problem.team.sum(problem.size()), size)};
+                       summation_error(problem.comm.sum(problem.size()), size)};
 }
 
 double dual_objective(const Subproblem& problem, const Iterate& iterate) {

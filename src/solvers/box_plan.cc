@@ -37,7 +37,7 @@ BoxPlan::BoxPlan(Gram& gram, const SolverSettings& settings, Precision precision
       largest_set_(std::min(rows_, largest_set_within(settings.memory_bytes, precision))),
       has_cache_(!gram.traits().has_cheap_products) {
   Index spare = std::max<Index>(0, settings.memory_bytes - block_bytes(largest_set_, precision));
-  if (gram.meter().evaluations_left() || gram.traits().is_dear) {
+  if (gram.meter().evaluations_left() || gram.traits().is_expensive) {
     gram.cache_columns(spare - spare / 12, precision);  // The rest is for gaps in the heap.
     return;
   }

@@ -1,7 +1,7 @@
 /// How the box solver spends its memory, and how large and how thorough its rounds are.
 #pragma once
 
-#include "kernel/gram.h"
+#include "gram/gram.h"
 #include "solvers/subproblem.h"
 
 namespace mercer {

@@ -12,7 +12,7 @@
 /// Cost       O(rows) memory, besides the block, and the operator's cache and copies.
 #pragma once
 
-#include "kernel/gram.h"
+#include "gram/gram.h"
 #include "solvers/subproblem.h"
 
 namespace mercer {

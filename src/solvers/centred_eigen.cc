@@ -7,7 +7,7 @@
 #include "compute/dense.h"
 #include "compute/parallel.h"
 #include "compute/symmetric_eigen.h"
-#include "kernel/kernels.h"
+#include "kernels/kernels.h"
 
 namespace mercer {
 namespace {

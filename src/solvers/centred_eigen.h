@@ -6,7 +6,7 @@
 
 #include "compute/dense_matrix.h"
 #include "compute/random.h"
-#include "kernel/gram.h"
+#include "gram/gram.h"
 
 namespace mercer {
 

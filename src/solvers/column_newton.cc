@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "compute/vectors.h"
-#include "kernel/rounding.h"
+#include "kernels/rounding.h"
 #include "solvers/column_factor.h"
 #include "solvers/newton.h"
 

@@ -6,7 +6,7 @@
 /// Cost      Some tens of steps, each of rows·columns² flops and a few evaluations for each row.
 #pragma once
 
-#include "kernel/meter.h"
+#include "compute/meter.h"
 #include "solvers/column_weights.h"
 
 namespace mercer {

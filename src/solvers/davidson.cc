@@ -5,7 +5,7 @@
 
 #include "compute/dense.h"
 #include "compute/symmetric_eigen.h"
-#include "kernel/many_products.h"
+#include "gram/many_products.h"
 
 namespace mercer {
 namespace {

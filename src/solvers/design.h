@@ -6,8 +6,8 @@
 #include <span>
 
 #include "compute/dense.h"
-#include "kernel/meter.h"
-#include "kernel/source.h"
+#include "compute/meter.h"
+#include "gram/source.h"
 
 namespace mercer {
 

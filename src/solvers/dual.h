@@ -1,7 +1,7 @@
 /// Any subproblem on the true kernel: hands it to the solver for its loss, within its ball.
 #pragma once
 
-#include "kernel/gram.h"
+#include "gram/gram.h"
 #include "solvers/subproblem.h"
 
 namespace mercer {

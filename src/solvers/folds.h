@@ -5,7 +5,7 @@
 /// the variables that then move are computed: no fold pays for finding the support vectors again.
 #pragma once
 
-#include "kernel/gram.h"
+#include "gram/gram.h"
 #include "solvers/subproblem.h"
 
 namespace mercer {

@@ -42,16 +42,16 @@ Index Hessian::bytes(Index rank) {
 }
 
 void Hessian::assign(WeightedRows curvatures, double mu, Meter& meter) {
-  if (!team_.any(mu != mu_ || curvatures != curvatures_)) return;
+  if (!comm_.any(mu != mu_ || curvatures != curvatures_)) return;
   mu_ = -1;
   curvatures_ = std::move(curvatures);
   const Index rank = design_.rank();
   // The dozen passes of a solve cost as much as forming H at a rank of 300.
   const Index wanted = sample_per_feature_ * rank;
-  is_sampled_ = rank > 300 * uses_ && team_.sum(curvatures_.size()) > 3 * wanted &&
+  is_sampled_ = rank > 300 * uses_ && comm_.sum(curvatures_.size()) > 3 * wanted &&
                 (design_.is_stored() || !meter.evaluations_left());
   form(is_sampled_
-           ? sample_of(curvatures_, team_.sum(curvatures_.total()) / static_cast<double>(wanted))
+           ? sample_of(curvatures_, comm_.sum(curvatures_.total()) / static_cast<double>(wanted))
            : curvatures_,
        meter);
 
@@ -63,10 +63,10 @@ void Hessian::assign(WeightedRows curvatures, double mu, Meter& meter) {
   for (Index j = 0; j <= rank; ++j) std::copy_n(sum_.rows()[j], j + 1, lines[j]);
   for (Index j = 0; j <= rank; j += dense_block) {
     const Index length = std::min(dense_block, rank + 1 - j) * Cholesky::stride(j);
-    team_.add_up({lines[j], lines[j] + length});
+    comm_.add_up({lines[j], lines[j] + length});
   }
   for (Index j = 0; j < rank; ++j) lines[j][j] = lines[j][j] * jitter + mu;
-  const double corner = team_.sum(formed_.total());
+  const double corner = comm_.sum(formed_.total());
   lines[rank][rank] = has_intercept_ && corner > 0 ? corner * jitter : 1;
   factor_.factor([&] { meter.check(); });
   mu_ = mu;
@@ -102,7 +102,7 @@ std::vector<double> Hessian::times(const std::vector<double>& x, Meter& meter) c
       [&](Index k, double value) { return terms[k] = curvatures_.weights[k] * (value + x[rank]); },
       meter);
   product.push_back(has_intercept_ ? std::reduce(terms.begin(), terms.end()) : 0);
-  team_.add_up(product);
+  comm_.add_up(product);
   add_scaled(product.data(), mu_, x.data(), rank);
   return product;
 }

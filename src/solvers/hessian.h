@@ -8,8 +8,8 @@
 
 #include <vector>
 
+#include "comm/comm.h"
 #include "compute/scratch.h"
-#include "kernel/team.h"
 #include "solvers/design.h"
 
 namespace mercer {
@@ -39,9 +39,9 @@ struct WeightedRows {
 class Hessian {
  public:
   /// A factor that has many `uses`, as a quadratic loss's does, is worth forming at a higher rank.
-  /// The sum is over the rows of all the team, and each member factors it.
-  Hessian(const Design& design, bool has_intercept, Index uses, Team team = {})
-      : design_(design), has_intercept_(has_intercept), uses_(uses), team_(std::move(team)) {}
+  /// The sum is over the rows of all the communicator, and each rank factors it.
+  Hessian(const Design& design, bool has_intercept, Index uses, Comm comm = {})
+      : design_(design), has_intercept_(has_intercept), uses_(uses), comm_(std::move(comm)) {}
   [[nodiscard]] static Index bytes(Index rank);
 
   /// Sets the curvatures d. If nothing has changed, nor does the factor.
@@ -56,13 +56,13 @@ class Hessian {
   const Design& design_;
   bool has_intercept_;
   Index uses_;
-  Team team_;
+  Comm comm_;
   Index sample_per_feature_ = 6;
   WeightedRows curvatures_;
   double mu_ = -1;  ///< Negative while there is no factor.
   bool is_sampled_ = false;
   WeightedRows formed_;
-  Cholesky sum_{0};  ///< Over this member's `formed_`, and not factored.
+  Cholesky sum_{0};  ///< Over this rank's `formed_`, and not factored.
   Cholesky factor_{0};
 };
 

@@ -54,7 +54,7 @@ class Newton {
     mu_ = mu;
     StopReason stop{};
     try {
-      problem_.team.together([&] {
+      problem_.comm.together([&] {
         if (journal_) resume();
         stop = descend(tolerance);
       });
@@ -84,15 +84,15 @@ class Newton {
     journal_.put(0, state);
   }
 
-  /// The leader's model goes with any member's anchors, should a kill have left them a step apart.
+  /// The leader's model goes with any rank's anchors, should a kill have left them a step apart.
   void resume() {
     const Index rank = design_.rank();
     std::vector<double> state(rank + 2);
-    if (!problem_.team.any(problem_.team.leads() && journal_.read(0, state))) return;
-    problem_.team.add_up(state);
+    if (!problem_.comm.any(problem_.comm.leads() && journal_.read(0, state))) return;
+    problem_.comm.add_up(state);
     const auto take = [&](Index k, double value) { return (spare_[k] = value, 0.0); };
     design_.sweep(rows_, std::span(state).first(rank), take, meter_);
-    (void)problem_.team.any(false);  // No member takes the model unless all can.
+    (void)problem_.comm.any(false);  // No rank takes the model unless all can.
     at_.values.swap(spare_);
     at_.weights.assign(state.begin(), state.begin() + rank);
     at_.intercept = state[rank];
@@ -107,7 +107,7 @@ class Newton {
       const double scale = std::max(std::abs(objective), least_objective_);
       if (slack + squares(descent) / (2 * mu_) <= tolerance * scale) return StopReason::converged;
       if (at_.iterations >= most_steps_) return StopReason::iteration_limit;
-      if (journal_ && problem_.team.any(timer_.rings())) keep();
+      if (journal_ && problem_.comm.any(timer_.rings())) keep();
 
       hessian_.assign(std::move(curvatures_), mu_, meter_);
       const std::vector<double> direction = hessian_.solve(descent, meter_);
@@ -126,7 +126,7 @@ class Newton {
     return problem_.term(i).response(at_.values[i] + at_.intercept + shift, anchors_[i], softness_);
   }
 
-  /// Three sums over all the team's rows, of what terms(i) gives for each.
+  /// Three sums over all the communicator's rows, of what terms(i) gives for each.
   template <class Terms>
   [[nodiscard]] Slope sum_rows(Terms terms) const {
     const Index grain = grain_for(10);
@@ -139,7 +139,7 @@ class Newton {
     });
     Slope sum;
     for (const Slope& part : parts) sum += part;
-    return sum_over(problem_.team, sum);
+    return sum_over(problem_.comm, sum);
   }
 
   /// The derivative of the smoothed loss, a `length` along a change of the values.
@@ -195,7 +195,7 @@ class Newton {
     }
     std::vector<double> pull = design_.sweep(
         moves_.rows, {}, [&](Index k, double) { return moves_.weights[k]; }, meter_);
-    problem_.team.add_up(pull);
+    problem_.comm.add_up(pull);
     if (!is_smooth()) add_scaled(pull.data(), 1, at_.pull.data(), design_.rank());
     at_.pull = std::move(pull);
     at_.duals.swap(duals);

@@ -11,7 +11,7 @@
 ///            Computation 12, 2000.
 #pragma once
 
-#include "kernel/gram.h"
+#include "gram/gram.h"
 #include "solvers/subproblem.h"
 
 namespace mercer {

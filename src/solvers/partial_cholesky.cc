@@ -66,7 +66,7 @@ Index PartialCholesky<T>::affordable() const {
 template <Real T>
 Index PartialCholesky<T>::room() const {
   // The candidates' own square should cost little beside their columns, unless a memo keeps it.
-  const Index share = gram_.traits().is_dear ? 2 : 16;
+  const Index share = gram_.traits().is_expensive ? 2 : 16;
   Index count = std::min({width_, capacity_ - rank(), std::max<Index>(4, order() / share)});
   const std::optional<Index> left = gram_.meter().evaluations_left();
   while (left && count > 0 && gram_.cost(order() + count, count) > *left) --count;

@@ -19,7 +19,7 @@
 
 #include "compute/dense.h"
 #include "compute/random.h"
-#include "kernel/gram.h"
+#include "gram/gram.h"
 
 namespace mercer {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "compute/dense.h"
-#include "kernel/gram.h"
+#include "gram/gram.h"
 #include "solvers/partial_cholesky.h"
 
 namespace mercer {

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "compute/dense.h"
-#include "kernel/rounding.h"
+#include "kernels/rounding.h"
 #include "solvers/bounds.h"
 
 namespace mercer {

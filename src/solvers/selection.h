@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "kernel/gram.h"
+#include "gram/gram.h"
 #include "solvers/survey.h"
 
 namespace mercer {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "compute/vectors.h"
-#include "kernel/rounding.h"
+#include "kernels/rounding.h"
 
 namespace mercer {
 namespace {

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "compute/dense_matrix.h"
-#include "kernel/meter.h"
+#include "compute/meter.h"
 
 namespace mercer {
 

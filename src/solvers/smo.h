@@ -10,7 +10,7 @@
 #include <functional>
 #include <vector>
 
-#include "kernel/meter.h"
+#include "compute/meter.h"
 #include "solvers/box.h"
 
 namespace mercer {

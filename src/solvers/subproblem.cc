@@ -15,19 +15,19 @@ double mean_residual(const Subproblem& problem, std::span<const double> values) 
   for (Index i = 0; i < problem.size(); ++i) {
     sum += problem.weights[i] * (problem.targets[i] - values[i]);
   }
-  sum = problem.team.sum(sum);
+  sum = problem.comm.sum(sum);
   return sum / problem.total_weight();
 }
 
-/// The least and the most of all the members' values.
-std::pair<double, double> extremes_of(const Team& team, std::span<const double> values) {
+/// The least and the most of all the ranks' values.
+std::pair<double, double> extremes_of(const Comm& comm, std::span<const double> values) {
   double least = infinity;
   double most = -infinity;
   for (const double value : values) {
     least = std::min(least, value);
     most = std::max(most, value);
   }
-  return {team.least(least), team.most(most)};
+  return {comm.least(least), comm.most(most)};
 }
 
 /// The first kink of a piecewise linear sum at which its slope is no longer negative. Each pass
@@ -42,7 +42,7 @@ double first_rising_kink(const Subproblem& problem, std::span<const double> valu
       if (term.lower < 0) visit(residual + term.epsilon, -w * term.lower, false);
     }
   };
-  const Team& team = problem.team;
+  const Comm& comm = problem.comm;
   double slope = 0;  // Below the range.
   double low = infinity;
   double high = -infinity;
@@ -51,9 +51,9 @@ double first_rising_kink(const Subproblem& problem, std::span<const double> valu
     low = std::min(low, position);
     high = std::max(high, position);
   });
-  slope = team.sum(slope);
+  slope = comm.sum(slope);
   constexpr std::size_t bins = 128;
-  for (low = team.least(low), high = team.most(high); low < high && std::isfinite(high - low);) {
+  for (low = comm.least(low), high = comm.most(high); low < high && std::isfinite(high - low);) {
     std::array<double, bins> rises{};
     std::array<std::pair<double, double>, bins> ranges;
     ranges.fill({infinity, -infinity});
@@ -63,18 +63,18 @@ double first_rising_kink(const Subproblem& problem, std::span<const double> valu
       rises[bin] += rise;
       ranges[bin] = {std::min(ranges[bin].first, position), std::max(ranges[bin].second, position)};
     });
-    team.add_up(rises);
+    comm.add_up(rises);
     std::size_t bin = 0;
     while (bin + 1 < bins && slope + rises[bin] < 0) slope += rises[bin++];
-    low = team.least(ranges[bin].first);
-    high = team.most(ranges[bin].second);
+    low = comm.least(ranges[bin].first);
+    high = comm.most(ranges[bin].second);
   }
   return low;
 }
 
 /// For a smooth loss of the margin. With one class, it is one that leaves next to no loss.
 double level_point(const Subproblem& problem, std::span<const double> values) {
-  const auto [least, most] = extremes_of(problem.team, values);
+  const auto [least, most] = extremes_of(problem.comm, values);
   const double reach = problem.loss.dual(1).curve != nullptr ? 20 : 1;
   const auto slope = [&](double b) {
     Slope sum;
@@ -82,7 +82,7 @@ double level_point(const Subproblem& problem, std::span<const double> values) {
       const auto [t, rate] = problem.term(i).response(values[i] + b);
       sum += {-problem.weights[i] * t, problem.weights[i] * rate, problem.weights[i] * std::abs(t)};
     }
-    return sum_over(problem.team, sum);
+    return sum_over(problem.comm, sum);
   };
   return find_root(slope, -most - reach, reach - least, -(least + most) / 2, 1e-12);
 }
@@ -108,14 +108,14 @@ Subproblem blank_subproblem(const Problem& problem) {
   return blank;
 }
 
-Slope sum_over(const Team& team, const Slope& own) {
+Slope sum_over(const Comm& comm, const Slope& own) {
   std::array parts{own.value, own.rate, own.size};
-  team.add_up(parts);
+  comm.add_up(parts);
   return {parts[0], parts[1], parts[2]};
 }
 
 double Subproblem::total_weight() const {
-  return team.sum(std::reduce(weights.begin(), weights.end()));
+  return comm.sum(std::reduce(weights.begin(), weights.end()));
 }
 
 double mass_of(std::span<const double> coefficients) {
@@ -141,7 +141,7 @@ double Subproblem::mass() const {
 }
 
 double Subproblem::spread() const {
-  const auto [least, most] = extremes_of(team, targets);
+  const auto [least, most] = extremes_of(comm, targets);
   if (least > most) return 0;
   if (has_fixed_mass()) return std::min(mass(), 2.0);
   return has_intercept ? most - least : std::max(most, 0.0) - std::min(least, 0.0);
@@ -150,11 +150,11 @@ double Subproblem::spread() const {
 double Subproblem::total_loss(std::span<const double> values, double intercept) const {
   double sum = 0;
   for (Index i = 0; i < size(); ++i) sum += weights[i] * loss(values[i] + intercept, targets[i]);
-  return team.sum(sum);
+  return comm.sum(sum);
 }
 
 double Subproblem::best_intercept(std::span<const double> values) const {
-  if (team.sum(size()) == 0 || loss.is<LinearLoss>()) return 0;
+  if (comm.sum(size()) == 0 || loss.is<LinearLoss>()) return 0;
   if (loss.is<Squared>()) return mean_residual(*this, values);
   return is_piecewise_linear() ? first_rising_kink(*this, values) : level_point(*this, values);
 }
@@ -209,8 +209,8 @@ void Subproblem::balance(std::span<double> coefficients) const {
   double positive = 0;
   double negative = 0;
   for (const double a : coefficients) (a > 0 ? positive : negative) += std::abs(a);
-  positive = team.sum(positive);
-  negative = team.sum(negative);
+  positive = comm.sum(positive);
+  negative = comm.sum(negative);
   // Scaling for a difference that is only rounding would move every variable off its bound.
   if (std::abs(positive - negative) <= 1e-13 * positive) return;
   const double common = std::min(positive, negative);

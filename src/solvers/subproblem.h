@@ -17,11 +17,11 @@
 #include <span>
 #include <vector>
 
+#include "comm/comm.h"
 #include "compute/root.h"
 #include "compute/scratch.h"
 #include "data/matrix_rows.h"
 #include "io/journal.h"
-#include "kernel/team.h"
 #include "losses/loss.h"
 
 namespace mercer {
@@ -38,9 +38,10 @@ struct Subproblem {
   double radius = infinity;
   Form form = Form::plain;
   double nu = 0;
-  /// These rows are one member's share of the problem's, and every sum over the rows is the whole
-  /// team's. Only the primal solver and the plain form's bounds take a team of several.
-  Team team{};
+  /// These rows are one rank's share of the problem's, and every sum over the rows is the whole
+  /// communicator's. Only the primal solver and the plain form's bounds take a communicator of
+  /// several.
+  Comm comm{};
 
   [[nodiscard]] Index size() const { return std::ssize(targets); }
   /// A zero for each row, kept where the targets are.
@@ -81,7 +82,7 @@ struct Subproblem {
 
 /// The problem's loss and form, with no rows yet.
 [[nodiscard]] Subproblem blank_subproblem(const Problem& problem);
-[[nodiscard]] Slope sum_over(const Team& team, const Slope& own);
+[[nodiscard]] Slope sum_over(const Comm& comm, const Slope& own);
 /// Σ|a|
 [[nodiscard]] double mass_of(std::span<const double> coefficients);
 

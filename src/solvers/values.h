@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "kernel/gram.h"
+#include "gram/gram.h"
 #include "solvers/subproblem.h"
 
 namespace mercer {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "compute/buffer.h"
-#include "kernel/gram.h"
+#include "gram/gram.h"
 #include "solvers/smo.h"
 
 namespace mercer {

@@ -7,7 +7,7 @@
 
 #include "compute/buffer.h"
 #include "compute/parallel.h"
-#include "kernel/scale_gamma.h"
+#include "kernels/scale_gamma.h"
 
 namespace mercer::io {
 namespace {

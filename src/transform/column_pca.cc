@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "compute/vectors.h"
-#include "kernel/linear.h"
+#include "gram/linear.h"
 #include "solvers/column_factor.h"
 #include "solvers/singular_rows.h"
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "gram/many_products.h"
 #include "io/text.h"
-#include "kernel/kernels.h"
-#include "kernel/many_products.h"
+#include "kernels/kernels.h"
 #include "solvers/davidson.h"
 
 namespace mercer {
@@ -114,7 +114,7 @@ Components ExactPca::solve(std::vector<Index> rows) const {
   if (affords && (left || !has_formula(data_.kernel()))) {
     // Nothing is computed twice, if that can be helped.
     if (is_dense(size)) rank = 0;
-    if (!is_dense(size) && (left || gram.traits().is_dear) && can_retain(size)) gram.retain();
+    if (!is_dense(size) && (left || gram.traits().is_expensive) && can_retain(size)) gram.retain();
   }
   if (rank == 0) return solve(gram, std::move(rows), nullptr);
   std::optional<Sketch> sketch(std::in_place, gram, has_formula(data_.kernel()), options_.seed);

@@ -7,7 +7,7 @@
 #include <stdexcept>
 
 #include "io/text.h"
-#include "kernel/kernels.h"
+#include "kernels/kernels.h"
 #include "transform/column_pca.h"
 
 namespace mercer {

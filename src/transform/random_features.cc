@@ -8,8 +8,8 @@
 
 #include "compute/random.h"
 #include "compute/resources.h"
-#include "kernel/fourier.h"
-#include "kernel/kernels.h"
+#include "gram/fourier.h"
+#include "kernels/kernels.h"
 #include "transform/unlabelled.h"
 
 namespace mercer {

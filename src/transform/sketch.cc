@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "io/text.h"
-#include "kernel/kernels.h"
+#include "kernels/kernels.h"
 
 namespace mercer {
 namespace {

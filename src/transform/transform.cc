@@ -13,8 +13,8 @@
 #include "compute/huge_pages.h"
 #include "compute/parallel.h"
 #include "compute/resources.h"
-#include "kernel/fourier.h"
-#include "kernel/kernels.h"
+#include "gram/fourier.h"
+#include "kernels/kernels.h"
 #include "model/model_checks.h"
 
 namespace mercer {

@@ -8,8 +8,8 @@
 #include "compute/parallel.h"
 #include "compute/random.h"
 #include "compute/resources.h"
-#include "kernel/kernels.h"
-#include "kernel/linear.h"
+#include "gram/linear.h"
+#include "kernels/kernels.h"
 
 namespace mercer {
 

@@ -1,7 +1,7 @@
 /// What held-out rows are judged by, and the best that a constant does by the same measure.
 #pragma once
 
-#include "methods/examples.h"
+#include "training/examples.h"
 
 namespace mercer::tuning {
 

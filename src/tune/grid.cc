@@ -9,8 +9,8 @@
 
 #include "data/matrix_rows.h"
 #include "data/moments.h"
-#include "kernel/kernels.h"
-#include "kernel/oracle.h"
+#include "gram/oracle.h"
+#include "kernels/kernels.h"
 #include "model/problem.h"
 
 namespace mercer::tuning {

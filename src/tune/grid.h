@@ -3,8 +3,8 @@
 
 #include <mercer/tune.h>
 
-#include "kernel/meter.h"
-#include "methods/training_set.h"
+#include "compute/meter.h"
+#include "training/training_set.h"
 
 namespace mercer::tuning {
 

@@ -3,7 +3,7 @@
 
 #include <mercer/tune.h>
 
-#include "methods/examples.h"
+#include "training/examples.h"
 
 namespace mercer::tuning {
 

@@ -6,8 +6,8 @@
 
 #include "compute/dense.h"
 #include "compute/parallel.h"
-#include "kernel/geometry.h"
-#include "kernel/kernels.h"
+#include "kernels/geometry.h"
+#include "kernels/kernels.h"
 #include "methods/by_columns.h"
 #include "methods/landmarks.h"
 #include "tune/class_scores.h"
@@ -82,10 +82,10 @@ bool Planner::retains(Index rows) const {
   // A matrix in float64 repays its slower solves where entries are costly, where every step passes
   // over all of them, and where many small class pairs would each have to start on their own.
   constexpr Index few_rows = 1000;
-  const bool is_sooner = is_costly_ || set_.is_ridge() || (set_.outputs() > 1 && rows <= few_rows);
-  const bool is_dear = std::holds_alternative<Custom>(set_.problem().kernel);
+  const bool is_faster = is_costly_ || set_.is_ridge() || (set_.outputs() > 1 && rows <= few_rows);
+  const bool is_expensive = std::holds_alternative<Custom>(set_.problem().kernel);
   const bool is_wanted = is_shared_ && !set_.is_precomputed() &&
-                         (is_dear || (is_sooner && rows <= most_kept_bytes / 8 / rows));
+                         (is_expensive || (is_faster && rows <= most_kept_bytes / 8 / rows));
   return must_retain(rows) || (is_wanted && fits(rows, true));
 }
 

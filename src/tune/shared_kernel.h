@@ -1,7 +1,7 @@
 /// The kernel matrix of a sample at one gamma, which all its folds and values of C share.
 #pragma once
 
-#include "kernel/oracle.h"
+#include "gram/oracle.h"
 #include "solvers/subproblem.h"
 #include "tune/trainer.h"
 

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "kernel/gram.h"
+#include "gram/gram.h"
 #include "methods/footprint.h"
 #include "tune/grid.h"
 #include "tune/parts.h"

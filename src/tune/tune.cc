@@ -12,7 +12,7 @@
 #include "compute/parallel.h"
 #include "data/moments.h"
 #include "io/text.h"
-#include "methods/sampler.h"
+#include "training/sampler.h"
 #include "tune/plan.h"
 #include "tune/race.h"
 

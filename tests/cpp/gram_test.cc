@@ -1,4 +1,4 @@
-#include "kernel/gram.h"
+#include "gram/gram.h"
 
 #include <gtest/gtest.h>
 
@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "compute/parallel.h"
-#include "kernel/kernels.h"
-#include "kernel/strip.h"
+#include "gram/strip.h"
+#include "kernels/kernels.h"
 #include "operators.h"
 
 namespace mercer::testing {

@@ -1,5 +1,5 @@
 // The kernels' names, checks and default widths.
-#include "kernel/kernels.h"
+#include "kernels/kernels.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

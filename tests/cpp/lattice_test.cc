@@ -1,5 +1,5 @@
 // Entries in integers, beside the kernels' formulas.
-#include "kernel/lattice.h"
+#include "gram/lattice.h"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // The meter, and the parallel loop that it interrupts.
-#include "kernel/meter.h"
+#include "compute/meter.h"
 
 #include <gtest/gtest.h>
 

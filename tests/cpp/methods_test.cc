@@ -7,8 +7,8 @@
 #include <numeric>
 #include <set>
 
-#include "kernel/fourier.h"
-#include "kernel/oracle.h"
+#include "gram/fourier.h"
+#include "gram/oracle.h"
 #include "losses/loss.h"
 #include "model/routing.h"
 #include "solvers/hessian.h"

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernel/oracle.h"
+#include "gram/oracle.h"
 #include "solvers/calibration.h"
 #include "solvers/dual.h"
 #include "solvers/folds.h"

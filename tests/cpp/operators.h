@@ -7,7 +7,7 @@
 #include <atomic>
 #include <cmath>
 
-#include "kernel/gram.h"
+#include "gram/gram.h"
 #include "twins.h"
 
 namespace mercer::testing {

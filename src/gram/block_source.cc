@@ -1,0 +1,78 @@
+#include "gram/block_source.h"
+
+#include <algorithm>
+
+#include "compute/dense.h"
+
+namespace mercer {
+namespace {
+
+class BlockSource final : public Source {
+ public:
+  explicit BlockSource(BlockFunctions functions) : given_(std::move(functions)) {
+    given_.traits.fastest = Precision::float64;
+    given_.traits.meters_itself = true;
+  }
+
+  [[nodiscard]] Traits traits() const override { return given_.traits; }
+  [[nodiscard]] RowRounding rounding(Index i, Precision /*precision*/) const override {
+    return given_.origin ? given_.origin->rounding(i, Precision::float64)
+                         : RowRounding{epsilon(Precision::float64), 0};
+  }
+  [[nodiscard]] double magnitude(Index j) const override {
+    return given_.origin ? given_.origin->magnitude(j) : 1;
+  }
+  void diagonal(Indices rows, double* out, Meter& meter) const override {
+    given_.diagonal(rows, out, meter);
+  }
+
+  void block(Indices rows, Indices columns, Lines<double> out, Meter& meter) const override {
+    given_.block(rows, columns, out, meter);
+  }
+  void block(Indices rows, Indices columns, Lines<float> out, Meter& meter) const override {
+    for_each_line(rows, columns, meter, [&](Index i, std::span<const double> line) {
+      std::ranges::transform(line, out[i], [](double entry) { return static_cast<float>(entry); });
+    });
+  }
+  Index product(Indices rows, Indices columns, Precision /*precision*/, ProductArrays arrays,
+                Meter& meter) const override {
+    for_each_line(rows, columns, meter, [&](Index i, std::span<const double> line) {
+      for (Index r = 0; r < arrays.count; ++r) {
+        double sum = 0;
+        double squares = 0;
+        for (std::size_t j = 0; j < line.size(); ++j) {
+          const double term = line[j] * arrays.vectors[r * line.size() + j];
+          sum += term;
+          squares += term * term + sum * sum / 8;  // Each partial sum is rounded too.
+        }
+        arrays.sums[r * std::ssize(rows) + i] += sum;
+        arrays.squares[r * std::ssize(rows) + i] += squares;
+      }
+    });
+    return 0;
+  }
+
+ private:
+  template <class Visitor>
+  void for_each_line(Indices rows, Indices columns, Meter& meter, Visitor&& visit) const {
+    const Index width = std::ssize(columns);
+    const Index most = std::min(std::ssize(rows), 1 + given_.chunk_entries / (width + 1));
+    Buffer<double> chunk(most * width);
+    const std::vector<double*> lines = lines_of(chunk.data(), most, width);
+    for (Index first = 0; first < std::ssize(rows); first += most) {
+      const Index count = std::min(most, std::ssize(rows) - first);
+      given_.block(rows.subspan(first, count), columns, Lines<double>(lines).first(count), meter);
+      for (Index i = 0; i < count; ++i) visit(first + i, {lines[i], columns.size()});
+    }
+  }
+
+  BlockFunctions given_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Source> block_source(BlockFunctions functions) {
+  return std::make_shared<BlockSource>(std::move(functions));
+}
+
+}  // namespace mercer

@@ -1,0 +1,74 @@
+#include "gram/fourier.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "compute/dense.h"
+#include "compute/random.h"
+#include "compute/waves.h"
+
+namespace mercer {
+namespace {
+
+/// What to multiply a standard normal vector by. A Matérn kernel's spectrum is Student's t.
+double draw_scale(const Kernel& kernel, Random& random) {
+  const auto* matern = std::get_if<Matern>(&kernel);
+  if (matern == nullptr) return std::sqrt(2 * parameters(kernel).gamma);
+  double chi_squared = std::numeric_limits<double>::min();
+  for (long k = 0; k < std::lround(2 * matern->nu); ++k)
+    chi_squared += std::pow(random.normal(), 2);
+  return matern->gamma * std::sqrt(2 * matern->nu / chi_squared);
+}
+
+}  // namespace
+
+bool has_fourier_features(const Kernel& kernel) {
+  return std::holds_alternative<Gaussian>(kernel) || std::holds_alternative<Laplacian>(kernel) ||
+         std::holds_alternative<Matern>(kernel);
+}
+
+Matrix draw_frequencies(const Kernel& kernel, Index count, Index columns, std::uint64_t seed,
+                        Meter& meter) {
+  Random random(seed);
+  std::vector<double> values(count * columns);
+  if (const auto* laplacian = std::get_if<Laplacian>(&kernel)) {
+    for (double& value : values) {
+      value = laplacian->gamma * std::tan(std::numbers::pi * (random.uniform() - 0.5));
+    }
+    return {std::move(values), count, columns};
+  }
+
+  // Among many columns random directions are nearly orthogonal as they are, so blocks may be less.
+  const Index block = std::clamp<Index>((1 << 20) / columns, 1, columns);
+  std::vector<double> squares(count);
+  for (Index j = 0; j < count; ++j) {
+    meter.check();
+    double* row = &values[j * columns];
+    for (Index f = 0; f < columns; ++f) row[f] = random.normal();
+    // A normal vector's length is independent of its direction, so it keeps its own.
+    const double length = std::sqrt(dot(row, row, columns)) * draw_scale(kernel, random);
+    for (Index k = j - j % block; k < j; ++k) {
+      const double* earlier = &values[k * columns];
+      if (squares[k] > 0)
+        add_scaled(row, -dot(row, earlier, columns) / squares[k], earlier, columns);
+    }
+    const double factor = length / std::sqrt(dot(row, row, columns));
+    for (Index f = 0; f < columns; ++f) row[f] *= factor;
+    squares[j] = length * length;
+  }
+  return {std::move(values), count, columns};
+}
+
+void FourierMap::for_each_line(
+    const MatrixView& x, Indices rows, Meter& meter,
+    const std::function<void(Index, std::span<const double>)>& visit) const {
+  meter.charge(std::ssize(rows) * angles_.size());  // The angles charge the other half.
+  angles_.for_each_line(x, rows, meter, [&](Index k, std::span<const double> angles) {
+    Buffer<double> waves(size());
+    sines_and_cosines(angles, waves.data());
+    visit(k, {waves.data(), 2 * angles.size()});
+  });
+}
+
+}  // namespace mercer

@@ -1,0 +1,312 @@
+#include "gram/gram.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "compute/parallel.h"
+#include "gram/stored_lines.h"
+#include "gram/stored_source.h"
+
+namespace mercer {
+
+Gram::Gram(std::shared_ptr<const Source> source, Meter& meter)
+    : source_(std::move(source)), meter_(&meter), ids_(all_indices(source_->traits().size)) {}
+
+Gram::Gram(std::shared_ptr<const Source> source, Meter& meter, std::vector<Index> ids)
+    : source_(std::move(source)), meter_(&meter), ids_(std::move(ids)) {}
+
+Gram Gram::view(Indices rows, Meter& meter) const {
+  Gram part(source_, meter, gather(ids_, rows));
+  part.line_maker_ = line_maker_;
+  part.pool_ = pool_;
+  return part;
+}
+
+Gram Gram::in_groups(Indices starts, Index& bytes) const {
+  Gram same(source_, *meter_, ids_);
+  same.pool_ = std::make_shared<BufferPool>();
+  bytes -= same.use_integers(bytes);
+  const std::optional<Source::Packing> packing = same.source_->packing();
+  if (!packing) return same;
+  const Index packed = LineMaker::packed_bytes(*packing, starts);
+  if (packed > bytes) return same;
+  const Index squares = LineMaker::square_bytes(starts);
+  const bool keeps_squares = packing->is_slow && packed + squares <= bytes;
+  same.line_maker_ = std::make_shared<LineMaker>(same.source_, ids_, starts, keeps_squares);
+  bytes -= packed + (keeps_squares ? squares : 0);
+  return same;
+}
+
+Index Gram::speed_up(Index bytes, bool for_cache) {
+  if (!held_bytes_) {
+    const Index for_integers = use_integers(bytes);
+    held_bytes_ = for_integers + (for_cache ? pack(bytes - for_integers) : compact(bytes));
+  }
+  return *held_bytes_;
+}
+
+Index Gram::use_integers(Index bytes) {
+  if (size() < traits().size) return 0;  // They are made for all the source's rows.
+  const Source::Faster faster = source_->in_integers(bytes);
+  if (faster.source) source_ = faster.source;
+  return faster.bytes;
+}
+
+Index Gram::compact(Index bytes) {
+  const Source::Faster faster = source_->compact(ids_, bytes);
+  if (!faster.source) return 0;
+  source_ = faster.source;
+  ids_ = all_indices(size());
+  line_maker_.reset();
+  return faster.bytes;
+}
+
+Index Gram::pack(Index bytes) {
+  if (line_maker_) groups_ = line_maker_->groups_of(ids_);
+  if (!groups_.empty()) return 0;
+  const std::optional<Source::Packing> packing = source_->packing();
+  const std::array<Index, 2> starts{0, size()};
+  if (!packing || LineMaker::packed_bytes(*packing, starts) > bytes) return 0;
+  line_maker_ = std::make_shared<LineMaker>(source_, ids_, starts, false);
+  groups_ = {0};
+  return LineMaker::packed_bytes(*packing, starts);
+}
+
+std::shared_ptr<void> Gram::borrow(Index bytes) const {
+  return pool_ ? pool_->lend(bytes) : std::shared_ptr<void>(allocate_aligned(bytes), std::free);
+}
+
+std::optional<Index> Gram::lines_at_once() const {
+  const auto* cache = std::get_if<ColumnCache<float>>(&cache_);
+  if (groups_.empty() || cache == nullptr || !cache->has_room_for_all()) return std::nullopt;
+  return line_maker_->lines_at_once();
+}
+
+void Gram::lines(Indices rows, std::span<const float*> out) {
+  auto& cache = std::get<ColumnCache<float>>(cache_);
+  cache_missing(cache, rows);
+  std::ranges::transform(rows, out.begin(), [&](Index row) { return cache.use(row); });
+}
+
+void Gram::charge(Index evaluations) {
+  meter_->charge(traits().is_free || traits().meters_itself ? 0 : evaluations);
+}
+
+const std::vector<double>& Gram::diagonal() {
+  if (diagonal_.empty()) {
+    charge(traits().has_free_diagonal ? 0 : size());
+    std::vector<double> values(size());
+    source_->diagonal(ids_, values.data(), *meter_);
+    diagonal_ = std::move(values);
+  }
+  return diagonal_;
+}
+
+template <Real T>
+void Gram::block(Indices rows, Indices columns, Lines<T> out) {
+  auto* cache = std::get_if<ColumnCache<T>>(&cache_);
+  if (cache != nullptr && (std::ssize(columns) == size() || traits().is_expensive)) {
+    cache_missing(*cache, rows);
+  }
+  std::vector<const T*> cached;
+  std::vector<T*> cached_out;
+  std::vector<Index> missing;
+  std::vector<T*> missing_out;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (cache != nullptr && cache->contains(rows[i])) {
+      cached.push_back(cache->use(rows[i]));
+      cached_out.push_back(out[i]);
+    } else {
+      missing.push_back(ids_[rows[i]]);
+      missing_out.push_back(out[i]);
+    }
+  }
+  charge(std::ssize(missing) * std::ssize(columns));
+  if (!missing.empty()) {
+    source_->block(missing, gather(ids_, columns), Lines<T>(missing_out), *meter_);
+  }
+  copy_from_lines(cached, columns, Lines<T>(cached_out));
+}
+template void Gram::block(Indices, Indices, Lines<float>);
+template void Gram::block(Indices, Indices, Lines<double>);
+
+Index Gram::triangle_cost(Index size, Index step) {
+  const Index rest = size % step;
+  return (size * size + (size - rest) * step + rest * rest) / 2;
+}
+
+void Gram::lower_triangle(Lines<double> out, Index step) {
+  if (size() == 0) return;
+  const bool looks_up_diagonal = step == 1 && traits().has_free_diagonal;
+  charge(triangle_cost(size(), step) - (looks_up_diagonal ? size() : 0));
+  // Halving makes a few large blocks, where a staircase would make many thin ones.
+  const auto fill = [&](const auto& self, Index begin, Index end) -> void {
+    const bool is_leaf = end - begin <= step;
+    if (is_leaf && looks_up_diagonal) {
+      out[begin][begin] = diagonal()[begin];
+      return;
+    }
+    const Index middle = begin + round_up((end - begin) / 2, step);
+    const Index first_row = is_leaf ? begin : middle;
+    std::vector<double*> lines;
+    for (Index i = first_row; i < end; ++i) lines.push_back(out[i] + begin);
+    const Indices ids(ids_);
+    source_->block(ids.subspan(first_row, end - first_row),
+                   ids.subspan(begin, (is_leaf ? end : middle) - begin), Lines<double>(lines),
+                   *meter_);
+    if (is_leaf) return;
+    self(self, begin, middle);
+    self(self, middle, end);
+  };
+  fill(fill, 0, size());
+}
+
+void Gram::retain() {
+  const Index n = size();
+  const auto matrix = std::make_shared<StoredMatrix>();
+  matrix->lines.resize(n);
+  std::vector<double*> lines(n);
+  parallel_for(n, grain_for(n), [&](Index begin, Index end) {
+    meter_->check();
+    for (Index i = begin; i < end; ++i) {
+      matrix->lines[i].resize(n);
+      lines[i] = matrix->lines[i].data();
+    }
+  });
+  for (Index i = 0; i < n; ++i) {
+    matrix->roundings.push_back(rounding(i, Precision::float64));
+    matrix->magnitudes.push_back(magnitude(i));
+  }
+  lower_triangle(lines);
+  matrix->mirror(0, *meter_);
+  source_ = stored_source(matrix);
+  ids_ = all_indices(n);
+  cache_ = {};
+  line_maker_.reset();
+  groups_.clear();
+}
+
+void Gram::cache_columns(Index bytes, Precision precision) {
+  const bool has_one = precision == Precision::float32
+                           ? std::holds_alternative<ColumnCache<float>>(cache_)
+                           : std::holds_alternative<ColumnCache<double>>(cache_);
+  if (has_one && bytes > 0) return;
+  cache_ = {};
+  if (bytes == 0 || traits().is_free || (traits().has_cheap_products && groups_.empty())) return;
+  const auto allocate = std::bind_front(&Gram::borrow, this);
+  if (precision == Precision::float32) {
+    cache_.emplace<ColumnCache<float>>(size(), bytes, allocate);
+  } else {
+    cache_.emplace<ColumnCache<double>>(size(), bytes, allocate);
+  }
+}
+
+Product Gram::product(Indices rows, Indices columns, std::span<const double> vectors,
+                      Precision precision, Reuse reuse, double tolerance) {
+  const Index count = columns.empty() ? 1 : std::ssize(vectors) / std::ssize(columns);
+  Product result{std::vector<double>(count * rows.size()),
+                 std::vector<double>(count * rows.size())};
+  if (rows.empty() || columns.empty()) return result;
+
+  const double total = std::transform_reduce(vectors.begin(), vectors.end(), 0.0, std::plus(),
+                                             [](double value) { return std::abs(value); });
+  const ProductArrays arrays{vectors, count, result.values.data(), result.variances.data(),
+                             total > 0 ? tolerance / total : 0};
+  auto* cache = traits().has_cheap_products ? nullptr : &cache_;
+  auto* narrow = std::get_if<ColumnCache<float>>(cache);
+  auto* wide = std::get_if<ColumnCache<double>>(cache);
+  Index skipped = 0;
+  if (narrow != nullptr && precision == Precision::float32) {
+    if (reuse == Reuse::likely) cache_missing(*narrow, columns);
+    skipped = add_cached(*narrow, rows, columns, arrays);
+  } else if (wide != nullptr && precision == Precision::float64) {
+    if (reuse == Reuse::likely) cache_missing(*wide, columns);
+    skipped = add_cached(*wide, rows, columns, arrays);
+  } else {
+    skipped = add_computed(rows, columns, precision, arrays);
+  }
+  if (skipped > 0 && !traits().has_cheap_products) result.left_out = tolerance;
+
+  std::vector<double> masses(count);
+  for (Index j = 0; j < std::ssize(columns); ++j) {
+    const double own = magnitude(columns[j]);
+    for (Index r = 0; r < count; ++r) {
+      const double term = own * vectors[r * columns.size() + j];
+      masses[r] += term * term;
+    }
+  }
+  parallel_for(std::ssize(rows), grain_for(10 * count), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      // A row that was skipped whole has no rounding.
+      if (count == 1 && result.left_out > 0 && result.variances[i] == 0 && result.values[i] == 0)
+        continue;
+      const RowRounding row = rounding(rows[i], precision);
+      for (Index r = 0, at = i; r < count; ++r, at += std::ssize(rows)) {
+        result.variances[at] = row.variance(result.values[at], result.variances[at], masses[r]);
+      }
+    }
+  });
+  return result;
+}
+
+Index Gram::add_computed(Indices rows, Indices columns, Precision precision, ProductArrays arrays) {
+  charge(std::ssize(rows) * std::ssize(columns));
+  const Index skipped =
+      source_->product(gather(ids_, rows), gather(ids_, columns), precision, arrays, *meter_);
+  meter_->refund(skipped);
+  return skipped;
+}
+
+template <Real T>
+void Gram::cache_missing(ColumnCache<T>& cache, Indices columns) {
+  std::vector<Index> missing;
+  for (const Index column : columns) {
+    if (cache.use(column) == nullptr) missing.push_back(column);
+  }
+  missing.resize(cache.room(std::ssize(missing)));
+  if (missing.empty()) return;
+
+  const bool is_packed = std::is_same_v<T, float> && !groups_.empty();
+  if (!is_packed) charge(size() * std::ssize(missing));
+  std::vector<T*> lines(missing.size());
+  std::ranges::transform(missing, lines.begin(), [&](Index column) { return cache.admit(column); });
+  try {
+    if constexpr (std::is_same_v<T, float>) {
+      if (is_packed) return line_maker_->write(groups_, ids_, missing, lines, *meter_);
+    }
+    source_->block(gather(ids_, missing), ids_, Lines<T>(lines), *meter_);
+  } catch (...) {
+    for (const Index column : missing) cache.forget(column);
+    throw;
+  }
+}
+
+template <Real T>
+Index Gram::add_cached(ColumnCache<T>& cache, Indices rows, Indices columns, ProductArrays arrays) {
+  std::vector<const T*> lines;
+  std::vector<Index> missing;
+  for (const Index column : columns) {
+    if (cache.contains(column)) {
+      lines.push_back(cache.use(column));
+    } else {
+      missing.push_back(column);
+    }
+  }
+
+  std::vector<double> cached_part;
+  std::vector<double> missing_part;
+  for (Index r = 0; r < arrays.count; ++r) {
+    cached_part.clear();
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      (cache.contains(columns[j]) ? cached_part : missing_part)
+          .push_back(arrays.vectors[r * columns.size() + j]);
+    }
+    add_lines(lines, cached_part.data(), rows, arrays.sums + r * std::ssize(rows),
+              arrays.squares + r * std::ssize(rows), *meter_);
+  }
+  arrays.vectors = missing_part;
+  return missing.empty() ? 0 : add_computed(rows, missing, precision_of<T>, arrays);
+}
+
+}  // namespace mercer

@@ -1,0 +1,82 @@
+#include "gram/linear.h"
+
+#include "compute/parallel.h"
+#include "compute/vectors.h"
+#include "data/row_algebra.h"
+
+namespace mercer {
+
+void PrimalWeights::add(const MatrixView& x, Index row, double factor) {
+  if (factor == 0) return;
+  const auto add_term = [weights = weights_.data(), errors = errors_.data()](Index column,
+                                                                             double term) {
+    const double sum = weights[column] + term;
+    const double taken = sum - weights[column];
+    errors[column] += (weights[column] - (sum - taken)) + (term - taken);
+    weights[column] = sum;
+  };
+  if (const auto* dense = std::get_if<DenseRows<double>>(&x.storage())) {
+    const Index width = x.columns();
+    const double* values = dense->values.data() + row * width;
+    for (Index j = 0; j < width; ++j) add_term(j, factor * values[j]);
+    mass_ += factor * mercer::dot(values, values, width) * factor;
+    return;
+  }
+  for_each_nonzero(x, row, [&](Index column, double value) {
+    add_term(column, factor * value);
+    mass_ += (factor * value) * (factor * value);
+  });
+}
+
+void PrimalWeights::finish() {
+  add_scaled(weights_.data(), 1, errors_.data(), std::ssize(weights_));
+  errors_ = std::vector<double>();
+}
+
+double PrimalWeights::dot(const MatrixView& x, Index row) const {
+  const Index width = std::ssize(weights_);
+  const auto sum_over = [&](const auto& rows) {
+    if constexpr (requires { rows.offsets; }) {
+      double sum = 0;
+      for (Index e = rows.offsets[row]; e < rows.offsets[row + 1] && rows.indices[e] < width; ++e) {
+        sum += weights_[rows.indices[e]] * rows.values[e];
+      }
+      return sum;
+    } else {
+      return mercer::dot(rows.values.data() + row * width, weights_.data(), width);
+    }
+  };
+  return std::visit(sum_over, x.storage());
+}
+
+bool suits_primal_weights(const MatrixView& x) {
+  return x.columns() <= x.rows() * (stored_per_row(x) + 1);
+}
+
+void set_linear_weights(Expansion& expansion, std::span<const double> weights,
+                        const MatrixView& like) {
+  const Index outputs = std::ssize(expansion.intercepts);
+  RowBuilder vectors(like);
+  vectors.append({weights, outputs, like.columns()}, all_indices(outputs));
+  expansion.support_vectors = std::move(vectors).finish();
+  expansion.support.assign(outputs, -1);
+  expansion.class_sizes.clear();
+  expansion.coefficients.assign(outputs * outputs, 0);
+  for (Index k = 0; k < outputs; ++k) expansion.coefficients[k * outputs + k] = 1;
+}
+
+void add_linear_products(const MatrixView& x, Indices rows, Indices columns, ProductArrays arrays) {
+  for (Index r = 0; r < arrays.count; ++r) {
+    PrimalWeights weights(x.columns());
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      weights.add(x, columns[j], arrays.vectors[r * columns.size() + j]);
+    }
+    weights.finish();
+    double* sums = arrays.sums + r * std::ssize(rows);
+    parallel_for(std::ssize(rows), grain_for(stored_per_row(x)), [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) sums[i] += weights.dot(x, rows[i]);
+    });
+  }
+}
+
+}  // namespace mercer

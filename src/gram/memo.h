@@ -1,0 +1,59 @@
+/// The kernel entries that have been computed, so that none is computed twice.
+///
+/// It keeps the rectangles as they came, and each serves its mirror image too. In a new request,
+/// the lines that the same rectangles cross lack the same entries, so what is missing is again a
+/// few rectangles. Once its memory is full it keeps no more.
+#pragma once
+
+#include <mercer/kernels.h>
+
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "gram/source.h"
+
+namespace mercer {
+
+/// Safe to use from several threads at once.
+class Memo {
+ public:
+  /// Forgets everything unless it is of the same kernel and rows, and fits in `bytes`.
+  void prepare(const Kernel& kernel, Index rows, std::uint64_t fingerprint, Index bytes);
+  [[nodiscard]] Index entries() const { return entries_; }
+
+  /// Computes the block of these places in `ids`.
+  using Compute = std::function<void(Indices, Indices, Lines<double>)>;
+  /// out[i][j] = K(ids[rows[i]], ids[columns[j]]).
+  void fetch(Indices ids, Indices rows, Indices columns, Lines<double> out, const Compute& compute);
+
+ private:
+  /// A rectangle as seen from one of its two sides.
+  struct View {
+    std::shared_ptr<const std::vector<double>> values;
+    Index line_step;
+    Index element_step;
+    std::vector<Index> across;  ///< The ids of the other side.
+  };
+  struct Line {
+    std::int32_t view;
+    std::int32_t number;
+  };
+  class Request;
+
+  void keep(std::vector<Index> rows, std::vector<Index> columns, std::vector<double> values);
+
+  std::mutex mutex_;
+  std::string kernel_;
+  std::uint64_t fingerprint_ = 0;
+  Index room_ = 0;
+  Index bytes_ = 0;
+  Index entries_ = 0;
+  std::vector<View> views_;
+  std::vector<std::vector<Line>> lines_;  ///< Those of each id.
+  std::vector<Index> places_;             ///< Scratch: each id's place in a request, or −1.
+};
+
+}  // namespace mercer

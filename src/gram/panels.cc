@@ -1,0 +1,123 @@
+#include "gram/panels.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "compute/parallel.h"
+
+namespace mercer {
+
+template <Real T>
+Panels<T>::Panels(const Points& points, Indices columns)
+    : routines_(&tile_routines<T>()),
+      columns_(std::ssize(columns)),
+      depth_(points.lattice<T>() ? points.lattice<T>()->depth() : points.geometry().depth()) {
+  if (const Lattice* lattice = points.lattice<T>()) {
+    pack_words(*lattice, columns);
+  } else {
+    pack_features(points, columns);
+  }
+  if (!points.geometry().is_normalised()) return;
+  norms_ = Buffer<T>(2 * padded_columns());
+  for (Index j = 0; j < padded_columns(); ++j) {
+    norms_[j] = j < columns_ ? static_cast<T>(points.norm_factor(columns[j])) : 1;
+    norms_[padded_columns() + j] =
+        j < columns_ ? static_cast<T>(points.norm_exponent(columns[j])) : 0;
+  }
+}
+
+template <Real T>
+void Panels<T>::pack_words(const Lattice& lattice, Indices columns) {
+  const Index width = routines_->width;
+  words_ = Buffer<Word>(padded_columns() * (depth_ + 1));
+  Word* terms = words_.data() + padded_columns() * depth_;
+  parallel_for(padded_columns(), width * grain_for(width * depth_), [&](Index begin, Index end) {
+    for (Index j = begin; j < end; ++j) {
+      // The padding repeats the last column, so that its entries are finite.
+      terms[j] = lattice.write_column(columns[std::min(j, columns_ - 1)],
+                                      &words_[(j - j % width) * depth_ + j % width], width);
+    }
+  });
+}
+
+template <Real T>
+void Panels<T>::pack_features(const Points& points, Indices columns) {
+  values_ = Buffer<T>(padded_columns() * depth_);
+  terms_ = Buffer<T>(padded_columns());
+  const Index width = routines_->width;
+  parallel_for(columns_, width * grain_for(width * depth_), [&](Index begin, Index end) {
+    for (Index first = begin; first < end; first += width) {
+      const Indices members = columns.subspan(first, std::min(width, end - first));
+      T* panel = values_.data() + first * depth_;
+      if (points.geometry().is_sparse) {
+        pack_sparse(points, members, panel);
+      } else {
+        pack_dense(points, members, panel);
+      }
+    }
+  });
+  for (Index j = 0; j < padded_columns(); ++j) {
+    terms_[j] = j < columns_ ? static_cast<T>(points.column_term(columns[j])) : 0;
+  }
+  if (points.geometry().has_tail) tail_ = TailIndex<T>(points, columns);
+}
+
+template <Real T>
+Index Panels<T>::most_columns(const Geometry& geometry) {
+  constexpr Index bytes = Index{4} << 20;
+
+  const Index fitting = bytes / (bytes_of<T> * (geometry.depth() + 1));
+  return std::clamp<Index>(fitting / widest_panel * widest_panel, widest_panel,
+                           geometry.has_tail ? 2048 : 4096);
+}
+
+template <Real T>
+void Panels<T>::pack_dense(const Points& points, Indices columns, T* panel) const {
+  // Transposing four rows at a time keeps the writes from touching a new cache line each.
+  constexpr Index group = 4;
+  const Index width = routines_->width;
+  Buffer<T> rows(group * depth_);
+  for (Index first = 0; first < width; first += group) {
+    for (Index k = 0; k < group; ++k) {
+      if (first + k < std::ssize(columns)) {
+        points.write_features(*routines_, columns[first + k], rows.data() + k * depth_);
+      } else {
+        std::fill_n(rows.data() + k * depth_, depth_, T{0});
+      }
+    }
+    for (Index f = 0; f < depth_; ++f) {
+      for (Index k = 0; k < group; ++k) panel[f * width + first + k] = rows[k * depth_ + f];
+    }
+  }
+}
+
+template <Real T>
+void Panels<T>::pack_sparse(const Points& points, Indices columns, T* panel) const {
+  const Index width = routines_->width;
+  std::fill_n(panel, width * depth_, T{0});
+  for (Index j = 0; j < std::ssize(columns); ++j) {
+    const SparseRow<T> row = points.head<T>(columns[j]);
+    for (Index e = 0; e < row.size; ++e) panel[row.slots[e] * width + j] = row.values[e];
+  }
+}
+
+template <Real T>
+Coefficients<T>::Coefficients(Index columns, const double* values, Index count, Index stride)
+    : stride_(round_up(columns, widest_panel)), values_(count * stride_), units_(count) {
+  for (Index r = 0; r < count; ++r) {
+    const std::span<const double> source(values + r * stride, columns);
+    double largest = 0;
+    for (const double value : source) largest = std::max(largest, std::abs(value));
+    units_[r] = std::isnormal(largest) ? std::ldexp(1.0, std::ilogb(largest)) : 1;
+    T* out = values_.data() + r * stride_;
+    for (const double value : source) *out++ = static_cast<T>(value / units_[r]);
+    std::fill_n(out, stride_ - columns, T{0});
+  }
+}
+
+template class Panels<float>;
+template class Panels<double>;
+template class Coefficients<float>;
+template class Coefficients<double>;
+
+}  // namespace mercer

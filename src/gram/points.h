@@ -1,0 +1,139 @@
+/// Rows of a matrix, made ready for a geometry.
+///
+/// A dense layout keeps no copy unless it is compact: rows are shifted and scaled as each strip or
+/// panel is loaded. A sparse layout keeps its own non-zeros, split into head and tail.
+#pragma once
+
+#include <mercer/kernels.h>
+#include <mercer/matrix.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "compute/buffer.h"
+#include "compute/tiles.h"
+#include "gram/lattice.h"
+#include "kernels/geometry.h"
+
+namespace mercer {
+
+class Points {
+ public:
+  /// The given rows of x, which must outlive this, under a geometry chosen for them.
+  /// Throws std::overflow_error if the kernel's values on them leave float64.
+  Points(const MatrixView& x, std::vector<Index> rows, const Kernel& kernel);
+  /// Further rows, to be compared with those of `reference`.
+  Points(const MatrixView& x, std::vector<Index> rows, const Points& reference);
+
+  /// Some of `whole`, in that order and compact: side by side in memory, and ready in float32.
+  Points(const Points& whole, Indices chosen);
+
+  /// The same points, whose float32 entries are computed on their lattice.
+  [[nodiscard]] Points on(std::shared_ptr<const Lattice> lattice) const;
+  /// Null unless entries in T are computed on one.
+  template <Real T>
+  [[nodiscard]] const Lattice* lattice() const {
+    return std::is_same_v<T, float> ? lattice_.get() : nullptr;
+  }
+
+  struct TailEntry {
+    Index column;
+    double value;  ///< Scaled under a product metric, and as it was under the others.
+  };
+
+  [[nodiscard]] Index count() const { return std::ssize(rows_); }
+  [[nodiscard]] const Geometry& geometry() const { return *geometry_; }
+  [[nodiscard]] const MatrixView& matrix() const { return x_; }
+  [[nodiscard]] Index matrix_row(Index i) const { return rows_[i]; }
+  [[nodiscard]] std::vector<Index> matrix_rows(Indices points) const {
+    return gather(rows_, points);
+  }
+  [[nodiscard]] double size(Index i) const { return sizes_[i]; }
+  [[nodiscard]] bool suits_float32() const { return geometry_->suits_float32(largest_size_); }
+
+  /// The part of an entry's accumulator that depends on point i alone, as a row or as a column.
+  [[nodiscard]] double row_term(Index i) const {
+    if (!geometry_->decays) return 0;
+    if (geometry_->metric == Metric::dot) return -sizes_[i] / 2;
+    if (geometry_->metric == Metric::harmonic) return -sizes_[i];
+    return beyond_.empty() ? 0 : -beyond_[i];
+  }
+  [[nodiscard]] double column_term(Index i) const;
+
+  /// Under a normaliser, point i's entries in Norms.
+  [[nodiscard]] double norm_factor(Index i) const;
+  [[nodiscard]] int norm_exponent(Index i) const { return -std::ilogb(scales_[i]); }
+
+  /// Writes the features of point i that are in the panels, shifted and scaled.
+  template <Real T>
+  void write_features(const TileRoutines<T>& routines, Index i, T* out) const;
+
+  /// Those of a rising run of points, one after another, if they are kept so. Otherwise null.
+  template <Real T>
+  [[nodiscard]] const T* ready_features(Indices run) const {
+    if constexpr (std::is_same_v<T, float>) {
+      const auto has_gap = [](Index i, Index next) { return next != i + 1; };
+      if (ready_ && std::ranges::adjacent_find(run, has_gap) == run.end()) {
+        return ready_->data() + run.front() * geometry_->depth();
+      }
+    }
+    return nullptr;
+  }
+
+  /// One of those features.
+  [[nodiscard]] double feature(Index i, Index f) const;
+
+  template <Real T>
+  [[nodiscard]] SparseRow<T> head(Index i) const {
+    const Index begin = split_->head_offsets[i];
+    return {std::get<std::vector<T>>(split_->head_values).data() + begin,
+            split_->head_slots.data() + begin, split_->head_offsets[i + 1] - begin};
+  }
+  [[nodiscard]] std::span<const TailEntry> tail(Index i) const {
+    const TailEntry* entries = split_->tail.data();
+    return {entries + split_->tail_offsets[i], entries + split_->tail_offsets[i + 1]};
+  }
+
+  /// A bound on the bytes that a point takes, for a row of x with the mean number of non-zeros.
+  [[nodiscard]] static Index bytes_per_point(const MatrixView& x, const Geometry& geometry);
+
+ private:
+  struct Split {
+    std::vector<Index> head_offsets;
+    std::vector<std::uint32_t> head_slots;
+    std::tuple<std::vector<float>, std::vector<double>> head_values;
+    std::vector<Index> tail_offsets;
+    std::vector<TailEntry> tail;
+  };
+
+  [[nodiscard]] double scale(Index i) const {
+    return scales_.empty() ? geometry_->scale : scales_[i];
+  }
+  void prepare();
+  void choose_scales();
+  void measure_dense();
+  void split_sparse();
+  void copy_sparse(const Split& whole, Indices chosen);
+  template <class Head, class Tail>
+  void split_row(Index i, Head&& on_head, Tail&& on_tail) const;
+  template <Real T>
+  double shift_row(const TileRoutines<T>& routines, Index i, T* out) const;
+
+  MatrixView x_;
+  std::vector<Index> rows_;
+  std::shared_ptr<const Geometry> geometry_;
+  std::vector<double> scales_;  ///< Under a normaliser only.
+  std::vector<double> sizes_;
+  double largest_size_ = 0;
+  /// Dense layout: the size of the columns beyond the panels', if x has any.
+  std::vector<double> beyond_;
+  std::shared_ptr<Buffer<float>> ready_;  ///< Dense layout: the features, if it is compact.
+  std::shared_ptr<const Split> split_;    ///< Sparse layout.
+  std::shared_ptr<const Lattice> lattice_;
+};
+
+}  // namespace mercer

@@ -1,0 +1,176 @@
+#include "gram/strip.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace mercer {
+namespace {
+
+/// Applies the profile to a tile, and writes that many of its columns.
+template <Real T>
+void write_tile(const TileRoutines<T>& routines, const Profile& profile, Tile<T> tile,
+                Index columns, BlockOutput<T> out) {
+  if (!out.transposed && columns == routines.width) {
+    routines.apply(profile, tile, out.lines, out.start);
+    return;
+  }
+  routines.apply(profile, tile, nullptr, 0);
+  if (!out.transposed) {
+    for (Index i = 0; i < tile.rows; ++i) {
+      std::copy_n(tile.values + i * tile.stride, columns, out.lines[i] + out.start);
+    }
+    return;
+  }
+  for (Index j = 0; j < columns; ++j) {
+    T* line = out.lines[j] + out.start;
+    for (Index i = 0; i < tile.rows; ++i) line[i] = tile.values[i * tile.stride + j];
+  }
+}
+
+}  // namespace
+
+template <Real T>
+Strip<T>::Strip(const Points& points, const TileRoutines<T>& routines, Index capacity)
+    : points_(points),
+      routines_(routines),
+      // Tails are added for all the columns at once. The extra panel keeps the rows of that buffer
+      // from falling in the same cache sets.
+      tile_stride_(routines.width + (has_tail_ ? Panels<T>::most_columns(points.geometry()) : 0)) {
+  const Index rows = std::min(capacity, points.count());
+  const Index depth = points.geometry().is_sparse || lattice_ ? 0 : points.geometry().depth();
+  tiles_ = Buffer<T>(rows * (tile_stride_ + depth));
+  spare_features_ = tiles_.data() + rows * tile_stride_;
+  if (lattice_) words_ = Buffer<Word>(strip_rows + rows * lattice_->depth());
+}
+
+template <Real T>
+void Strip<T>::load(Indices rows) {
+  const Geometry& geometry = points_.geometry();
+  rows_ = rows;
+  features_ = points_.ready_features<T>(rows);
+  const bool is_ready = features_ != nullptr;
+  if (!is_ready) features_ = spare_features_;
+  for (Index i = 0; i < std::ssize(rows); ++i) {
+    terms_[i] = static_cast<T>(points_.row_term(rows[i]));
+    if (geometry.is_normalised()) {
+      norm_factors_[i] = static_cast<T>(points_.norm_factor(rows[i]));
+      norm_exponents_[i] = static_cast<T>(points_.norm_exponent(rows[i]));
+    }
+    if (lattice_) {
+      words_[i] = lattice_->write_row(rows[i], &words_[strip_rows + i * lattice_->depth()]);
+    } else if (geometry.is_sparse) {
+      heads_[i] = points_.head<T>(rows[i]);
+    } else if (!is_ready) {
+      points_.write_features(routines_, rows[i], spare_features_ + i * geometry.depth());
+    }
+  }
+}
+
+template <Real T>
+void Strip<T>::start_from_tails(const Panels<T>& panels) {
+  const T* column_terms = panels.terms(0);
+  for (Index i = 0; i < std::ssize(rows_); ++i) {
+    T* line = tiles_.data() + i * tile_stride_;
+    const T row_term = terms_[i];
+    std::transform(column_terms, column_terms + panels.padded_columns(), line,
+                   [row_term](T column_term) { return row_term + column_term; });
+    if (is_product(points_.geometry().metric)) {
+      panels.tail().add_products(points_, rows_[i], line);
+    } else {
+      panels.tail().write_distances(points_, rows_[i], line);
+    }
+  }
+}
+
+template <Real T>
+inline void Strip<T>::accumulate(const Panels<T>& panels, Index first, Tile<T> tile) const {
+  if constexpr (std::is_same_v<T, float>) {
+    if (lattice_) {
+      lattice_->accumulate({&words_[strip_rows], words_.data(), lattice_->depth()},
+                           panels.words(first), tile);
+      return;
+    }
+  }
+  const Geometry& geometry = points_.geometry();
+  const auto start =
+      has_tail_ ? StartTerms<T>{} : StartTerms<T>{terms_.data(), panels.terms(first)};
+  if (geometry.is_sparse) {
+    routines_.accumulate_sparse(geometry.metric, heads_.data(), panels.panel(first), start, tile);
+  } else {
+    routines_.accumulate(geometry.metric, {features_, geometry.depth(), geometry.depth()},
+                         panels.panel(first), start, tile);
+  }
+}
+
+/// Calls consume(tile, first column) with each panel's accumulated and normalised metric.
+template <Real T>
+template <class Consumer>
+void Strip<T>::sweep(const Panels<T>& panels, std::span<const char> is_needed, Consumer&& consume) {
+  const Geometry& geometry = points_.geometry();
+  if (has_tail_) start_from_tails(panels);
+  for (Index first = 0; first < panels.columns(); first += routines_.width) {
+    if (!is_needed.empty() && is_needed[first / routines_.width] == 0) continue;
+    const Tile<T> tile{tiles_.data() + (has_tail_ ? first : 0), std::ssize(rows_), tile_stride_};
+    accumulate(panels, first, tile);
+    if (geometry.is_normalised()) {
+      routines_.normalise(geometry.normaliser, {norm_factors_.data(), norm_exponents_.data()},
+                          panels.norms(first), tile);
+    }
+    consume(tile, first);
+  }
+}
+
+template <Real T>
+void Strip<T>::write(const Panels<T>& panels, BlockOutput<T> out) {
+  sweep(panels, {}, [&](Tile<T> tile, Index first) {
+    write_tile(routines_, points_.geometry().profile, tile,
+               std::min(routines_.width, panels.columns() - first),
+               out.transposed ? BlockOutput<T>{out.lines + first, out.start, true}
+                              : BlockOutput<T>{out.lines, out.start + first, false});
+  });
+}
+
+template <Real T>
+void Strip<T>::add_products(const Panels<T>& panels, const Coefficients<T>& coefficients,
+                            double* sums, double* squares, Index stride,
+                            std::span<const char> is_needed, const Mirror<T>* mirror) {
+  const Index rows = std::ssize(rows_);
+  const Index count = coefficients.count();
+  const Index sum_lanes = routines_.sum_lanes;
+  const Index lanes = routines_.lanes;
+  Buffer<double> lane_sums(count * rows * sum_lanes);
+  Buffer<T> lane_squares(count * rows * lanes);
+  std::fill_n(lane_sums.data(), count * rows * sum_lanes, 0.0);
+  std::fill_n(lane_squares.data(), count * rows * lanes, T{0});
+
+  sweep(panels, is_needed, [&](Tile<T> tile, Index first) {
+    Profile profile = points_.geometry().profile;
+    if (mirror != nullptr) {
+      routines_.apply_and_sum_both(
+          profile, tile, coefficients.vector(0) + first, lane_sums.data(), lane_squares.data(),
+          {mirror->coefficients, mirror->sums + first, mirror->squares + first});
+      return;
+    }
+    if (count > 1) routines_.apply(std::exchange(profile, Profile{}), tile, nullptr, 0);
+    for (Index r = 0; r < count; ++r) {
+      routines_.apply_and_sum(profile, tile, coefficients.vector(r) + first,
+                              &lane_sums[r * rows * sum_lanes], &lane_squares[r * rows * lanes]);
+    }
+  });
+
+  for (Index r = 0; r < count; ++r) {
+    const double unit = coefficients.unit(r);
+    for (Index i = 0; i < rows; ++i) {
+      const double* sum = &lane_sums[(r * rows + i) * sum_lanes];
+      const T* square = &lane_squares[(r * rows + i) * lanes];
+      sums[r * stride + i] += unit * std::reduce(sum, sum + sum_lanes);
+      squares[r * stride + i] += unit * unit * std::reduce(square, square + lanes);
+    }
+  }
+}
+
+template class Strip<float>;
+template class Strip<double>;
+
+}  // namespace mercer

@@ -1,0 +1,266 @@
+#include "kernels/geometry.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <stdexcept>
+#include <utility>
+
+#include "compute/buffer.h"
+
+namespace mercer {
+namespace {
+
+using std::numbers::ln2;
+using std::numbers::log2e;
+
+/// For each float32 lane.
+constexpr double division_cycles = 0.5;
+
+struct Formula {
+  Geometry& geometry;
+
+  void of_distance(Metric metric, Profile profile, double scale) const {
+    geometry.decays = true;
+    geometry.metric = metric;
+    geometry.profile = profile;
+    geometry.scale = scale;
+  }
+  void radial(Metric metric, Profile profile, double scale) const {
+    of_distance(metric, profile, scale);
+    geometry.is_radial = true;
+  }
+  void of_dot(Profile profile, double gamma, double coef0) const {
+    geometry.profile = profile;
+    geometry.scale = std::sqrt(gamma);
+    geometry.offset = coef0;
+  }
+
+  void operator()(const Gaussian& k) const {
+    radial(Metric::dot, {Profile::Shape::exp2}, std::sqrt(2 * k.gamma * log2e));
+  }
+  void operator()(const Laplacian& k) const {
+    radial(Metric::absolute, {Profile::Shape::exp2}, k.gamma * log2e);
+  }
+  /// The square root would magnify any cancellation near 0, so this sums differences.
+  void operator()(const Matern& k) const {
+    const Profile profile{.shape = Profile::Shape::matern,
+                          .linear = k.nu > 1 ? ln2 : 0,
+                          .quadratic = k.nu > 2 ? ln2 * ln2 / 3 : 0};
+    radial(Metric::squared, profile, std::sqrt(2 * k.nu) * k.gamma * log2e);
+  }
+  void operator()(const Linear& /*k*/) const {
+    of_dot({Profile::Shape::power, 1}, 1, 0);
+    geometry.is_linear = true;
+  }
+  void operator()(const Polynomial& k) const {
+    of_dot({Profile::Shape::power, k.degree}, k.gamma, k.coef0);
+  }
+  void operator()(const Sigmoid& k) const { of_dot({Profile::Shape::tanh}, k.gamma, k.coef0); }
+  void operator()(const Cosine& /*k*/) const { geometry.normaliser = Normaliser::cosine; }
+  void operator()(const Tanimoto& /*k*/) const { geometry.normaliser = Normaliser::tanimoto; }
+  void operator()(const ChiSquared& k) const {
+    of_distance(Metric::harmonic, {Profile::Shape::exp2}, k.gamma * log2e);
+  }
+  void operator()(const AdditiveChiSquared& /*k*/) const {
+    of_distance(Metric::harmonic, {Profile::Shape::power, 1}, 1);
+  }
+  void operator()(const Precomputed& /*k*/) const {
+    throw std::logic_error("a precomputed kernel has no geometry");
+  }
+  void operator()(const Custom& /*k*/) const {
+    throw std::logic_error("a custom kernel has no geometry");
+  }
+};
+
+struct ColumnSample {
+  Index column = 0;
+  double density = 0;
+  double mean = 0;
+};
+
+std::vector<Index> evenly_spaced(Indices rows, Index most) {
+  std::vector<Index> sample;
+  const Index step = std::max<Index>(1, ceil_div(std::ssize(rows), most));
+  for (Index k = 0; k < std::ssize(rows); k += step) sample.push_back(rows[k]);
+  return sample;
+}
+
+/// The columns in which the sample has a non-zero, rising. The cost does not grow with the width
+/// of a sparse matrix.
+std::vector<ColumnSample> sample_columns(const MatrixView& x, Indices sample) {
+  const double share = 1 / static_cast<double>(sample.size());
+  std::vector<ColumnSample> columns;
+  const bool narrow = x.columns() <= 16 * std::ssize(sample) * stored_per_row(x);
+  if (narrow) columns.resize(x.columns());
+  for (const Index row : sample) {
+    for_each_nonzero(x, row, [&](Index column, double value) {
+      ColumnSample& entry = narrow ? columns[column] : columns.emplace_back();
+      entry = {column, entry.density + share, entry.mean + share * value};
+    });
+  }
+  if (!narrow) {
+    std::ranges::stable_sort(columns, {}, &ColumnSample::column);
+    for (std::size_t k = 1; k < columns.size(); ++k) {
+      if (columns[k].column != columns[k - 1].column) continue;
+      columns[k].density += std::exchange(columns[k - 1].density, 0);
+      columns[k].mean += columns[k - 1].mean;
+    }
+  }
+  std::erase_if(columns, [](const ColumnSample& entry) { return entry.density == 0; });
+  return columns;
+}
+
+}  // namespace
+
+Geometry::Geometry(const Kernel& kernel, const MatrixView& x, Indices rows) {
+  std::visit(Formula{*this}, kernel);
+  choose_layout(x, rows);
+  // With no zeros to pass over, the differences cost no more.
+  if (metric == Metric::harmonic && !is_sparse) sum_differences(x, rows);
+}
+
+void Geometry::choose_layout(const MatrixView& x, Indices rows) {
+  const std::vector<ColumnSample> columns = sample_columns(x, evenly_spaced(rows, 512));
+  // A sparse layout centres only the columns that are mostly filled anyway.
+  const auto is_centred = [&](const ColumnSample& entry) {
+    return is_radial && entry.density > 0.5;
+  };
+  double filled = 0;
+  for (const ColumnSample& entry : columns) filled += is_centred(entry) ? 1 : entry.density;
+
+  // A non-zero costs about two dense features in a product, and far more in a distance, which
+  // has no SIMD path for sparse rows.
+  const auto width = static_cast<double>(x.columns());
+  const bool divides = decays && !is_radial;
+  is_sparse = is_product(metric) ? 2 * filled + 8 < width : 32 * filled + 64 < width;
+  head.clear();
+  centre.clear();
+  centred.clear();
+  slots_.clear();
+  if (!is_sparse) {
+    centre.resize(x.columns());
+    for (const ColumnSample& entry : columns) centre[entry.column] = is_radial ? entry.mean : 0;
+    terms = width;
+    cycles = 1 + width * (divides ? division_cycles : 1.0 / 16);
+    return;
+  }
+
+  // A column of density p costs an entry about p/10 cycles in a panel, and 2p² in the index.
+  const double least_head_density = 1.0 / 20;
+  constexpr Index widest_without_tail = 256;
+  has_tail = !is_product(metric) || x.columns() > widest_without_tail;
+  terms = filled;
+  cycles = (has_tail ? 4 : 1) + filled * (divides ? division_cycles : 0.1);
+  if (!has_tail) {
+    head = all_indices(x.columns());
+    centre.resize(x.columns());
+  }
+  if (!is_product(metric)) return;
+  for (const ColumnSample& entry : columns) {
+    const double middle = is_centred(entry) ? entry.mean : 0;
+    if (!has_tail) {
+      centre[entry.column] = middle;
+    } else if (entry.density >= least_head_density) {
+      head.push_back(entry.column);
+      centre.push_back(middle);
+    }
+  }
+  index_head(std::ssize(rows) * stored_per_row(x));
+}
+
+/// The table stays small beside the values that are stored.
+void Geometry::index_head(Index stored) {
+  if (head.empty()) return;
+  slots_.assign(std::min({head.back() + 1, stored / 4, Index{1} << 17}), -1);
+  for (Index slot = 0; slot < depth(); ++slot) {
+    if (head[slot] < std::ssize(slots_)) slots_[head[slot]] = static_cast<std::int32_t>(slot);
+    if (centre[slot] != 0) centred.push_back(slot);
+  }
+}
+
+void Geometry::sum_differences(const MatrixView& x, Indices rows) {
+  if (metric == Metric::dot) scale /= std::numbers::sqrt2;
+  metric = metric == Metric::dot ? Metric::squared : Metric::chi_squared;
+  has_tail = false;
+  choose_layout(x, rows);
+}
+
+bool Geometry::avoid_cancellation(double largest_size, const MatrixView& x, Indices rows) {
+  constexpr double costs_five_digits = 1e5;
+  if (!decays || is_additive() || !is_product(metric) || largest_size <= costs_five_digits)
+    return false;
+  sum_differences(x, rows);
+  return true;
+}
+
+double Geometry::distance(double x, double z) const {
+  const double difference = (x - z) * scale;
+  if (is_radial) return size_of(difference);
+  return difference * (difference / (x * scale + z * scale + std::numeric_limits<double>::min()));
+}
+
+double Geometry::size_of(double feature) const {
+  return is_quadratic(metric) ? feature * feature : std::abs(feature);
+}
+
+double Geometry::diagonal(double size) const {
+  if (decays) return is_additive() ? 0 : 1;
+  if (is_normalised()) return size > 0 ? 1 : 0;
+  return profile.shape == Profile::Shape::tanh ? std::tanh(size + offset)
+                                               : std::pow(size + offset, profile.degree);
+}
+
+double Geometry::magnitude(double size) const {
+  if (is_additive()) return (size + typical_size) / std::sqrt(typical_size + 0x1p-400);
+  if (decays || is_normalised()) return 1;
+  const double reach = size + std::abs(offset);
+  return profile.shape == Profile::Shape::tanh ? std::sqrt(reach + 1)
+                                               : std::pow(reach, profile.degree / 2.0);
+}
+
+RowRounding Geometry::rounding(double size, Precision precision) const {
+  // An addition's error has a deviation of at most 0.29·ε of its result, and no partial sum is
+  // larger than the rows' sizes. The profile and the sum along a tile's row add ε between them.
+  const double unit = epsilon(precision);
+  const double in_sum = unit * 0.25 * std::sqrt(terms + 4);
+  // Features with few values add the same term again and again, and it rounds the same way each
+  // time. With n terms that costs a dot product up to about n·ε/5, in all its entries alike.
+  const auto drift = [unit](double count) { return unit * count / (5 * error_deviations); };
+  if (is_normalised()) {
+    // A row has at least size/4 non-zeros. Tanimoto's quotient at most doubles each error.
+    const double count = std::max(terms, size / 4);
+    const double gain = normaliser == Normaliser::tanimoto ? 2 : 1;
+    return {gain * (unit + drift(count)), gain * unit * 0.25 * std::sqrt(count + 4)};
+  }
+  if (is_additive()) return {unit + drift(terms), in_sum * magnitude(size)};
+  if (!decays)
+    return {unit + profile.degree * drift(terms), in_sum * profile.degree * magnitude(size)};
+
+  // The entries that are not negligible are with nearby rows, which are of about this row's size,
+  // or else typical ones.
+  const double flushed = precision == Precision::float32 ? 0x1p-50 : 0x1p-400;
+  const double reach = size + typical_size / 2;
+  if (metric == Metric::dot) return {unit + in_sum * reach, flushed};
+  if (metric == Metric::harmonic) return {unit + in_sum * 2 * reach, flushed};
+  if (is_sparse)
+    return {1024 * in_sum * (1 + std::min(reach, 64.0)), flushed};  // See tail_index.h.
+  if (metric == Metric::chi_squared) {
+    // No partial sum exceeds the distance. Rounding x and z moves their term by about ε·|x − z|/2,
+    // and Σ (x − z)² is at most the distance times the two sizes.
+    const double farthest = std::min(2 * reach, -std::log2(flushed));
+    return {unit + in_sum * farthest + unit * std::sqrt(farthest * reach) / 2, flushed};
+  }
+  return {unit + in_sum * 2 * (metric == Metric::squared ? 1 + std::sqrt(reach) : reach), flushed};
+}
+
+bool Geometry::suits_float32(double largest_size) const {
+  if (is_normalised()) return true;
+  if (is_additive() || (is_sparse && !is_product(metric))) return false;
+  if (decays) return rounding(largest_size, Precision::float32).relative < 5e-3;
+  const double largest = magnitude(largest_size);
+  return largest < 1e5 && largest_size < 1e10 && magnitude(typical_size) > 1e-4;
+}
+
+}  // namespace mercer

@@ -1,0 +1,94 @@
+/// How a kernel and a set of rows map onto the tiles.
+///
+/// Rows are shifted and scaled, x̃ = (x − centre)·scale, so that what a tile accumulates is already
+/// the profile's argument. For the Gaussian, scale² = 2γ·log₂e and K = 2^(x̃·z̃ − ‖x̃‖²/2 − ‖z̃‖²/2).
+/// Centring changes no distance, and keeps that sum from cancelling when the data is far from 0.
+///
+/// Chi-squared cannot be centred. With scale = γ·log₂e, its dense rows sum the distance as written,
+/// and sparse ones use K = 2^(Σ 4·x̃·z̃/(x̃ + z̃) − ‖x̃‖₁ − ‖z̃‖₁), where only shared columns count.
+/// Its additive form is that exponent, with scale = 1.
+///
+/// For cosine and Tanimoto each row has its own scale: the power of two that brings its largest
+/// feature to [1, 2). No row is then too large or small, and bits and small counts stay exact.
+#pragma once
+
+#include <mercer/kernels.h>
+#include <mercer/matrix.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "compute/tiles.h"
+#include "data/matrix_rows.h"
+#include "kernels/rounding.h"
+
+namespace mercer {
+
+struct Geometry {
+  /// Chooses the cheaper layout from a sample of the rows, whatever their storage.
+  /// Throws std::logic_error for a kernel that has no formula.
+  Geometry(const Kernel& kernel, const MatrixView& x, Indices rows);
+
+  Metric metric = Metric::dot;
+  Normaliser normaliser = Normaliser::none;
+  Profile profile;
+  bool decays = false;     ///< The kernel falls from a constant k(x, x) with some distance.
+  bool is_radial = false;  ///< That distance depends on x − z alone.
+  bool is_linear = false;
+  double scale = 1;
+  double offset = 0;  ///< Added to the dot product of a kernel that does not decay.
+
+  /// Dense: every column is in the panels. Sparse: a row is its non-zeros; the common columns (the
+  /// head) are in the panels, and the rest (the tail) are matched through an inverted index.
+  bool is_sparse = false;
+  std::vector<Index> head;     ///< Rising. Sparse layout only.
+  std::vector<double> centre;  ///< One for each column of a panel.
+  std::vector<Index> centred;  ///< The places in the head whose centre is not 0.
+  bool has_tail = false;
+
+  double terms = 0;         ///< The typical number of additions behind an entry.
+  double cycles = 0;        ///< A rough cost of an entry in float32.
+  double typical_size = 0;  ///< The mean `size` of the rows; Points sets it.
+
+  [[nodiscard]] Index depth() const { return std::ssize(centre); }
+  /// A column's place in the head, or −1.
+  [[nodiscard]] Index slot_of(Index column) const {
+    if (column < std::ssize(slots_)) return slots_[column];
+    if (head.empty() || column > head.back()) return -1;
+    const auto found = std::ranges::lower_bound(head, column);
+    return *found == column ? found - head.begin() : -1;
+  }
+  [[nodiscard]] bool is_normalised() const { return normaliser != Normaliser::none; }
+  /// Whether k(x, x) is 1 or 0, and so needs no evaluation.
+  [[nodiscard]] bool has_free_diagonal() const { return decays || is_normalised(); }
+
+  /// What a column adds to the distance, from two features that are not yet scaled.
+  [[nodiscard]] double distance(double x, double z) const;
+
+  // A row's `size` is ‖x̃‖² under a quadratic metric and ‖x̃‖₁ otherwise.
+  [[nodiscard]] double size_of(double feature) const;
+  [[nodiscard]] double diagonal(double size) const;
+  /// |k(x, z)| is at most the product of the two rows' magnitudes.
+  [[nodiscard]] double magnitude(double size) const;
+  [[nodiscard]] RowRounding rounding(double size, Precision precision) const;
+  /// Whether float32 has the range and accuracy for rows up to that size.
+  [[nodiscard]] bool suits_float32(double largest_size) const;
+
+  /// If rows of that size would cancel too much even in float64, changes the Gaussian or
+  /// chi-squared to summing differences, which is slower but exact, and returns true.
+  bool avoid_cancellation(double largest_size, const MatrixView& x, Indices rows);
+
+ private:
+  /// Whether the kernel is minus the distance itself.
+  [[nodiscard]] bool is_additive() const {
+    return decays && profile.shape == Profile::Shape::power;
+  }
+  void choose_layout(const MatrixView& x, Indices rows);
+  void sum_differences(const MatrixView& x, Indices rows);
+  void index_head(Index stored);
+
+  std::vector<std::int32_t> slots_;  ///< Of the first columns.
+};
+
+}  // namespace mercer

@@ -1,0 +1,35 @@
+/// Nested random samples of a training set's weighted rows. Each holds a row of every class.
+///
+/// Unequal weights get priority sampling: a row is drawn with a chance in proportion to its
+/// weight, up to certainty, and is then weighted by how much of the set it stands for. A rare class
+/// with a large weight is thus in the sample as many rows, not as a few heavy ones.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "training/examples.h"
+
+namespace mercer {
+
+class Sampler {
+ public:
+  Sampler(const TrainingSet& set, std::uint64_t seed) : set_(set), seed_(seed) {}
+
+  /// All the weighted rows. A sample is the first few.
+  [[nodiscard]] const std::vector<Index>& order();
+  /// A row's weight in the sample of that size, once there is an order.
+  [[nodiscard]] double weight(Index row, Index count) const;
+  [[nodiscard]] Sample take(Index count);
+
+ private:
+  const TrainingSet& set_;
+  std::uint64_t seed_;
+  std::vector<Index> order_;
+  std::vector<double> keys_;  ///< By row: uniform over the weight. Empty if the weights are equal.
+};
+
+/// Those rows, sorted, each with weight_of(row).
+[[nodiscard]] Sample weighted_sample(Indices rows, const std::function<double(Index)>& weight_of);
+
+}  // namespace mercer
