@@ -8,6 +8,7 @@
 #include <span>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 namespace mercer {
 
@@ -115,6 +116,9 @@ struct KernelParameters {
 [[nodiscard]] Kernel make_kernel(std::string_view name, const KernelParameters& parameters = {});
 [[nodiscard]] std::string_view name(const Kernel& kernel);
 [[nodiscard]] KernelParameters parameters(const Kernel& kernel);
+[[nodiscard]] bool has_gamma(const Kernel& kernel);
+/// The names that users may give, which leaves out "custom".
+[[nodiscard]] std::vector<std::string_view> kernel_names();
 
 /// A γ that suits the spread of `x`. With d columns and v the variance of all the entries together,
 /// it is scikit-learn's "scale", 1/(d·v). The kernels whose γ multiplies a distance, not its

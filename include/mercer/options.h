@@ -3,6 +3,7 @@
 
 #include <mercer/matrix.h>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -46,6 +47,11 @@ enum class Method {
   cur,                ///< The best model on columns that are drawn by their leverage.
   early_stopping,     ///< Gradient descent from 0, for at most `max_iterations` steps.
 };
+
+/// In the order of the enumerators.
+inline constexpr auto method_names = std::to_array<std::string_view>(
+    {"auto", "exact", "subsample", "nystrom", "features", "cells", "average", "budget_perceptron",
+     "forgetron", "batch_perceptron", "doubly_stochastic", "cur", "early_stopping"});
 
 /// Throws std::invalid_argument for an unknown name, listing the known ones.
 [[nodiscard]] Method make_method(std::string_view name);

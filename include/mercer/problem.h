@@ -83,6 +83,7 @@ struct LossParameters {
 [[nodiscard]] Loss make_loss(std::string_view name, const LossParameters& parameters = {});
 [[nodiscard]] std::string_view name(const Loss& loss);
 [[nodiscard]] LossParameters parameters(const Loss& loss);
+[[nodiscard]] std::vector<std::string_view> loss_names();
 /// Whether the loss is for classes only: hinge, squared_hinge and logistic.
 [[nodiscard]] bool is_classification(const Loss& loss);
 

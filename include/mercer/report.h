@@ -48,6 +48,10 @@ struct Report {
   std::vector<double> dual_objectives{};
   /// For each output of a nu-SVC the C, and of a nu-SVR the ε, that gives the same model without ν.
   std::vector<double> equivalents{};
+  /// The kernel is not positive semi-definite, so the model has no norm, objective or gap.
+  bool is_indefinite = false;
+  /// The support vectors are a linear kernel's weights, one for each output, and not training rows.
+  bool holds_weights = false;
 
   bool operator==(const Report&) const = default;
 };

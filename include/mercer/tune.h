@@ -15,9 +15,6 @@
 
 namespace mercer {
 
-/// Whether the kernel has a gamma to choose.
-[[nodiscard]] bool has_gamma(const Kernel& kernel);
-
 /// Row numbers. A training row that is listed twice counts twice.
 struct Fold {
   std::vector<Index> training{};

@@ -108,6 +108,19 @@ KernelParameters parameters(const Kernel& kernel) {
   return result;
 }
 
+bool has_gamma(const Kernel& kernel) {
+  return std::visit(
+      [](const auto& known) {
+        return requires { known.gamma; };
+      },
+      kernel);
+}
+
+std::vector<std::string_view> kernel_names() {
+  return {"rbf",      "linear", "poly", "sigmoid",       "laplacian", "matern12",   "matern32",
+          "matern52", "cosine", "chi2", "additive_chi2", "tanimoto",  "precomputed"};
+}
+
 Spread spread_for_gamma(const MatrixView& x, const Kernel& kernel) {
   // (x − z)²/(x + z) is between (√x − √z)² and twice that.
   const Spread spread = std::holds_alternative<ChiSquared>(kernel)

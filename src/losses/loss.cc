@@ -58,6 +58,12 @@ Loss make_loss(std::string_view name, const LossParameters& parameters) {
       fmt::format("unknown loss '{}'; the losses are {}", name, fmt::join(names, ", ")));
 }
 
+std::vector<std::string_view> loss_names() {
+  std::vector<std::string_view> names;
+  for (const Loss& loss : one_of_each(Loss{})) names.push_back(name(loss));
+  return names;
+}
+
 LossParameters parameters(const Loss& loss) {
   LossParameters result;
   std::visit(

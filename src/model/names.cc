@@ -13,9 +13,6 @@ namespace mercer {
 namespace {
 
 // In the order of their enumerators.
-constexpr auto method_names = std::to_array<std::string_view>(
-    {"auto", "exact", "subsample", "nystrom", "features", "cells", "average", "budget_perceptron",
-     "forgetron", "batch_perceptron", "doubly_stochastic", "cur", "early_stopping"});
 constexpr auto landmark_names = std::to_array<std::string_view>(
     {"auto", "uniform", "rpcholesky", "greedy", "kmeans", "labels"});
 constexpr auto stop_names =

@@ -198,7 +198,3 @@ void apply(const Setting& setting, Problem& problem) {
 }
 
 }  // namespace mercer::tuning
-
-bool mercer::has_gamma(const Kernel& kernel) {
-  return make_kernel(name(kernel), {.gamma = 2}) != make_kernel(name(kernel));
-}
