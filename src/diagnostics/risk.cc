@@ -24,16 +24,17 @@ GridPoint grid_point_above(double size) {
 std::optional<CappedLoss> CappedLoss::of(const Model& model, double regression_cap) {
   if (model.is_classifier() || model.is_one_class()) return CappedLoss(Hinge{}, 1);
   const Problem& problem = model.problem();
-  if (std::holds_alternative<LinearLoss>(problem.loss)) return {};
+  if (LossFunction(problem.loss).rules().can_be_negative) return {};
   // A loss must be fixed in advance, but a nu-SVR learns its ε, and LIBSVM's file does not hold it.
   const bool has_fixed_loss = !problem.nu && !imported_type(model);
   return CappedLoss(has_fixed_loss ? problem.loss : Absolute{}, regression_cap);
 }
 
 double CappedLoss::lipschitz() const {
-  if (loss_.is<Squared>()) return 2 * std::sqrt(cap_);
   const DualTerm slopes = loss_.dual(1);
-  return std::max(-slopes.lower, slopes.upper);
+  const double steepest = std::max(-slopes.lower, slopes.upper);
+  // Where its slope is t, the loss is at least curvature·t².
+  return slopes.curvature > 0 ? std::min(steepest, std::sqrt(cap_ / slopes.curvature)) : steepest;
 }
 
 ModelDiagnosis::Risk bound_risk(const CappedLoss& loss, const Evidence& evidence, double norm,

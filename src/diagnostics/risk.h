@@ -19,7 +19,7 @@ namespace mercer::diagnostics {
 /// The bounded, Lipschitz loss by which a model's risk is measured.
 class CappedLoss {
  public:
-  /// Empty for regression under the linear loss, which has no floor.
+  /// Empty for regression under a loss that has no floor.
   [[nodiscard]] static std::optional<CappedLoss> of(const Model& model, double regression_cap);
 
   [[nodiscard]] double operator()(double u, double y) const { return std::min(cap_, loss_(u, y)); }

@@ -3,19 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <stdexcept>
 
+#include "compute/alternatives.h"
+
 namespace mercer {
-namespace {
-
-template <class... Losses>
-constexpr auto one_of_each(const std::variant<Losses...>& /*any*/) {
-  return std::array{Loss(Losses{})...};
-}
-
-}  // namespace
 
 double DualTerm::gain(double t) const {
   const double quadratic = offset + t * target - epsilon * std::abs(t) - curvature * t * t;
@@ -43,9 +36,8 @@ LossFunction::LossFunction(const Loss& loss)
       parameters_(parameters(loss)) {}
 
 Loss make_loss(std::string_view name, const LossParameters& parameters) {
-  std::vector<std::string_view> names;
   for (Loss loss : one_of_each(Loss{})) {
-    if (names.emplace_back(mercer::name(loss)) != name) continue;
+    if (mercer::name(loss) != name) continue;
     std::visit(
         [&](auto& one) {
           if constexpr (requires { one.epsilon; }) one.epsilon = parameters.epsilon;
@@ -55,7 +47,7 @@ Loss make_loss(std::string_view name, const LossParameters& parameters) {
     return loss;
   }
   throw std::invalid_argument(
-      fmt::format("unknown loss '{}'; the losses are {}", name, fmt::join(names, ", ")));
+      fmt::format("unknown loss '{}'; the losses are {}", name, fmt::join(loss_names(), ", ")));
 }
 
 std::vector<std::string_view> loss_names() {

@@ -1,7 +1,8 @@
 /// A loss in the two forms that solvers and certificates need: its value and its conjugate.
 ///
-/// To add one, put its parameters' struct in the variant of mercer/problem.h, and define its
-/// `rules_of` in a file of its own here.
+/// To add one, put its parameters' struct in the variant of mercer/problem.h, declare its
+/// `rules_of` below, and define that in a file of its own here. The struct's members that are named
+/// as in LossParameters are set from those, checked and saved.
 #pragma once
 
 #include <mercer/problem.h>
@@ -52,6 +53,8 @@ struct LossRules {
   std::string_view name;
   bool is_for_classes = false;
   bool can_be_negative = false;
+  /// What its mean is called, if held-out rows are judged by it. If null, the squared loss judges.
+  const char* error_name = nullptr;
   double (*value)(double u, double y, const LossParameters&);
   DualTerm (*dual)(double y, const LossParameters&);
 };

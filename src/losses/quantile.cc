@@ -7,6 +7,7 @@ namespace mercer {
 const LossRules& rules_of(const Quantile& /*loss*/) {
   static constexpr LossRules rules{
       .name = "quantile",
+      .error_name = "mean quantile loss",
       .value =
           [](double u, double y, const LossParameters& given) {
             return std::max(given.tau * (y - u), (given.tau - 1) * (y - u));

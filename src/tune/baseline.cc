@@ -5,15 +5,10 @@
 namespace mercer::tuning {
 
 Loss judged_loss(const Problem& problem) {
-  const bool is_own = std::holds_alternative<Absolute>(problem.loss) ||
-                      std::holds_alternative<Quantile>(problem.loss);
-  return is_own ? problem.loss : Squared{};
+  return error_name(problem.loss) != nullptr ? problem.loss : Squared{};
 }
 
-const char* error_name(const Loss& judged) {
-  if (std::holds_alternative<Squared>(judged)) return "RMSE";
-  return std::holds_alternative<Absolute>(judged) ? "mean absolute error" : "mean quantile loss";
-}
+const char* error_name(const Loss& judged) { return LossFunction(judged).rules().error_name; }
 
 std::vector<double> class_totals(const TrainingSet& set, const Sample& sample) {
   std::vector<double> totals(set.class_count());
