@@ -9,10 +9,8 @@
 #include <hwy/highway.h>
 
 #include <array>
-#include <cmath>
 #include <limits>
 #include <numbers>
-#include <stdexcept>
 
 #include "compute/tiles.h"
 
@@ -112,27 +110,19 @@ struct PowerProfile {
   }
 };
 
-/// One lane at a time, as it is rare.
 template <class T>
-struct FractionalPowerProfile {
+struct ScalarProfile {
+  double (*function)(double t, double degree);
   double degree;
   HWY_INLINE Vector<T> operator()(Vector<T> t) const {
-    HWY_ALIGN std::array<T, hn::MaxLanes(Tag<T>())> bases;
-    hn::Store(t, Tag<T>(), bases.data());
-    raise(bases.data(), bases.size());
-    return hn::Load(Tag<T>(), bases.data());
+    HWY_ALIGN std::array<T, hn::MaxLanes(Tag<T>())> values;
+    hn::Store(t, Tag<T>(), values.data());
+    map(values.data(), values.size());
+    return hn::Load(Tag<T>(), values.data());
   }
 
-  HWY_NOINLINE void raise(T* bases, std::size_t count) const {
-    for (std::size_t k = 0; k < count; ++k) {
-      if (bases[k] < 0) {
-        throw std::invalid_argument(
-            "gamma·x·z + coef0 is negative for some rows, so the poly kernel has no real value "
-            "with "
-            "a fractional degree; raise coef0, or use a whole degree");
-      }
-      bases[k] = static_cast<T>(std::pow(double{bases[k]}, degree));
-    }
+  HWY_NOINLINE void map(T* values, std::size_t count) const {
+    for (std::size_t k = 0; k < count; ++k) values[k] = static_cast<T>(function(values[k], degree));
   }
 };
 
@@ -160,11 +150,10 @@ void with_profile(const Profile& profile, Arguments... arguments) {
           arguments...);
     case Profile::Shape::tanh:
       return Loop::run(TanhProfile<T>{}, arguments...);
+    case Profile::Shape::scalar:
+      return Loop::run(ScalarProfile<T>{profile.function, profile.degree}, arguments...);
     case Profile::Shape::power:
       if (profile.degree == 1) return Loop::run(IdentityProfile<T>{}, arguments...);
-      if (profile.degree != std::floor(profile.degree)) {
-        return Loop::run(FractionalPowerProfile<T>{profile.degree}, arguments...);
-      }
       return Loop::run(PowerProfile<T>{static_cast<int>(profile.degree)}, arguments...);
   }
 }

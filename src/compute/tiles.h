@@ -52,13 +52,15 @@ struct Profile {
   enum class Shape {
     exp2,  ///< 2ᵗ, flushed to 0 below 2⁻⁵⁰ (float32) or 2⁻⁴⁰⁰, as subnormals are slow.
     matern,  ///< (1 + linear·r + quadratic·r²)·2⁻ʳ with r = √(−t).
-    power,   ///< t^degree. A fractional degree throws std::invalid_argument for t < 0.
+    power,   ///< t^degree, for a whole degree.
     tanh,
+    scalar,  ///< function(t, degree), one entry at a time and in float64. It may throw.
   };
   Shape shape = Shape::power;
   double degree = 1;
   double linear = 0;
   double quadratic = 0;
+  double (*function)(double t, double degree) = nullptr;
 };
 
 /// `rows` rows of `width` entries. Each row is aligned for SIMD.

@@ -90,14 +90,6 @@ Square measure_square(const MatrixView& x, const Kernel& kernel, std::vector<Ind
   return square;
 }
 
-std::optional<double> constant_diagonal(const Kernel& kernel) {
-  if (const auto* custom = std::get_if<Custom>(&kernel)) return custom->constant_diagonal;
-  const bool decays =
-      std::holds_alternative<Gaussian>(kernel) || std::holds_alternative<Laplacian>(kernel) ||
-      std::holds_alternative<Matern>(kernel) || std::holds_alternative<ChiSquared>(kernel);
-  return decays ? std::optional(1.0) : std::nullopt;
-}
-
 Index diagonal_cost(const Kernel& kernel, Index rows) {
   return constant_diagonal(kernel) ? 0 : rows;
 }

@@ -31,8 +31,6 @@ struct Square {
                                     std::vector<Index> rows, std::optional<double> tolerance,
                                     Meter& meter);
 
-/// k(x, x), if it is one known value for every x.
-[[nodiscard]] std::optional<double> constant_diagonal(const Kernel& kernel);
 /// The least that `measure_diagonal` needs of a budget.
 [[nodiscard]] Index diagonal_cost(const Kernel& kernel, Index rows);
 /// k(x, x) for every row. A kernel without a formula may give NaN.

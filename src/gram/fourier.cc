@@ -2,40 +2,25 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "compute/dense.h"
 #include "compute/random.h"
 #include "compute/waves.h"
+#include "kernels/rules.h"
 
 namespace mercer {
-namespace {
-
-/// What to multiply a standard normal vector by. A Matérn kernel's spectrum is Student's t.
-double draw_scale(const Kernel& kernel, Random& random) {
-  const auto* matern = std::get_if<Matern>(&kernel);
-  if (matern == nullptr) return std::sqrt(2 * parameters(kernel).gamma);
-  double chi_squared = std::numeric_limits<double>::min();
-  for (long k = 0; k < std::lround(2 * matern->nu); ++k)
-    chi_squared += std::pow(random.normal(), 2);
-  return matern->gamma * std::sqrt(2 * matern->nu / chi_squared);
-}
-
-}  // namespace
 
 bool has_fourier_features(const Kernel& kernel) {
-  return std::holds_alternative<Gaussian>(kernel) || std::holds_alternative<Laplacian>(kernel) ||
-         std::holds_alternative<Matern>(kernel);
+  return kernel_rules(kernel).spectrum.has_value();
 }
 
 Matrix draw_frequencies(const Kernel& kernel, Index count, Index columns, std::uint64_t seed,
                         Meter& meter) {
+  const FourierSpectrum spectrum = kernel_rules(kernel).spectrum.value();
   Random random(seed);
   std::vector<double> values(count * columns);
-  if (const auto* laplacian = std::get_if<Laplacian>(&kernel)) {
-    for (double& value : values) {
-      value = laplacian->gamma * std::tan(std::numbers::pi * (random.uniform() - 0.5));
-    }
+  if (!spectrum.is_isotropic) {
+    for (double& value : values) value = spectrum.draw(random);
     return {std::move(values), count, columns};
   }
 
@@ -47,7 +32,7 @@ Matrix draw_frequencies(const Kernel& kernel, Index count, Index columns, std::u
     double* row = &values[j * columns];
     for (Index f = 0; f < columns; ++f) row[f] = random.normal();
     // A normal vector's length is independent of its direction, so it keeps its own.
-    const double length = std::sqrt(dot(row, row, columns)) * draw_scale(kernel, random);
+    const double length = std::sqrt(dot(row, row, columns)) * spectrum.draw(random);
     for (Index k = j - j % block; k < j; ++k) {
       const double* earlier = &values[k * columns];
       if (squares[k] > 0)

@@ -2,9 +2,8 @@
 /// cos(ω·(x − z)) over its spectrum, so cos(ω·x) and sin(ω·x), for q random ω and over √q, are
 /// features whose dot product estimates it.
 ///
-/// For a kernel of the Euclidean distance, each block of as many ω as there are columns is
-/// orthogonal, which lowers the variance and leaves the mean. The Laplacian kernel's spectrum is
-/// not rotation-invariant, so its ω are independent.
+/// Where the spectrum is isotropic, each block of as many ω as there are columns is orthogonal,
+/// which lowers the variance and leaves the mean. Otherwise the ω are independent.
 /// Reference  Yu, Suresh, Choromanski, Holtmann-Rice and Kumar, Orthogonal random features, 2016.
 #pragma once
 
@@ -16,7 +15,8 @@ namespace mercer {
 
 [[nodiscard]] bool has_fourier_features(const Kernel& kernel);
 
-/// The first rows do not depend on `count`. Throws Interrupted.
+/// For a kernel that has such features. The first rows do not depend on `count`. Throws
+/// Interrupted.
 [[nodiscard]] Matrix draw_frequencies(const Kernel& kernel, Index count, Index columns,
                                       std::uint64_t seed, Meter& meter);
 

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "compute/buffer.h"
+#include "compute/evenly_spaced.h"
 #include "compute/parallel.h"
 
 namespace mercer {
@@ -31,11 +32,10 @@ float distance_at(const Geometry& geometry, double level) {
 /// Row-major features of at most `sample_size` evenly spaced members.
 std::vector<float> sample_features(const Points& points, Indices members) {
   const Index depth = points.geometry().depth();
-  const Index count = std::min(sample_size, std::ssize(members));
-  std::vector<float> features(count * depth);
-  for (Index k = 0; k < count; ++k) {
-    points.write_features(tile_routines<float>(), members[k * std::ssize(members) / count],
-                          &features[k * depth]);
+  const std::vector<Index> sample = evenly_spaced(members, sample_size);
+  std::vector<float> features(sample.size() * depth);
+  for (Index k = 0; k < std::ssize(sample); ++k) {
+    points.write_features(tile_routines<float>(), sample[k], &features[k * depth]);
   }
   return features;
 }
@@ -116,8 +116,9 @@ float Boxes::distance(Index box, const Boxes& others, Index other, Metric metric
 std::optional<Locality> Locality::of(const Points& points, Meter& meter) {
   const Geometry& geometry = points.geometry();
   constexpr Index fewest_points = 4000;
-  if (!geometry.is_radial || geometry.has_tail || geometry.depth() > 256 ||
-      points.count() < fewest_points || !points.suits_float32()) {
+  // Nothing is known of how fast a scalar profile falls.
+  if (!geometry.is_radial || geometry.has_scalar_profile() || geometry.has_tail ||
+      geometry.depth() > 256 || points.count() < fewest_points || !points.suits_float32()) {
     return std::nullopt;
   }
   const std::vector<float> sample = sample_features(points, all_indices(points.count()));

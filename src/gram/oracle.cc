@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "compute/dense.h"
+#include "compute/evenly_spaced.h"
 #include "compute/parallel.h"
 #include "gram/block_source.h"
 #include "kernels/kernels.h"
@@ -23,13 +24,6 @@ constexpr Index usual_square = 192;
 constexpr Index ample_square = 512;
 /// The most rows among which a square's are chosen.
 constexpr Index most_candidates = 8 * ample_square;
-
-std::vector<Index> spaced_among(Indices rows, Index most) {
-  std::vector<Index> some(std::min(std::ssize(rows), most));
-  for (Index k = 0; k < std::ssize(some); ++k)
-    some[k] = rows[k * std::ssize(rows) / std::ssize(some)];
-  return some;
-}
 
 Index whole_root(Index value) { return static_cast<Index>(std::sqrt(static_cast<double>(value))); }
 
@@ -86,8 +80,7 @@ Gram Oracle::gram(std::vector<Index> rows, Meter& meter) const {
                            {},
                            {}};
   if (given_) {
-    const auto* custom = std::get_if<Custom>(&kernel_);
-    functions.traits.has_free_diagonal = custom != nullptr && custom->constant_diagonal;
+    functions.traits.has_free_diagonal = constant_diagonal(kernel_).has_value();
     functions.block = [this, ids](Indices own, Indices columns, Lines<double> out, Meter& used) {
       given_->block(x_, gather(*ids, own), x_, gather(*ids, columns), out, used);
     };
@@ -167,7 +160,7 @@ void Oracle::examine(Indices rows, Meter& meter, bool is_thorough) const {
     return true;
   };
   const auto on_tied_rows = [&](Meter& own) {
-    examine_square(spaced_among(rows, most_candidates), largest_square_, own);
+    examine_square(evenly_spaced(rows, most_candidates), largest_square_, own);
   };
   // The memo may hold all that the better test reads.
   constexpr Index plenty = std::numeric_limits<Index>::max();
@@ -176,7 +169,7 @@ void Oracle::examine(Indices rows, Meter& meter, bool is_thorough) const {
   const Index cost = 2 * largest_square_ * std::min(count, most_candidates);
   if (!attempt(spare >= cost ? spare : 0, on_tied_rows)) {
     const Index order = std::min(largest_square_, whole_root(spare));
-    attempt(spare, [&](Meter& own) { examine_square(spaced_among(rows, order), order, own); });
+    attempt(spare, [&](Meter& own) { examine_square(evenly_spaced(rows, order), order, own); });
   }
   if (!is_thorough || memo_ || !is_semidefinite_ || count <= tested_rows_) return;
   attempt(std::nullopt, [&](Meter& own) {

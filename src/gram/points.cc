@@ -10,12 +10,16 @@
 
 #include "compute/buffer.h"
 #include "compute/parallel.h"
+#include "kernels/rules.h"
 
 namespace mercer {
 
 Points::Points(const MatrixView& x, std::vector<Index> rows, const Kernel& kernel)
+    : Points(x, std::move(rows), kernel_rules(kernel)) {}
+
+Points::Points(const MatrixView& x, std::vector<Index> rows, const KernelRules& rules)
     : x_(x), rows_(std::move(rows)) {
-  const auto geometry = std::make_shared<Geometry>(kernel, x_, rows_);
+  const auto geometry = std::make_shared<Geometry>(rules, x_, rows_);
   geometry_ = geometry;
   prepare();
   if (geometry->avoid_cancellation(largest_size_, x_, rows_)) prepare();
@@ -27,7 +31,7 @@ Points::Points(const MatrixView& x, std::vector<Index> rows, const Kernel& kerne
     throw std::overflow_error(
         fmt::format("the {} kernel overflows float64 on row {} of X; scale the features, or lower "
                     "gamma or the degree",
-                    name(kernel), rows_[worst]));
+                    rules.name, rows_[worst]));
   }
 }
 

@@ -26,6 +26,7 @@ class Points {
   /// The given rows of x, which must outlive this, under a geometry chosen for them.
   /// Throws std::overflow_error if the kernel's values on them leave float64.
   Points(const MatrixView& x, std::vector<Index> rows, const Kernel& kernel);
+  Points(const MatrixView& x, std::vector<Index> rows, const KernelRules& rules);
   /// Further rows, to be compared with those of `reference`.
   Points(const MatrixView& x, std::vector<Index> rows, const Points& reference);
 

@@ -1,5 +1,7 @@
 #include "kernels/geometry.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -7,85 +9,26 @@
 #include <stdexcept>
 #include <utility>
 
-#include "compute/buffer.h"
+#include "compute/evenly_spaced.h"
+#include "kernels/rules.h"
 
 namespace mercer {
 namespace {
 
-using std::numbers::ln2;
-using std::numbers::log2e;
-
 /// For each float32 lane.
 constexpr double division_cycles = 0.5;
 
-struct Formula {
-  Geometry& geometry;
-
-  void of_distance(Metric metric, Profile profile, double scale) const {
-    geometry.decays = true;
-    geometry.metric = metric;
-    geometry.profile = profile;
-    geometry.scale = scale;
-  }
-  void radial(Metric metric, Profile profile, double scale) const {
-    of_distance(metric, profile, scale);
-    geometry.is_radial = true;
-  }
-  void of_dot(Profile profile, double gamma, double coef0) const {
-    geometry.profile = profile;
-    geometry.scale = std::sqrt(gamma);
-    geometry.offset = coef0;
-  }
-
-  void operator()(const Gaussian& k) const {
-    radial(Metric::dot, {Profile::Shape::exp2}, std::sqrt(2 * k.gamma * log2e));
-  }
-  void operator()(const Laplacian& k) const {
-    radial(Metric::absolute, {Profile::Shape::exp2}, k.gamma * log2e);
-  }
-  /// The square root would magnify any cancellation near 0, so this sums differences.
-  void operator()(const Matern& k) const {
-    const Profile profile{.shape = Profile::Shape::matern,
-                          .linear = k.nu > 1 ? ln2 : 0,
-                          .quadratic = k.nu > 2 ? ln2 * ln2 / 3 : 0};
-    radial(Metric::squared, profile, std::sqrt(2 * k.nu) * k.gamma * log2e);
-  }
-  void operator()(const Linear& /*k*/) const {
-    of_dot({Profile::Shape::power, 1}, 1, 0);
-    geometry.is_linear = true;
-  }
-  void operator()(const Polynomial& k) const {
-    of_dot({Profile::Shape::power, k.degree}, k.gamma, k.coef0);
-  }
-  void operator()(const Sigmoid& k) const { of_dot({Profile::Shape::tanh}, k.gamma, k.coef0); }
-  void operator()(const Cosine& /*k*/) const { geometry.normaliser = Normaliser::cosine; }
-  void operator()(const Tanimoto& /*k*/) const { geometry.normaliser = Normaliser::tanimoto; }
-  void operator()(const ChiSquared& k) const {
-    of_distance(Metric::harmonic, {Profile::Shape::exp2}, k.gamma * log2e);
-  }
-  void operator()(const AdditiveChiSquared& /*k*/) const {
-    of_distance(Metric::harmonic, {Profile::Shape::power, 1}, 1);
-  }
-  void operator()(const Precomputed& /*k*/) const {
-    throw std::logic_error("a precomputed kernel has no geometry");
-  }
-  void operator()(const Custom& /*k*/) const {
-    throw std::logic_error("a custom kernel has no geometry");
-  }
-};
+Formula formula_in(const KernelRules& rules) {
+  if (!rules.formula)
+    throw std::logic_error(fmt::format("a {} kernel has no geometry", rules.name));
+  return *rules.formula;
+}
 
 struct ColumnSample {
   Index column = 0;
   double density = 0;
   double mean = 0;
 };
-
-std::vector<Index> evenly_spaced(Indices rows, Index most) {
-  std::vector<Index> sample;
-  const Index step = std::max<Index>(1, ceil_div(std::ssize(rows), most));
-  for (Index k = 0; k < std::ssize(rows); k += step) sample.push_back(rows[k]);
-  return sample;
-}
 
 /// The columns in which the sample has a non-zero, rising. The cost does not grow with the width
 /// of a sparse matrix.
@@ -114,8 +57,11 @@ std::vector<ColumnSample> sample_columns(const MatrixView& x, Indices sample) {
 
 }  // namespace
 
-Geometry::Geometry(const Kernel& kernel, const MatrixView& x, Indices rows) {
-  std::visit(Formula{*this}, kernel);
+Geometry::Geometry(const Kernel& kernel, const MatrixView& x, Indices rows)
+    : Geometry(kernel_rules(kernel), x, rows) {}
+
+Geometry::Geometry(const KernelRules& rules, const MatrixView& x, Indices rows)
+    : Formula(formula_in(rules)) {
   choose_layout(x, rows);
   // With no zeros to pass over, the differences cost no more.
   if (metric == Metric::harmonic && !is_sparse) sum_differences(x, rows);
@@ -208,16 +154,13 @@ double Geometry::size_of(double feature) const {
 double Geometry::diagonal(double size) const {
   if (decays) return is_additive() ? 0 : 1;
   if (is_normalised()) return size > 0 ? 1 : 0;
-  return profile.shape == Profile::Shape::tanh ? std::tanh(size + offset)
-                                               : std::pow(size + offset, profile.degree);
+  return profile.function(size + offset, profile.degree);
 }
 
 double Geometry::magnitude(double size) const {
   if (is_additive()) return (size + typical_size) / std::sqrt(typical_size + 0x1p-400);
   if (decays || is_normalised()) return 1;
-  const double reach = size + std::abs(offset);
-  return profile.shape == Profile::Shape::tanh ? std::sqrt(reach + 1)
-                                               : std::pow(reach, profile.degree / 2.0);
+  return magnitude_at(size + std::abs(offset), profile.degree);
 }
 
 RowRounding Geometry::rounding(double size, Precision precision) const {
@@ -235,13 +178,24 @@ RowRounding Geometry::rounding(double size, Precision precision) const {
     return {gain * (unit + drift(count)), gain * unit * 0.25 * std::sqrt(count + 4)};
   }
   if (is_additive()) return {unit + drift(terms), in_sum * magnitude(size)};
-  if (!decays)
-    return {unit + profile.degree * drift(terms), in_sum * profile.degree * magnitude(size)};
+  if (!decays) {
+    // A scalar profile need not keep the drift in proportion to its own value.
+    const double in_argument = in_sum + (has_scalar_profile() ? drift(terms) : 0);
+    return {unit + steepness * drift(terms), in_argument * steepness * magnitude(size)};
+  }
+
+  const double reach = size + typical_size / 2;
+  if (has_scalar_profile()) {
+    // Far rows may count here. But a row is no larger than this one and their distance together,
+    // so the error in t is at most this times 1 + |t|, which the steepness allows for.
+    const double in_argument =
+        in_sum * (is_sparse ? 1024 : 2 * (1 + (is_quadratic(metric) ? std::sqrt(reach) : reach)));
+    return {unit + steepness * (in_argument + drift(terms)), steepness * in_argument};
+  }
 
   // The entries that are not negligible are with nearby rows, which are of about this row's size,
   // or else typical ones.
   const double flushed = precision == Precision::float32 ? 0x1p-50 : 0x1p-400;
-  const double reach = size + typical_size / 2;
   if (metric == Metric::dot) return {unit + in_sum * reach, flushed};
   if (metric == Metric::harmonic) return {unit + in_sum * 2 * reach, flushed};
   if (is_sparse)

@@ -1,7 +1,7 @@
-/// How a kernel and a set of rows map onto the tiles.
+/// How a kernel's formula and a set of rows map onto the tiles.
 ///
 /// Rows are shifted and scaled, x̃ = (x − centre)·scale, so that what a tile accumulates is already
-/// the profile's argument. For the Gaussian, scale² = 2γ·log₂e and K = 2^(x̃·z̃ − ‖x̃‖²/2 − ‖z̃‖²/2).
+/// the profile's argument. A radial kernel under the dot metric has x̃·z̃ − ‖x̃‖²/2 − ‖z̃‖²/2.
 /// Centring changes no distance, and keeps that sum from cancelling when the data is far from 0.
 ///
 /// Chi-squared cannot be centred. With scale = γ·log₂e, its dense rows sum the distance as written,
@@ -19,25 +19,19 @@
 #include <cstdint>
 #include <vector>
 
-#include "compute/tiles.h"
 #include "data/matrix_rows.h"
+#include "kernels/formula.h"
 #include "kernels/rounding.h"
 
 namespace mercer {
 
-struct Geometry {
+struct KernelRules;
+
+struct Geometry : Formula {
   /// Chooses the cheaper layout from a sample of the rows, whatever their storage.
   /// Throws std::logic_error for a kernel that has no formula.
   Geometry(const Kernel& kernel, const MatrixView& x, Indices rows);
-
-  Metric metric = Metric::dot;
-  Normaliser normaliser = Normaliser::none;
-  Profile profile;
-  bool decays = false;     ///< The kernel falls from a constant k(x, x) with some distance.
-  bool is_radial = false;  ///< That distance depends on x − z alone.
-  bool is_linear = false;
-  double scale = 1;
-  double offset = 0;  ///< Added to the dot product of a kernel that does not decay.
+  Geometry(const KernelRules& rules, const MatrixView& x, Indices rows);
 
   /// Dense: every column is in the panels. Sparse: a row is its non-zeros; the common columns (the
   /// head) are in the panels, and the rest (the tail) are matched through an inverted index.
@@ -59,9 +53,6 @@ struct Geometry {
     const auto found = std::ranges::lower_bound(head, column);
     return *found == column ? found - head.begin() : -1;
   }
-  [[nodiscard]] bool is_normalised() const { return normaliser != Normaliser::none; }
-  /// Whether k(x, x) is 1 or 0, and so needs no evaluation.
-  [[nodiscard]] bool has_free_diagonal() const { return decays || is_normalised(); }
 
   /// What a column adds to the distance, from two features that are not yet scaled.
   [[nodiscard]] double distance(double x, double z) const;

@@ -1,4 +1,4 @@
-/// What the library needs to know about a kernel, beyond its formula.
+/// The checks of a kernel, and the commonest questions to its rules in rules.h.
 #pragma once
 
 #include <mercer/kernels.h>
@@ -8,8 +8,8 @@ namespace mercer {
 /// Throws std::invalid_argument if a parameter is out of range.
 void check_kernel(const Kernel& kernel);
 
-/// Throws std::invalid_argument, naming the first bad place, if the kernel is not defined on x:
-/// chi-squared needs features that are not negative. x must have passed `check_contents`.
+/// Throws std::invalid_argument, naming the first bad place, if the kernel is not defined on x,
+/// which must have passed `check_contents`.
 void check_domain(const Kernel& kernel, const MatrixView& x);
 
 /// For sums of kernel values that have left the range of float64.
@@ -21,5 +21,8 @@ void check_domain(const Kernel& kernel, const MatrixView& x);
 /// Whether its matrices are positive semi-definite for all data, as certificates assume.
 /// Values that the caller supplies are taken on trust.
 [[nodiscard]] bool is_semidefinite(const Kernel& kernel);
+
+/// k(x, x), if it is known to be the same for every x.
+[[nodiscard]] std::optional<double> constant_diagonal(const Kernel& kernel);
 
 }  // namespace mercer

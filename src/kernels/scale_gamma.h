@@ -11,7 +11,8 @@ struct Spread {
   double mean, variance;
 };
 
-/// Of all the entries of x, or for the χ² kernel of their roots. Throws as `scale_gamma` does.
+/// Of all the entries of x, or of their roots if the kernel's rule takes those. Throws as
+/// `scale_gamma` does.
 [[nodiscard]] Spread spread_for_gamma(const MatrixView& x, const Kernel& kernel);
 
 /// It asks for the variance only if the kernel has a use for it.

@@ -8,6 +8,7 @@
 #include "gram/many_products.h"
 #include "io/text.h"
 #include "kernels/kernels.h"
+#include "kernels/rules.h"
 #include "solvers/davidson.h"
 
 namespace mercer {
@@ -29,9 +30,7 @@ bool ExactPca::is_dense(Index rows) const {
 }
 
 Index ExactPca::spanning_rank() const {
-  const bool is_linear = std::holds_alternative<Linear>(data_.kernel()) ||
-                         std::holds_alternative<Cosine>(data_.kernel());
-  return is_linear ? data_.x().columns() + 4 : data_.x().rows();
+  return kernel_rules(data_.kernel()).has_rank_of_rows ? data_.x().columns() + 4 : data_.x().rows();
 }
 
 Index ExactPca::sketch_rank(Index rows) const {

@@ -9,6 +9,7 @@
 
 #include "compute/huge_pages.h"
 #include "compute/parallel.h"
+#include "kernels/rules.h"
 #include "transform/limited_pca.h"
 
 namespace mercer {
@@ -25,9 +26,7 @@ void check_pca(const Kernel& kernel, const PcaOptions& options) {
   if (options.inverse_alpha && std::holds_alternative<Precomputed>(kernel)) {
     throw std::invalid_argument("a precomputed kernel has no rows for an inverse to lead back to");
   }
-  const bool takes_signs = !std::holds_alternative<ChiSquared>(kernel) &&
-                           !std::holds_alternative<AdditiveChiSquared>(kernel);
-  if (options.inverse_alpha && !takes_signs) {
+  if (options.inverse_alpha && !kernel_rules(kernel).takes_negatives) {
     throw std::invalid_argument(fmt::format(
         "the {} kernel has no inverse, as it cannot take components, which may be negative",
         name(kernel)));

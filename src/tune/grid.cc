@@ -7,10 +7,11 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "compute/evenly_spaced.h"
 #include "data/matrix_rows.h"
 #include "data/moments.h"
 #include "gram/oracle.h"
-#include "kernels/kernels.h"
+#include "kernels/rules.h"
 #include "model/problem.h"
 
 namespace mercer::tuning {
@@ -56,23 +57,17 @@ Axis gamma_axis(const TrainingSet& set, const Search& search) {
   }
   const double scale = scale_gamma(set.x(), kernel);
   if (!search.gammas.empty()) return listed(search.gammas, scale);
-  if (const auto* polynomial = std::get_if<Polynomial>(&kernel)) {
-    // With no constant term, gamma only multiplies the kernel, as C does.
-    return polynomial->coef0 == 0 ? powers_of_four(scale, 0, 0) : powers_of_four(scale, -2, 1);
-  }
-  if (std::holds_alternative<Sigmoid>(kernel)) return powers_of_four(scale, -4, 0);
-  return powers_of_four(scale, -4, 5);
+  const SearchRange range = kernel_rules(kernel).search;
+  return powers_of_four(scale, range.lowest, range.highest);
 }
 
 double mean_diagonal(const TrainingSet& set, const Kernel& kernel, Meter& meter) {
   constexpr Index most_rows = 256;
-  const Index all = std::ssize(set.weighted_rows());
   // A function without a diagonal is asked for small blocks, which the budget would feel.
   const Index affordable = meter.evaluations_left().value_or(most_rows * 1024) / 1024;
-  std::vector<Index> rows(std::min({all, most_rows, affordable}));
+  const std::vector<Index> rows =
+      evenly_spaced(set.weighted_rows(), std::min(most_rows, affordable));
   if (rows.empty()) return 1;
-  for (Index k = 0; k < std::ssize(rows); ++k)
-    rows[k] = set.weighted_rows()[k * all / std::ssize(rows)];
   try {
     const Oracle oracle(set.x(), kernel, 1 << 20);
     return io::moments(oracle.gram(rows, meter).diagonal()).mean;
@@ -89,9 +84,9 @@ double usual_cost(const TrainingSet& set, const Kernel& kernel, Meter& meter) {
     targets.push_back(set.targets(row)[0]);
   }
   const double spread = set.classifies() || set.is_ridge() ? 1 : io::moments(targets).deviation;
-  const double diagonal =
-      std::holds_alternative<Sigmoid>(kernel) ? 1 : mean_diagonal(set, kernel, meter);
-  return spread / (io::moments(weights).mean * diagonal);
+  const std::optional<double> stated = kernel_rules(kernel).search.usual_entry;
+  const double entry = stated ? *stated : mean_diagonal(set, kernel, meter);
+  return spread / (io::moments(weights).mean * entry);
 }
 
 /// For the linear kernel, the further powers of 4 in C that a typical column needs to be fitted,
@@ -99,13 +94,13 @@ double usual_cost(const TrainingSet& set, const Kernel& kernel, Meter& meter) {
 int steps_for_narrow_columns(const TrainingSet& set, const Kernel& kernel) {
   constexpr Index most_rows = 256;
   constexpr int spare_steps = 3, most_steps = 40;
-  if (!std::holds_alternative<Linear>(kernel) || set.x().is_sparse()) return 0;
-  const Index all = std::ssize(set.weighted_rows()), rows = std::min(all, most_rows);
-  std::vector<double> values(rows), variances;
+  const std::optional<Formula> formula = kernel_rules(kernel).formula;
+  if (!formula || !formula->is_linear || set.x().is_sparse()) return 0;
+  const std::vector<Index> rows = evenly_spaced(set.weighted_rows(), most_rows);
+  std::vector<double> values(rows.size()), variances;
   double mean_square = 0;
   for (Index column = 0; column < set.x().columns(); ++column) {
-    for (Index k = 0; k < rows; ++k)
-      values[k] = value_at(set.x(), set.weighted_rows()[k * all / rows], column);
+    for (std::size_t k = 0; k < rows.size(); ++k) values[k] = value_at(set.x(), rows[k], column);
     const auto [mean, deviation] = io::moments(values);
     mean_square += mean * mean + deviation * deviation;
     if (deviation > 0) variances.push_back(deviation * deviation);

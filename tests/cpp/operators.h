@@ -12,7 +12,8 @@
 
 namespace mercer::testing {
 
-inline Gram gram_of(const MatrixView& x, const Kernel& kernel, Meter& meter) {
+/// `kernel` may also be the rules of one that is not in the table.
+Gram gram_of(const MatrixView& x, const auto& kernel, Meter& meter) {
   return {tile_source(Points(x, all_indices(x.rows()), kernel), meter), meter};
 }
 
@@ -55,8 +56,8 @@ inline void expect_products_match(Gram& gram, const std::vector<double>& plain, 
   }
 }
 
-inline void expect_operator_matches(const MatrixView& x, const Kernel& kernel,
-                                    const std::vector<double>& plain) {
+void expect_operator_matches(const MatrixView& x, const auto& kernel,
+                             const std::vector<double>& plain) {
   Meter meter;
   Gram gram = gram_of(x, kernel, meter);
   const Index n = gram.size();

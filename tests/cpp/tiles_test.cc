@@ -66,6 +66,8 @@ double plain_profile(const Profile& profile, double t) {
       return std::pow(t, profile.degree);
     case Profile::Shape::tanh:
       return std::tanh(t);
+    case Profile::Shape::scalar:
+      return profile.function(t, profile.degree);
   }
   return 0;
 }
@@ -323,6 +325,8 @@ TEST(Tiles, ProfilesAreGoodToAFewUlps) {
     check({Profile::Shape::matern, 1, 0.7, 0.2}, 20, -20);
     check({Profile::Shape::tanh}, 40, 0);
     check({Profile::Shape::tanh}, 1, 0);
+    const auto root = [](double t, double degree) { return std::pow(t, 1 / degree); };
+    check({.shape = Profile::Shape::scalar, .degree = 3, .function = root}, 3, 3);
     for (const double degree : {0, 1, 2, 3, 7}) check({Profile::Shape::power, degree}, 3, 0);
   });
 }

@@ -1,0 +1,9 @@
+#include "kernels/rules.h"
+
+namespace mercer {
+
+KernelRules rules_of(const Precomputed& /*kernel*/) {
+  return {.name = "precomputed", .needs_raw_columns = true};
+}
+
+}  // namespace mercer

@@ -1,0 +1,89 @@
+/// The table of kernels: all that the library knows of each.
+///
+/// To add one, put its struct in the variant of mercer/kernels.h, declare its `rules_of` below, and
+/// define that in a file of its own here. The struct's members that are named as in
+/// KernelParameters are set from those, checked, saved and, for gamma, tuned.
+#pragma once
+
+#include <mercer/kernels.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/formula.h"
+
+namespace mercer {
+
+class Random;
+
+/// The rule for gamma="scale".
+struct GammaScale {
+  /// From the number of columns and the variance of all the entries. If null, gamma is 1.
+  double (*from)(double columns, double variance) = nullptr;
+  bool takes_roots = false;  ///< The variance is that of the entries' square roots.
+};
+
+/// scikit-learn's rule, for a gamma that multiplies a sum of squares or of products.
+[[nodiscard]] inline double inverse_total_variance(double columns, double variance) {
+  return 1 / (columns * variance);
+}
+
+/// Where a search looks when it is given no values.
+struct SearchRange {
+  /// It tries the "scale" gamma times 4^k, for k from `lowest` to `highest`.
+  int lowest = -4;
+  int highest = 5;
+  /// The size of entry that its range for C suits, where the mean of k(x, x) is no guide.
+  std::optional<double> usual_entry{};
+};
+
+/// The distribution of ω for which k(x, z) is the mean of cos(ω·(x − z)).
+struct FourierSpectrum {
+  /// If so, ω is a standard normal vector times one draw. If not, each element is a draw.
+  bool is_isotropic = true;
+  std::function<double(Random&)> draw{};
+};
+
+/// Those of one kernel, with its parameters.
+struct KernelRules {
+  std::string_view name;
+  std::string_view alias{};  ///< Another name that `make_kernel` takes.
+  /// For a struct that has several names: a kernel of each.
+  std::vector<Kernel> (*named_forms)() = nullptr;
+  bool is_listed = true;  ///< Whether its name is enough to use it.
+  /// What is wrong with a parameter that KernelParameters does not have, if anything.
+  std::string fault{};
+
+  std::optional<Formula> formula{};  ///< Empty if the caller supplies the values.
+  bool is_semidefinite = true;
+  std::optional<double> constant_diagonal{};  ///< k(x, x), if it is the same for every x.
+  bool has_rank_of_rows = false;              ///< The rank of K is at most that of X.
+
+  bool takes_negatives = true;     ///< Whether it is defined on negative features.
+  bool needs_raw_columns = false;  ///< Centring a table's columns would spoil it.
+
+  GammaScale gamma_scale{};
+  SearchRange search{};
+  std::optional<FourierSpectrum> spectrum{};
+};
+
+// Each is defined in its kernel's file.
+KernelRules rules_of(const Gaussian& kernel);
+KernelRules rules_of(const Linear& kernel);
+KernelRules rules_of(const Polynomial& kernel);
+KernelRules rules_of(const Sigmoid& kernel);
+KernelRules rules_of(const Laplacian& kernel);
+KernelRules rules_of(const Matern& kernel);
+KernelRules rules_of(const Cosine& kernel);
+KernelRules rules_of(const ChiSquared& kernel);
+KernelRules rules_of(const AdditiveChiSquared& kernel);
+KernelRules rules_of(const Tanimoto& kernel);
+KernelRules rules_of(const Precomputed& kernel);
+KernelRules rules_of(const Custom& kernel);
+
+[[nodiscard]] KernelRules kernel_rules(const Kernel& kernel);
+
+}  // namespace mercer
