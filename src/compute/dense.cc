@@ -134,17 +134,17 @@ Index Cholesky::outer_product_bytes(Index length) {
 }
 
 template <Real T>
-void Cholesky::add_outer_products(std::span<const T* const> lines, Index length,
+void Cholesky::add_outer_products(std::span<const T* const> vectors, Index length,
                                   const double* weights, const std::function<void()>& check) {
   constexpr Index step = outer_run + 16;
   Buffer<T> transposed(length * step);
   std::vector<const T*> columns(length);
   for (Index j = 0; j < length; ++j) columns[j] = &transposed[j * step];
-  for (Index first = 0; first < std::ssize(lines) && length > 0; first += outer_run) {
-    const Index run = std::min(outer_run, std::ssize(lines) - first);
+  for (Index first = 0; first < std::ssize(vectors) && length > 0; first += outer_run) {
+    const Index run = std::min(outer_run, std::ssize(vectors) - first);
     parallel_for(length, dense_block, [&](Index begin, Index end) {
       for (Index i = 0; i < run; ++i) {
-        for (Index j = begin; j < end; ++j) transposed[j * step + i] = lines[first + i][j];
+        for (Index j = begin; j < end; ++j) transposed[j * step + i] = vectors[first + i][j];
       }
     });
     std::vector<double> negated(run);
@@ -198,12 +198,12 @@ void Cholesky::solve_lower(Tile<double> rows, const std::function<void()>& check
   const std::vector<double> ones(dense_block, 1);
   for (Index first = from; first < order_; first += dense_block) {
     const Index count = std::min(dense_block, order_ - first);
-    std::vector<const double*> lines(count);
+    std::vector<const double*> pointers(count);
     for (Index i = 0; i < count; ++i) {
-      lines[i] = rows_[first + i] + from;
+      pointers[i] = rows_[first + i] + from;
       for (Index j = 0; j <= i; ++j) pivots[j * dense_block + i] = rows_[first + i][first + j];
     }
-    const PackedRows<double> finished(lines, first - from);
+    const PackedRows<double> finished(pointers, first - from);
     parallel_for(rows.rows, dense_block, [&](Index begin, Index end) {
       check();
       double* start = rows.values + begin * rows.stride;

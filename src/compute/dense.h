@@ -55,10 +55,10 @@ class Cholesky {
   [[nodiscard]] static Index stride(Index row) { return round_up(row + 1, dense_block) + 8; }
 
   void factor(const std::function<void()>& check);
-  /// Before `factor`: adds Σ weights[k]·v_k·v_kᵀ, for the `lines` v_k of `length` elements, to the
-  /// leading square of that size. A few hundred terms at a time are summed in T.
+  /// Before `factor`: adds Σ weights[k]·v_k·v_kᵀ, for the `vectors` v_k of `length` elements, to
+  /// the leading square of that size. A few hundred terms at a time are summed in T.
   template <Real T>
-  void add_outer_products(std::span<const T* const> lines, Index length, const double* weights,
+  void add_outer_products(std::span<const T* const> vectors, Index length, const double* weights,
                           const std::function<void()>& check);
   /// The working memory of that.
   [[nodiscard]] static Index outer_product_bytes(Index length);
@@ -88,9 +88,9 @@ class Cholesky {
 /// A pointer to each of `count` rows.
 template <class T>
 [[nodiscard]] std::vector<T*> lines_of(T* values, Index count, Index stride) {
-  std::vector<T*> lines(count);
-  for (Index i = 0; i < count; ++i) lines[i] = values + i * stride;
-  return lines;
+  std::vector<T*> pointers(count);
+  for (Index i = 0; i < count; ++i) pointers[i] = values + i * stride;
+  return pointers;
 }
 
 }  // namespace mercer

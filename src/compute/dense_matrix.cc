@@ -20,14 +20,14 @@ void pack_panel(const Multiplier& multiplier, Index row, Index depth, Index colu
   if (count < width) std::fill_n(panel, depth * width, 0.0);
   if (is_transposed) {
     for (Index j = 0; j < count; ++j) {
-      const double* line = b[column + j] + row;
-      for (Index f = 0; f < depth; ++f) panel[f * width + j] = factor * line[f];
+      const double* source = b[column + j] + row;
+      for (Index f = 0; f < depth; ++f) panel[f * width + j] = factor * source[f];
     }
     return;
   }
   for (Index f = 0; f < depth; ++f) {
-    const double* line = b[row + f] + column;
-    std::copy_n(line, count, panel + f * width);
+    const double* source = b[row + f] + column;
+    std::copy_n(source, count, panel + f * width);
   }
   for (Index e = 0; factor != 1 && e < depth * width; ++e) panel[e] *= factor;
 }

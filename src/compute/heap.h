@@ -1,4 +1,4 @@
-/// The heap keeps small blocks that have been freed, such as a retained matrix's lines, while large
+/// The heap keeps small blocks that have been freed, such as a retained matrix's rows, while large
 /// ones come fresh from the system. Between two stages of a fit, that would hold both stages'
 /// memory.
 #pragma once

@@ -1,5 +1,5 @@
 /// Exact dot products of rows of small whole numbers, on the CPUs that multiply several of those in
-/// the time of one float32. tests/cpp/lattice_test.cc compares them with the formulas.
+/// the time of one float32. tests/cpp/quantised_rows_test.cc compares them with the formulas.
 #pragma once
 
 #include <cstdint>

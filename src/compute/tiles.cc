@@ -240,11 +240,11 @@ void substitute(const T* upper, Index stride, Index depth, T* panel) {
 
 struct Apply {
   template <class Function, class T>
-  static void run(Function function, Tile<T> tile, T* const* lines, Index start) {
+  static void run(Function function, Tile<T> tile, T* const* rows, Index start) {
     const Tag<T> d;
     for (Index i = 0; i < tile.rows; ++i) {
       T* row = tile.values + i * tile.stride;
-      T* out = lines != nullptr ? lines[i] + start : row;
+      T* out = rows != nullptr ? rows[i] + start : row;
       HWY_UNROLL(4)
       for (Index j = 0; j < width<T>; j += lanes<T>) {
         hn::StoreU(function(hn::Load(d, row + j)), d, out + j);
@@ -319,11 +319,11 @@ struct ApplyAndSumBoth {
           down_squares.part[v] = hn::MulAdd(term, term, down_squares.part[v]);
         }
       }
-      HWY_ALIGN T lines[2 * width<T>];
-      down.store({lines, 2, width<T>}, 0);
-      down_squares.store({lines, 2, width<T>}, 1);
-      for (Index j = 0; j < width<T>; ++j) mirror.sums[j] += lines[j];
-      for (Index j = 0; j < width<T>; ++j) mirror.squares[j] += lines[width<T> + j];
+      HWY_ALIGN T totals[2 * width<T>];
+      down.store({totals, 2, width<T>}, 0);
+      down_squares.store({totals, 2, width<T>}, 1);
+      for (Index j = 0; j < width<T>; ++j) mirror.sums[j] += totals[j];
+      for (Index j = 0; j < width<T>; ++j) mirror.squares[j] += totals[width<T> + j];
     }
   }
 };

@@ -128,8 +128,8 @@ struct TileRoutines {
   /// upper[k·stride + j].
   void (*substitute)(const T* upper, Index stride, Index depth, T* panel);
 
-  /// Writes profile(tile(i, j)) to lines[i][start + j] or, if `lines` is null, in its place.
-  void (*apply)(const Profile&, Tile<T>, T* const* lines, Index start);
+  /// Writes profile(tile(i, j)) to rows[i][start + j] or, if `rows` is null, in its place.
+  void (*apply)(const Profile&, Tile<T>, T* const* rows, Index start);
   /// With p = profile(tile(i, j))·coefficients[j], adds Σ_j p to row i's partial `sums` and
   /// Σ_j p² to its partial `squares`. At most eight terms are added in T; the rest in float64.
   void (*apply_and_sum)(const Profile&, Tile<T>, const T* coefficients, double* sums, T* squares);

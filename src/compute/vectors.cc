@@ -52,13 +52,13 @@ void add_multiple(double* y, double factor, const T* x, Index size) {
 }
 
 template <int together, class D, class T>
-HWY_INLINE void add_terms(D d, const T* const* lines, const double* factors, Index at, double* sums,
+HWY_INLINE void add_terms(D d, const T* const* rows, const double* factors, Index at, double* sums,
                           double* squares) {
   auto sum = hn::Zero(d);
   auto square = hn::Zero(d);
   HWY_UNROLL(8)
   for (int k = 0; k < together; ++k) {
-    const auto term = hn::Mul(hn::Set(d, factors[k]), load_wide(d, lines[k] + at));
+    const auto term = hn::Mul(hn::Set(d, factors[k]), load_wide(d, rows[k] + at));
     sum = hn::Add(sum, term);
     square = hn::MulAdd(term, term, square);
   }
@@ -67,27 +67,27 @@ HWY_INLINE void add_terms(D d, const T* const* lines, const double* factors, Ind
 }
 
 template <int together, class T>
-HWY_INLINE void add_together(const T* const* lines, const double* factors, Index first, Index size,
+HWY_INLINE void add_together(const T* const* rows, const double* factors, Index first, Index size,
                              double* sums, double* squares) {
   Index i = 0;
   for (; i + wide_lanes <= size; i += wide_lanes) {
-    add_terms<together>(Wide(), lines, factors, first + i, sums + i, squares + i);
+    add_terms<together>(Wide(), rows, factors, first + i, sums + i, squares + i);
   }
   for (; i < size; ++i) {
-    add_terms<together>(Single(), lines, factors, first + i, sums + i, squares + i);
+    add_terms<together>(Single(), rows, factors, first + i, sums + i, squares + i);
   }
 }
 
 template <class T>
-void add_all(std::span<const T* const> lines, const double* factors, Index first, Index size,
+void add_all(std::span<const T* const> rows, const double* factors, Index first, Index size,
              double* sums, double* squares) {
   constexpr int together = 8;
   Index j = 0;
-  for (; j + together <= std::ssize(lines); j += together) {
-    add_together<together>(&lines[j], factors + j, first, size, sums, squares);
+  for (; j + together <= std::ssize(rows); j += together) {
+    add_together<together>(&rows[j], factors + j, first, size, sums, squares);
   }
-  for (; j < std::ssize(lines); ++j) {
-    add_together<1>(&lines[j], factors + j, first, size, sums, squares);
+  for (; j < std::ssize(rows); ++j) {
+    add_together<1>(&rows[j], factors + j, first, size, sums, squares);
   }
 }
 

@@ -12,10 +12,10 @@ template <Real T>
 struct VectorRoutines {
   double (*dot)(const T* x, const double* y, Index size);
   void (*add_scaled)(double* y, double factor, const T* x, Index size);
-  /// With t_j = lines[j][first + i]·factors[j], adds Σ t_j to sums[i] and Σ t_j² to squares[i], for
+  /// With t_j = rows[j][first + i]·factors[j], adds Σ t_j to sums[i] and Σ t_j² to squares[i], for
   /// each i < size.
-  void (*add_lines)(std::span<const T* const> lines, const double* factors, Index first, Index size,
-                    double* sums, double* squares);
+  void (*add_scaled_rows)(std::span<const T* const> rows, const double* factors, Index first,
+                          Index size, double* sums, double* squares);
 };
 
 template <Real T>

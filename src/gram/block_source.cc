@@ -30,18 +30,19 @@ class BlockSource final : public Source {
     given_.block(rows, columns, out, meter);
   }
   void block(Indices rows, Indices columns, Lines<float> out, Meter& meter) const override {
-    for_each_line(rows, columns, meter, [&](Index i, std::span<const double> line) {
-      std::ranges::transform(line, out[i], [](double entry) { return static_cast<float>(entry); });
+    for_each_line(rows, columns, meter, [&](Index i, std::span<const double> kernel_row) {
+      std::ranges::transform(kernel_row, out[i],
+                             [](double entry) { return static_cast<float>(entry); });
     });
   }
   Index product(Indices rows, Indices columns, Precision /*precision*/, ProductArrays arrays,
                 Meter& meter) const override {
-    for_each_line(rows, columns, meter, [&](Index i, std::span<const double> line) {
+    for_each_line(rows, columns, meter, [&](Index i, std::span<const double> kernel_row) {
       for (Index r = 0; r < arrays.count; ++r) {
         double sum = 0;
         double squares = 0;
-        for (std::size_t j = 0; j < line.size(); ++j) {
-          const double term = line[j] * arrays.vectors[r * line.size() + j];
+        for (std::size_t j = 0; j < kernel_row.size(); ++j) {
+          const double term = kernel_row[j] * arrays.vectors[r * kernel_row.size() + j];
           sum += term;
           squares += term * term + sum * sum / 8;  // Each partial sum is rounded too.
         }
@@ -58,11 +59,12 @@ class BlockSource final : public Source {
     const Index width = std::ssize(columns);
     const Index most = std::min(std::ssize(rows), 1 + given_.chunk_entries / (width + 1));
     Buffer<double> chunk(most * width);
-    const std::vector<double*> lines = lines_of(chunk.data(), most, width);
+    const std::vector<double*> kernel_rows = lines_of(chunk.data(), most, width);
     for (Index first = 0; first < std::ssize(rows); first += most) {
       const Index count = std::min(most, std::ssize(rows) - first);
-      given_.block(rows.subspan(first, count), columns, Lines<double>(lines).first(count), meter);
-      for (Index i = 0; i < count; ++i) visit(first + i, {lines[i], columns.size()});
+      given_.block(rows.subspan(first, count), columns, Lines<double>(kernel_rows).first(count),
+                   meter);
+      for (Index i = 0; i < count; ++i) visit(first + i, {kernel_rows[i], columns.size()});
     }
   }
 

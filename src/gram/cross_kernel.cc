@@ -71,11 +71,12 @@ void CrossKernel::for_each_line(
   const Index most = given_ ? 1 + cross_chunk / (size() + 1) : strip_rows;
   const auto run = [&](Index from, Index to) {
     Buffer<double> chunk(std::min(most, to - from) * size());
-    const std::vector<double*> lines = lines_of(chunk.data(), std::min(most, to - from), size());
+    const std::vector<double*> kernel_rows =
+        lines_of(chunk.data(), std::min(most, to - from), size());
     for (Index first = from; first < to; first += most) {
       const Index count = std::min(most, to - first);
-      block(x, rows.subspan(first, count), lines, meter);
-      for (Index i = 0; i < count; ++i) visit(first + i, {lines[i], columns_.size()});
+      block(x, rows.subspan(first, count), kernel_rows, meter);
+      for (Index i = 0; i < count; ++i) visit(first + i, {kernel_rows[i], columns_.size()});
     }
   };
   parallel_for(std::ssize(rows), given_ ? std::ssize(rows) + 1 : 4 * strip_rows, run);

@@ -23,7 +23,7 @@ class CrossKernel {
   /// k(x, x) for all the rows of x, if the kernel has a formula. It charges the meter.
   [[nodiscard]] std::vector<double> diagonal(const MatrixView& x, Meter& meter) const;
 
-  /// Calls visit(position in `rows`, that row's line), from several threads at once, holding a few
+  /// Calls visit(position in `rows`, its kernel row), from several threads at once, holding a few
   /// megabytes of the block at a time.
   void for_each_line(const MatrixView& x, Indices rows, Meter& meter,
                      const std::function<void(Index, std::span<const double>)>& visit) const;

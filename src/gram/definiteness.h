@@ -35,7 +35,7 @@ class Square {
 
 /// Up to `count` rows, each chosen for its large entries with those before. A negative direction
 /// needs rows that are tied to each other, and under a narrow kernel random ones are not.
-/// Cost: their lines, unless they are all the rows. Throws Interrupted.
+/// Cost: their kernel rows, unless they are all the rows. Throws Interrupted.
 [[nodiscard]] std::vector<Index> tied_rows(Gram& gram, Index count);
 
 /// Whether some dozens of Lanczos steps find no negative Ritz value. Each takes a product with the

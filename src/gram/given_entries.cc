@@ -12,7 +12,7 @@
 namespace mercer {
 namespace {
 
-void read_line(const MatrixView& x, Index row, Indices columns, double* out) {
+void read_row(const MatrixView& x, Index row, Indices columns, double* out) {
   const auto read = [&](const auto& stored) {
     std::ranges::transform(columns, out, [&](Index column) -> double {
       if constexpr (requires { stored.offsets; }) {
@@ -56,7 +56,7 @@ void GivenEntries::block(const MatrixView& x, Indices rows, const MatrixView& z,
   parallel_for(std::ssize(rows), grain_for(4 * std::ssize(columns)), [&](Index begin, Index end) {
     meter.check();
     for (Index i = begin; i < end; ++i) {
-      read_line(x, rows[i], columns, out[i]);
+      read_row(x, rows[i], columns, out[i]);
       for (Index j = 0; j < std::ssize(columns); ++j) {
         if (!std::isfinite(out[i][j])) checked(out[i][j], rows[i], columns[j]);
       }
@@ -133,11 +133,11 @@ void GivenEntries::diagonal(const MatrixView& x, Indices rows, double* out, Mete
   const Index spare = meter.evaluations_left().value_or(32 * widest * count) / 32;
   const Index step = std::clamp<Index>(spare / std::max<Index>(count, 1), 1, widest);
   std::vector<double> square(step * step);
-  const std::vector<double*> lines = lines_of(square.data(), step, step);
+  const std::vector<double*> kernel_rows = lines_of(square.data(), step, step);
   for (Index first = 0; first < count; first += step) {
     const Indices some = rows.subspan(first, std::min(step, count - first));
-    block(x, some, x, some, lines, meter);
-    for (Index k = 0; k < std::ssize(some); ++k) out[first + k] = lines[k][k];
+    block(x, some, x, some, kernel_rows, meter);
+    for (Index k = 0; k < std::ssize(some); ++k) out[first + k] = kernel_rows[k][k];
   }
 }
 

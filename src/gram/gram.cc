@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "compute/parallel.h"
-#include "gram/stored_lines.h"
+#include "gram/stored_rows.h"
 #include "gram/stored_source.h"
 
 namespace mercer {
@@ -18,7 +18,7 @@ Gram::Gram(std::shared_ptr<const Source> source, Meter& meter, std::vector<Index
 
 Gram Gram::view(Indices rows, Meter& meter) const {
   Gram part(source_, meter, gather(ids_, rows));
-  part.line_maker_ = line_maker_;
+  part.row_maker_ = row_maker_;
   part.pool_ = pool_;
   return part;
 }
@@ -29,11 +29,11 @@ Gram Gram::in_groups(Indices starts, Index& bytes) const {
   bytes -= same.use_integers(bytes);
   const std::optional<Source::Packing> packing = same.source_->packing();
   if (!packing) return same;
-  const Index packed = LineMaker::packed_bytes(*packing, starts);
+  const Index packed = KernelRowMaker::packed_bytes(*packing, starts);
   if (packed > bytes) return same;
-  const Index squares = LineMaker::square_bytes(starts);
+  const Index squares = KernelRowMaker::square_bytes(starts);
   const bool keeps_squares = packing->is_slow && packed + squares <= bytes;
-  same.line_maker_ = std::make_shared<LineMaker>(same.source_, ids_, starts, keeps_squares);
+  same.row_maker_ = std::make_shared<KernelRowMaker>(same.source_, ids_, starts, keeps_squares);
   bytes -= packed + (keeps_squares ? squares : 0);
   return same;
 }
@@ -58,32 +58,32 @@ Index Gram::compact(Index bytes) {
   if (!faster.source) return 0;
   source_ = faster.source;
   ids_ = all_indices(size());
-  line_maker_.reset();
+  row_maker_.reset();
   return faster.bytes;
 }
 
 Index Gram::pack(Index bytes) {
-  if (line_maker_) groups_ = line_maker_->groups_of(ids_);
+  if (row_maker_) groups_ = row_maker_->groups_of(ids_);
   if (!groups_.empty()) return 0;
   const std::optional<Source::Packing> packing = source_->packing();
   const std::array<Index, 2> starts{0, size()};
-  if (!packing || LineMaker::packed_bytes(*packing, starts) > bytes) return 0;
-  line_maker_ = std::make_shared<LineMaker>(source_, ids_, starts, false);
+  if (!packing || KernelRowMaker::packed_bytes(*packing, starts) > bytes) return 0;
+  row_maker_ = std::make_shared<KernelRowMaker>(source_, ids_, starts, false);
   groups_ = {0};
-  return LineMaker::packed_bytes(*packing, starts);
+  return KernelRowMaker::packed_bytes(*packing, starts);
 }
 
 std::shared_ptr<void> Gram::borrow(Index bytes) const {
   return pool_ ? pool_->lend(bytes) : std::shared_ptr<void>(allocate_aligned(bytes), std::free);
 }
 
-std::optional<Index> Gram::lines_at_once() const {
+std::optional<Index> Gram::rows_at_once() const {
   const auto* cache = std::get_if<ColumnCache<float>>(&cache_);
   if (groups_.empty() || cache == nullptr || !cache->has_room_for_all()) return std::nullopt;
-  return line_maker_->lines_at_once();
+  return row_maker_->rows_at_once();
 }
 
-void Gram::lines(Indices rows, std::span<const float*> out) {
+void Gram::kernel_rows(Indices rows, std::span<const float*> out) {
   auto& cache = std::get<ColumnCache<float>>(cache_);
   cache_missing(cache, rows);
   std::ranges::transform(rows, out.begin(), [&](Index row) { return cache.use(row); });
@@ -126,7 +126,7 @@ void Gram::block(Indices rows, Indices columns, Lines<T> out) {
   if (!missing.empty()) {
     source_->block(missing, gather(ids_, columns), Lines<T>(missing_out), *meter_);
   }
-  copy_from_lines(cached, columns, Lines<T>(cached_out));
+  copy_from_rows(cached, columns, Lines<T>(cached_out));
 }
 template void Gram::block(Indices, Indices, Lines<float>);
 template void Gram::block(Indices, Indices, Lines<double>);
@@ -149,11 +149,11 @@ void Gram::lower_triangle(Lines<double> out, Index step) {
     }
     const Index middle = begin + round_up((end - begin) / 2, step);
     const Index first_row = is_leaf ? begin : middle;
-    std::vector<double*> lines;
-    for (Index i = first_row; i < end; ++i) lines.push_back(out[i] + begin);
+    std::vector<double*> kernel_rows;
+    for (Index i = first_row; i < end; ++i) kernel_rows.push_back(out[i] + begin);
     const Indices ids(ids_);
     source_->block(ids.subspan(first_row, end - first_row),
-                   ids.subspan(begin, (is_leaf ? end : middle) - begin), Lines<double>(lines),
+                   ids.subspan(begin, (is_leaf ? end : middle) - begin), Lines<double>(kernel_rows),
                    *meter_);
     if (is_leaf) return;
     self(self, begin, middle);
@@ -166,24 +166,24 @@ void Gram::retain() {
   const Index n = size();
   const auto matrix = std::make_shared<StoredMatrix>();
   matrix->lines.resize(n);
-  std::vector<double*> lines(n);
+  std::vector<double*> kernel_rows(n);
   parallel_for(n, grain_for(n), [&](Index begin, Index end) {
     meter_->check();
     for (Index i = begin; i < end; ++i) {
       matrix->lines[i].resize(n);
-      lines[i] = matrix->lines[i].data();
+      kernel_rows[i] = matrix->lines[i].data();
     }
   });
   for (Index i = 0; i < n; ++i) {
     matrix->roundings.push_back(rounding(i, Precision::float64));
     matrix->magnitudes.push_back(magnitude(i));
   }
-  lower_triangle(lines);
+  lower_triangle(kernel_rows);
   matrix->mirror(0, *meter_);
   source_ = stored_source(matrix);
   ids_ = all_indices(n);
   cache_ = {};
-  line_maker_.reset();
+  row_maker_.reset();
   groups_.clear();
 }
 
@@ -269,13 +269,14 @@ void Gram::cache_missing(ColumnCache<T>& cache, Indices columns) {
 
   const bool is_packed = std::is_same_v<T, float> && !groups_.empty();
   if (!is_packed) charge(size() * std::ssize(missing));
-  std::vector<T*> lines(missing.size());
-  std::ranges::transform(missing, lines.begin(), [&](Index column) { return cache.admit(column); });
+  std::vector<T*> kernel_rows(missing.size());
+  std::ranges::transform(missing, kernel_rows.begin(),
+                         [&](Index column) { return cache.admit(column); });
   try {
     if constexpr (std::is_same_v<T, float>) {
-      if (is_packed) return line_maker_->write(groups_, ids_, missing, lines, *meter_);
+      if (is_packed) return row_maker_->write(groups_, ids_, missing, kernel_rows, *meter_);
     }
-    source_->block(gather(ids_, missing), ids_, Lines<T>(lines), *meter_);
+    source_->block(gather(ids_, missing), ids_, Lines<T>(kernel_rows), *meter_);
   } catch (...) {
     for (const Index column : missing) cache.forget(column);
     throw;
@@ -284,11 +285,11 @@ void Gram::cache_missing(ColumnCache<T>& cache, Indices columns) {
 
 template <Real T>
 Index Gram::add_cached(ColumnCache<T>& cache, Indices rows, Indices columns, ProductArrays arrays) {
-  std::vector<const T*> lines;
+  std::vector<const T*> kernel_rows;
   std::vector<Index> missing;
   for (const Index column : columns) {
     if (cache.contains(column)) {
-      lines.push_back(cache.use(column));
+      kernel_rows.push_back(cache.use(column));
     } else {
       missing.push_back(column);
     }
@@ -302,8 +303,8 @@ Index Gram::add_cached(ColumnCache<T>& cache, Indices rows, Indices columns, Pro
       (cache.contains(columns[j]) ? cached_part : missing_part)
           .push_back(arrays.vectors[r * columns.size() + j]);
     }
-    add_lines(lines, cached_part.data(), rows, arrays.sums + r * std::ssize(rows),
-              arrays.squares + r * std::ssize(rows), *meter_);
+    add_scaled_rows(kernel_rows, cached_part.data(), rows, arrays.sums + r * std::ssize(rows),
+                    arrays.squares + r * std::ssize(rows), *meter_);
   }
   arrays.vectors = missing_part;
   return missing.empty() ? 0 : add_computed(rows, missing, precision_of<T>, arrays);

@@ -13,7 +13,7 @@
 #include "compute/buffer_pool.h"
 #include "compute/meter.h"
 #include "gram/column_cache.h"
-#include "gram/line_maker.h"
+#include "gram/kernel_row_maker.h"
 #include "gram/source.h"
 
 namespace mercer {
@@ -35,8 +35,8 @@ class Gram {
   /// The operator of some of the rows, which shares whatever this one has retained.
   [[nodiscard]] Gram view(Indices rows, Meter& meter) const;
 
-  /// The same operator, made ready in at most `bytes` for float32 lines of views that consist of
-  /// whole groups of rows. Group g is from starts[g] up to starts[g + 1]. Its views also pass on
+  /// The same operator, made ready in at most `bytes` for float32 kernel rows of views that consist
+  /// of whole groups of rows. Group g is from starts[g] up to starts[g + 1]. Its views also pass on
   /// their caches' memory. `bytes` is reduced by what it takes.
   [[nodiscard]] Gram in_groups(Indices starts, Index& bytes) const;
 
@@ -61,7 +61,7 @@ class Gram {
   template <Real T>
   void block(Indices rows, Indices columns, Lines<T> out);
 
-  /// Line i receives K(i, j) for j ≤ i, and must have room up to a multiple of `step`. A smaller
+  /// out[i] receives K(i, j) for j ≤ i, and must have room up to a multiple of `step`. A smaller
   /// step wastes fewer entries above the diagonal, in more and smaller blocks.
   void lower_triangle(Lines<double> out, Index step = triangle_step);
   static constexpr Index triangle_step = 32;
@@ -88,13 +88,13 @@ class Gram {
   Index speed_up(Index bytes, bool for_cache);
   [[nodiscard]] Index held_bytes() const { return held_bytes_.value_or(0); }
 
-  /// If the float32 cache has room for every line, and makes them fast: how many to ask for at
-  /// once.
-  [[nodiscard]] std::optional<Index> lines_at_once() const;
-  /// Then, out[k] receives the line of rows[k], which lasts as long as the cache. It is aligned for
-  /// SIMD, and padded with zeros to `line_stride`.
-  void lines(Indices rows, std::span<const float*> out);
-  [[nodiscard]] Index line_stride() const { return ColumnCache<float>::stride(size()); }
+  /// If the float32 cache has room for every kernel row, and makes them fast: how many to ask for
+  /// at once.
+  [[nodiscard]] std::optional<Index> rows_at_once() const;
+  /// Then, out[k] receives the kernel row of rows[k], which lasts as long as the cache. It is
+  /// aligned for SIMD, and padded with zeros to `row_stride`.
+  void kernel_rows(Indices rows, std::span<const float*> out);
+  [[nodiscard]] Index row_stride() const { return ColumnCache<float>::stride(size()); }
 
   /// Aligned memory for a solver, which the next view may have when it is let go.
   [[nodiscard]] std::shared_ptr<void> borrow(Index bytes) const;
@@ -118,8 +118,8 @@ class Gram {
   Meter* meter_;
   std::vector<Index> ids_;  ///< The source's number for each row.
   std::vector<double> diagonal_;
-  std::shared_ptr<LineMaker> line_maker_;
-  std::vector<Index> groups_;        ///< The line maker's that this is made of, once it uses them.
+  std::shared_ptr<KernelRowMaker> row_maker_;
+  std::vector<Index> groups_;        ///< The row maker's that this is made of, once it uses them.
   std::optional<Index> held_bytes_;  ///< By `speed_up`.
   std::shared_ptr<BufferPool> pool_;
   std::variant<std::monostate, ColumnCache<float>, ColumnCache<double>> cache_;

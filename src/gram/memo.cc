@@ -9,7 +9,7 @@
 
 namespace mercer {
 
-/// A block, as lines along its shorter side, of which there can be the fewer kinds.
+/// A block, turned so that its rows are the shorter side, of which there can be the fewer kinds.
 class Memo::Request {
  public:
   Request(Memo& memo, Indices ids, Indices rows, Indices columns, Lines<double> out,
@@ -17,13 +17,13 @@ class Memo::Request {
       : memo_(memo),
         ids_(ids),
         is_turned_(columns.size() < rows.size()),
-        lines_(is_turned_ ? columns : rows),
+        rows_(is_turned_ ? columns : rows),
         elements_(is_turned_ ? rows : columns),
         out_(out),
         compute_(compute) {}
 
   void fill() {
-    std::vector<Gap> gaps{{all_indices(std::ssize(lines_)), all_indices(std::ssize(elements_))}};
+    std::vector<Gap> gaps{{all_indices(std::ssize(rows_)), all_indices(std::ssize(elements_))}};
     while (!gaps.empty()) {
       // A gap is looked up afresh, as it may hold the mirror image of one that was just filled.
       std::vector<Gap> found = copy_known(gaps.back());
@@ -36,31 +36,31 @@ class Memo::Request {
 
  private:
   struct Gap {
-    std::vector<Index> lines;
+    std::vector<Index> rows;
     std::vector<Index> elements;
   };
   /// For each element that a view shares with a gap: its place in the gap, and in the view.
   using Overlap = std::vector<std::pair<Index, Index>>;
 
-  double& at(Index line, Index element) {
-    return is_turned_ ? out_[element][line] : out_[line][element];
+  double& at(Index row, Index element) {
+    return is_turned_ ? out_[element][row] : out_[row][element];
   }
 
   /// Returns what is left of the gap.
   std::vector<Gap> copy_known(const Gap& gap) {
     const std::map<Index, Overlap> overlaps = find_overlaps(gap);
     std::map<std::vector<bool>, Gap> by_pattern;
-    for (const Index line : gap.lines) {
+    for (const Index row : gap.rows) {
       std::vector<bool> is_known(gap.elements.size());
-      for (const auto [which, number] : memo_.lines_[ids_[lines_[line]]]) {
+      for (const auto [which, number] : memo_.kept_rows_[ids_[rows_[row]]]) {
         const View& view = memo_.views_[which];
-        const double* values = view.values->data() + number * view.line_step;
+        const double* values = view.values->data() + number * view.row_step;
         for (const auto& [place, own] : overlaps.at(which)) {
-          at(line, gap.elements[place]) = values[own * view.element_step];
+          at(row, gap.elements[place]) = values[own * view.element_step];
           is_known[place] = true;
         }
       }
-      by_pattern[std::move(is_known)].lines.push_back(line);
+      by_pattern[std::move(is_known)].rows.push_back(row);
     }
     std::vector<Gap> left;
     for (auto& [is_known, rest] : by_pattern) {
@@ -74,8 +74,8 @@ class Memo::Request {
 
   [[nodiscard]] std::map<Index, Overlap> find_overlaps(const Gap& gap) const {
     std::map<Index, Overlap> overlaps;
-    for (const Index line : gap.lines) {
-      for (const Line& own : memo_.lines_[ids_[lines_[line]]]) overlaps.try_emplace(own.view);
+    for (const Index row : gap.rows) {
+      for (const KeptRow& own : memo_.kept_rows_[ids_[rows_[row]]]) overlaps.try_emplace(own.view);
     }
     const auto place_of = [&](Index k) -> Index& {
       return memo_.places_[ids_[elements_[gap.elements[k]]]];
@@ -93,13 +93,13 @@ class Memo::Request {
   }
 
   void compute_gap(const Gap& gap) {
-    const std::vector<Index> rows = gather(lines_, gap.lines);
+    const std::vector<Index> rows = gather(rows_, gap.rows);
     const std::vector<Index> columns = gather(elements_, gap.elements);
     std::vector<double> values(rows.size() * columns.size());
     compute_(rows, columns, lines_of(values.data(), std::ssize(rows), std::ssize(columns)));
     const double* next = values.data();
-    for (const Index line : gap.lines) {
-      for (const Index element : gap.elements) at(line, element) = *next++;
+    for (const Index row : gap.rows) {
+      for (const Index element : gap.elements) at(row, element) = *next++;
     }
     memo_.keep(gather(ids_, rows), gather(ids_, columns), std::move(values));
   }
@@ -107,7 +107,7 @@ class Memo::Request {
   Memo& memo_;
   Indices ids_;
   bool is_turned_;
-  Indices lines_;
+  Indices rows_;
   Indices elements_;
   Lines<double> out_;
   const Compute& compute_;
@@ -118,7 +118,7 @@ void Memo::prepare(const Kernel& kernel, Index rows, std::uint64_t fingerprint, 
   const auto [gamma, coef0, degree] = parameters(kernel);
   std::string described = fmt::format("{} {} {} {}", name(kernel), gamma, coef0, degree);
   room_ = bytes;
-  if (described == kernel_ && fingerprint == fingerprint_ && rows == std::ssize(lines_) &&
+  if (described == kernel_ && fingerprint == fingerprint_ && rows == std::ssize(kept_rows_) &&
       bytes_ <= room_) {
     return;
   }
@@ -126,7 +126,7 @@ void Memo::prepare(const Kernel& kernel, Index rows, std::uint64_t fingerprint, 
   fingerprint_ = fingerprint;
   bytes_ = entries_ = 0;
   views_.clear();
-  lines_.assign(rows, {});
+  kept_rows_.assign(rows, {});
   places_.assign(rows, -1);
 }
 
@@ -144,7 +144,7 @@ void Memo::keep(std::vector<Index> rows, std::vector<Index> columns, std::vector
   entries_ += std::ssize(values);
   const auto enter = [&](Indices own, std::size_t view) {
     for (std::size_t k = 0; k < own.size(); ++k) {
-      lines_[own[k]].push_back({static_cast<std::int32_t>(view), static_cast<std::int32_t>(k)});
+      kept_rows_[own[k]].push_back({static_cast<std::int32_t>(view), static_cast<std::int32_t>(k)});
     }
   };
   enter(rows, views_.size());

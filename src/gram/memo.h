@@ -1,7 +1,7 @@
 /// The kernel entries that have been computed, so that none is computed twice.
 ///
 /// It keeps the rectangles as they came, and each serves its mirror image too. In a new request,
-/// the lines that the same rectangles cross lack the same entries, so what is missing is again a
+/// the rows that the same rectangles cross lack the same entries, so what is missing is again a
 /// few rectangles. Once its memory is full it keeps no more.
 #pragma once
 
@@ -33,11 +33,11 @@ class Memo {
   /// A rectangle as seen from one of its two sides.
   struct View {
     std::shared_ptr<const std::vector<double>> values;
-    Index line_step;
+    Index row_step;
     Index element_step;
     std::vector<Index> across;  ///< The ids of the other side.
   };
-  struct Line {
+  struct KeptRow {
     std::int32_t view;
     std::int32_t number;
   };
@@ -52,8 +52,8 @@ class Memo {
   Index bytes_ = 0;
   Index entries_ = 0;
   std::vector<View> views_;
-  std::vector<std::vector<Line>> lines_;  ///< Those of each id.
-  std::vector<Index> places_;             ///< Scratch: each id's place in a request, or −1.
+  std::vector<std::vector<KeptRow>> kept_rows_;  ///< Those of each id.
+  std::vector<Index> places_;  ///< Scratch: each id's place in a request, or −1.
 };
 
 }  // namespace mercer

@@ -107,9 +107,8 @@ Gram Oracle::gram(std::vector<Index> rows, Meter& meter) const {
       for (Index first = 0; first < std::ssize(own); first += step) {
         used.check();
         const Index count = std::min(step, std::ssize(own) - first);
-        memo_->fetch(
-            *ids, own.subspan(first, count), columns, out.subspan(first, count),
-            [&](Indices a, Indices b, Lines<double> lines) { compute(a, b, lines, used); });
+        memo_->fetch(*ids, own.subspan(first, count), columns, out.subspan(first, count),
+                     [&](Indices a, Indices b, Lines<double> part) { compute(a, b, part, used); });
       }
     } else {
       compute(own, columns, out, used);
@@ -192,23 +191,24 @@ void Oracle::examine_overlap(Indices ids, Indices rows, Indices columns,
                              Lines<double> block) const {
   constexpr int enough = 64;
   if (examinations_ >= enough) return;
-  std::unordered_map<Index, Index> line_of;
-  for (Index i = 0; i < std::min(std::ssize(rows), usual_square); ++i) line_of[rows[i]] = i;
-  std::vector<Index> lines;
-  std::vector<Index> places;
+  std::unordered_map<Index, Index> place_of_row;
+  for (Index i = 0; i < std::min(std::ssize(rows), usual_square); ++i) place_of_row[rows[i]] = i;
+  std::vector<Index> row_places;
+  std::vector<Index> column_places;
   for (Index j = 0; j < std::ssize(columns); ++j) {
-    if (auto found = line_of.extract(columns[j])) {
-      lines.push_back(found.mapped());
-      places.push_back(j);
+    if (auto found = place_of_row.extract(columns[j])) {
+      row_places.push_back(found.mapped());
+      column_places.push_back(j);
     }
   }
-  if (lines.empty()) return;
+  if (row_places.empty()) return;
   ++examinations_;
-  Square square(std::ssize(lines));
-  for (Index a = 0; a < std::ssize(lines); ++a) {
-    for (Index b = 0; b < std::ssize(lines); ++b) square(a, b) = block[lines[a]][places[b]];
+  Square square(std::ssize(row_places));
+  for (Index a = 0; a < std::ssize(row_places); ++a) {
+    for (Index b = 0; b < std::ssize(row_places); ++b)
+      square(a, b) = block[row_places[a]][column_places[b]];
   }
-  judge(square, gather(ids, gather(rows, lines)));
+  judge(square, gather(ids, gather(rows, row_places)));
 }
 
 void Oracle::judge(const Square& square, Indices rows) const {

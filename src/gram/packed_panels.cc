@@ -61,14 +61,14 @@ std::unique_ptr<const PackedColumns> pack_panels(const Points& points, Indices c
 
 Source::Packing panel_packing(const Points& points) {
   const Geometry& geometry = points.geometry();
-  const Lattice* lattice = points.lattice<float>();
-  const bool is_sparse = geometry.is_sparse && lattice == nullptr;
-  const Index depth = lattice != nullptr ? lattice->depth() : geometry.depth();
+  const QuantisedRows* quantised = points.quantised<float>();
+  const bool is_sparse = geometry.is_sparse && quantised == nullptr;
+  const Index depth = quantised != nullptr ? quantised->depth() : geometry.depth();
   const Index index =
       is_sparse && geometry.has_tail ? Points::bytes_per_point(points.matrix(), geometry) : 0;
   // Rows that share a pass over dense panels come in the sixes that fill the registers.
   return {.bytes_per_column = bytes_of<float> * (depth + 3) + index * 3 / 2,
-          .lines_at_once = is_sparse ? 1 : std::min(strip_rows, 6 * ceil_div(depth + 1, 160)),
+          .rows_at_once = is_sparse ? 1 : std::min(strip_rows, 6 * ceil_div(depth + 1, 160)),
           .is_slow = index > 0 || depth > 192};
 }
 

@@ -11,9 +11,9 @@ template <Real T>
 Panels<T>::Panels(const Points& points, Indices columns)
     : routines_(&tile_routines<T>()),
       columns_(std::ssize(columns)),
-      depth_(points.lattice<T>() ? points.lattice<T>()->depth() : points.geometry().depth()) {
-  if (const Lattice* lattice = points.lattice<T>()) {
-    pack_words(*lattice, columns);
+      depth_(points.quantised<T>() ? points.quantised<T>()->depth() : points.geometry().depth()) {
+  if (const QuantisedRows* quantised = points.quantised<T>()) {
+    pack_words(*quantised, columns);
   } else {
     pack_features(points, columns);
   }
@@ -27,15 +27,15 @@ Panels<T>::Panels(const Points& points, Indices columns)
 }
 
 template <Real T>
-void Panels<T>::pack_words(const Lattice& lattice, Indices columns) {
+void Panels<T>::pack_words(const QuantisedRows& quantised, Indices columns) {
   const Index width = routines_->width;
   words_ = Buffer<Word>(padded_columns() * (depth_ + 1));
   Word* terms = words_.data() + padded_columns() * depth_;
   parallel_for(padded_columns(), width * grain_for(width * depth_), [&](Index begin, Index end) {
     for (Index j = begin; j < end; ++j) {
       // The padding repeats the last column, so that its entries are finite.
-      terms[j] = lattice.write_column(columns[std::min(j, columns_ - 1)],
-                                      &words_[(j - j % width) * depth_ + j % width], width);
+      terms[j] = quantised.write_column(columns[std::min(j, columns_ - 1)],
+                                        &words_[(j - j % width) * depth_ + j % width], width);
     }
   });
 }

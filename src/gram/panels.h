@@ -28,7 +28,7 @@ class Panels {
   /// The panel, column terms and norms that start at column `first`.
   [[nodiscard]] const T* panel(Index first) const { return values_.data() + first * depth_; }
   [[nodiscard]] const T* terms(Index first) const { return terms_.data() + first; }
-  /// On a lattice, these stand for the panel and the terms.
+  /// For quantised rows, these stand for the panel and the terms.
   [[nodiscard]] WordBlock words(Index first) const {
     return {words_.data() + first * depth_, words_.data() + padded_columns() * depth_ + first,
             depth_};
@@ -40,7 +40,7 @@ class Panels {
 
  private:
   void pack_features(const Points& points, Indices columns);
-  void pack_words(const Lattice& lattice, Indices columns);
+  void pack_words(const QuantisedRows& quantised, Indices columns);
   void pack_dense(const Points& points, Indices columns, T* panel) const;
   void pack_sparse(const Points& points, Indices columns, T* panel) const;
 

@@ -60,9 +60,9 @@ Points::Points(const Points& whole, Indices chosen)
   });
 }
 
-Points Points::on(std::shared_ptr<const Lattice> lattice) const {
+Points Points::with(std::shared_ptr<const QuantisedRows> quantised) const {
   Points same = *this;
-  same.lattice_ = std::move(lattice);
+  same.quantised_ = std::move(quantised);
   return same;
 }
 

@@ -16,7 +16,7 @@
 
 #include "compute/buffer.h"
 #include "compute/tiles.h"
-#include "gram/lattice.h"
+#include "gram/quantised_rows.h"
 #include "kernels/geometry.h"
 
 namespace mercer {
@@ -33,12 +33,12 @@ class Points {
   /// Some of `whole`, in that order and compact: side by side in memory, and ready in float32.
   Points(const Points& whole, Indices chosen);
 
-  /// The same points, whose float32 entries are computed on their lattice.
-  [[nodiscard]] Points on(std::shared_ptr<const Lattice> lattice) const;
-  /// Null unless entries in T are computed on one.
+  /// The same points, whose float32 entries are computed from their quantised rows.
+  [[nodiscard]] Points with(std::shared_ptr<const QuantisedRows> quantised) const;
+  /// Null unless entries in T are computed from those.
   template <Real T>
-  [[nodiscard]] const Lattice* lattice() const {
-    return std::is_same_v<T, float> ? lattice_.get() : nullptr;
+  [[nodiscard]] const QuantisedRows* quantised() const {
+    return std::is_same_v<T, float> ? quantised_.get() : nullptr;
   }
 
   struct TailEntry {
@@ -134,7 +134,7 @@ class Points {
   std::vector<double> beyond_;
   std::shared_ptr<Buffer<float>> ready_;  ///< Dense layout: the features, if it is compact.
   std::shared_ptr<const Split> split_;    ///< Sparse layout.
-  std::shared_ptr<const Lattice> lattice_;
+  std::shared_ptr<const QuantisedRows> quantised_;
 };
 
 }  // namespace mercer

@@ -26,8 +26,8 @@ struct ProductArrays {
   double negligible = 0;  ///< Entries that are provably below this may be left out.
 };
 
-/// Columns that are packed once, for lines that are asked for a few at a time. Safe to use from
-/// several threads at once.
+/// Columns that are packed once, for kernel rows that are asked for a few at a time. Safe to use
+/// from several threads at once.
 class PackedColumns {
  public:
   PackedColumns() = default;
@@ -58,11 +58,12 @@ class Source {
     bool has_cheap_products = false;  ///< They cost as the rows plus the columns, so need no cache.
     bool has_symmetric_products = false;  ///< One with the whole matrix costs about a triangle.
     bool meters_itself = false;           ///< It alone knows which entries it has to compute.
-    /// It remembers its entries, which may be slow to come, and is best asked for whole lines.
+    /// It remembers its entries, which may be slow to come, and is best asked for whole kernel
+    /// rows.
     bool is_expensive = false;
     bool is_remote = false;  ///< Other processes compute it, and take one call at a time.
 
-    /// A cheap entry is sooner computed than fetched from memory.
+    /// A cheap entry is faster to compute than to fetch from memory.
     static constexpr double cheap_cycles = 5;
     [[nodiscard]] bool is_costly() const { return cycles_per_entry > cheap_cycles; }
   };
@@ -85,8 +86,8 @@ class Source {
 
   struct Packing {
     Index bytes_per_column;
-    Index lines_at_once;  ///< Fewer take almost as long.
-    bool is_slow;         ///< Beside copying a line that has been kept.
+    Index rows_at_once;  ///< Fewer take almost as long.
+    bool is_slow;        ///< Beside copying a kernel row that has been kept.
   };
   [[nodiscard]] virtual std::optional<Packing> packing() const { return std::nullopt; }
   /// Only if it has a packing. The result borrows the source.

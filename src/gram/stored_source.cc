@@ -1,6 +1,6 @@
 #include "gram/stored_source.h"
 
-#include "gram/stored_lines.h"
+#include "gram/stored_rows.h"
 
 namespace mercer {
 namespace {
@@ -25,23 +25,24 @@ class StoredSource final : public Source {
   [[nodiscard]] double magnitude(Index j) const override { return matrix_->magnitudes[j]; }
 
   void block(Indices rows, Indices columns, Lines<float> out, Meter& /*meter*/) const override {
-    copy_from_lines(lines(rows), columns, out);
+    copy_from_rows(pointers_to(rows), columns, out);
   }
   void block(Indices rows, Indices columns, Lines<double> out, Meter& /*meter*/) const override {
-    copy_from_lines(lines(rows), columns, out);
+    copy_from_rows(pointers_to(rows), columns, out);
   }
   Index product(Indices rows, Indices columns, Precision /*precision*/, ProductArrays arrays,
                 Meter& meter) const override {
-    const std::vector<const double*> stored = lines(columns);
+    const std::vector<const double*> stored = pointers_to(columns);
     for (Index r = 0; r < arrays.count; ++r) {
-      add_lines(stored, arrays.vectors.data() + r * std::ssize(columns), rows,
-                arrays.sums + r * std::ssize(rows), arrays.squares + r * std::ssize(rows), meter);
+      add_scaled_rows(stored, arrays.vectors.data() + r * std::ssize(columns), rows,
+                      arrays.sums + r * std::ssize(rows), arrays.squares + r * std::ssize(rows),
+                      meter);
     }
     return 0;
   }
 
  private:
-  [[nodiscard]] std::vector<const double*> lines(Indices rows) const {
+  [[nodiscard]] std::vector<const double*> pointers_to(Indices rows) const {
     std::vector<const double*> result;
     for (const Index row : rows) result.push_back(matrix_->lines[row].data());
     return result;

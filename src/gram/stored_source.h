@@ -15,7 +15,7 @@ struct StoredMatrix {
   std::vector<double> magnitudes;
 
   [[nodiscard]] Index size() const { return std::ssize(lines); }
-  /// Copies the lines from `first` on into the columns of the same numbers.
+  /// Copies the kernel rows from `first` on into the columns of the same numbers.
   void mirror(Index first, Meter& meter);
 };
 

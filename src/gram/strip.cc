@@ -12,19 +12,19 @@ template <Real T>
 void write_tile(const TileRoutines<T>& routines, const Profile& profile, Tile<T> tile,
                 Index columns, BlockOutput<T> out) {
   if (!out.transposed && columns == routines.width) {
-    routines.apply(profile, tile, out.lines, out.start);
+    routines.apply(profile, tile, out.rows, out.start);
     return;
   }
   routines.apply(profile, tile, nullptr, 0);
   if (!out.transposed) {
     for (Index i = 0; i < tile.rows; ++i) {
-      std::copy_n(tile.values + i * tile.stride, columns, out.lines[i] + out.start);
+      std::copy_n(tile.values + i * tile.stride, columns, out.rows[i] + out.start);
     }
     return;
   }
   for (Index j = 0; j < columns; ++j) {
-    T* line = out.lines[j] + out.start;
-    for (Index i = 0; i < tile.rows; ++i) line[i] = tile.values[i * tile.stride + j];
+    T* row = out.rows[j] + out.start;
+    for (Index i = 0; i < tile.rows; ++i) row[i] = tile.values[i * tile.stride + j];
   }
 }
 
@@ -38,10 +38,10 @@ Strip<T>::Strip(const Points& points, const TileRoutines<T>& routines, Index cap
       // from falling in the same cache sets.
       tile_stride_(routines.width + (has_tail_ ? Panels<T>::most_columns(points.geometry()) : 0)) {
   const Index rows = std::min(capacity, points.count());
-  const Index depth = points.geometry().is_sparse || lattice_ ? 0 : points.geometry().depth();
+  const Index depth = points.geometry().is_sparse || quantised_ ? 0 : points.geometry().depth();
   tiles_ = Buffer<T>(rows * (tile_stride_ + depth));
   spare_features_ = tiles_.data() + rows * tile_stride_;
-  if (lattice_) words_ = Buffer<Word>(strip_rows + rows * lattice_->depth());
+  if (quantised_) words_ = Buffer<Word>(strip_rows + rows * quantised_->depth());
 }
 
 template <Real T>
@@ -57,8 +57,8 @@ void Strip<T>::load(Indices rows) {
       norm_factors_[i] = static_cast<T>(points_.norm_factor(rows[i]));
       norm_exponents_[i] = static_cast<T>(points_.norm_exponent(rows[i]));
     }
-    if (lattice_) {
-      words_[i] = lattice_->write_row(rows[i], &words_[strip_rows + i * lattice_->depth()]);
+    if (quantised_) {
+      words_[i] = quantised_->write_row(rows[i], &words_[strip_rows + i * quantised_->depth()]);
     } else if (geometry.is_sparse) {
       heads_[i] = points_.head<T>(rows[i]);
     } else if (!is_ready) {
@@ -71,14 +71,14 @@ template <Real T>
 void Strip<T>::start_from_tails(const Panels<T>& panels) {
   const T* column_terms = panels.terms(0);
   for (Index i = 0; i < std::ssize(rows_); ++i) {
-    T* line = tiles_.data() + i * tile_stride_;
+    T* row = tiles_.data() + i * tile_stride_;
     const T row_term = terms_[i];
-    std::transform(column_terms, column_terms + panels.padded_columns(), line,
+    std::transform(column_terms, column_terms + panels.padded_columns(), row,
                    [row_term](T column_term) { return row_term + column_term; });
     if (is_product(points_.geometry().metric)) {
-      panels.tail().add_products(points_, rows_[i], line);
+      panels.tail().add_products(points_, rows_[i], row);
     } else {
-      panels.tail().write_distances(points_, rows_[i], line);
+      panels.tail().write_distances(points_, rows_[i], row);
     }
   }
 }
@@ -86,9 +86,9 @@ void Strip<T>::start_from_tails(const Panels<T>& panels) {
 template <Real T>
 inline void Strip<T>::accumulate(const Panels<T>& panels, Index first, Tile<T> tile) const {
   if constexpr (std::is_same_v<T, float>) {
-    if (lattice_) {
-      lattice_->accumulate({&words_[strip_rows], words_.data(), lattice_->depth()},
-                           panels.words(first), tile);
+    if (quantised_) {
+      quantised_->accumulate({&words_[strip_rows], words_.data(), quantised_->depth()},
+                             panels.words(first), tile);
       return;
     }
   }
@@ -126,8 +126,8 @@ void Strip<T>::write(const Panels<T>& panels, BlockOutput<T> out) {
   sweep(panels, {}, [&](Tile<T> tile, Index first) {
     write_tile(routines_, points_.geometry().profile, tile,
                std::min(routines_.width, panels.columns() - first),
-               out.transposed ? BlockOutput<T>{out.lines + first, out.start, true}
-                              : BlockOutput<T>{out.lines, out.start + first, false});
+               out.transposed ? BlockOutput<T>{out.rows + first, out.start, true}
+                              : BlockOutput<T>{out.rows, out.start + first, false});
   });
 }
 

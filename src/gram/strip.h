@@ -14,11 +14,11 @@ namespace mercer {
 /// With a panel of 64 float32 columns this makes a tile of 12 kB.
 inline constexpr Index strip_rows = 48;
 
-/// Where a block goes: entry (i, j) to lines[i][start + j], or to lines[j][start + i] if
+/// Where a block goes: entry (i, j) to rows[i][start + j], or to rows[j][start + i] if
 /// transposed.
 template <Real T>
 struct BlockOutput {
-  T* const* lines;
+  T* const* rows;
   Index start;
   bool transposed;
 };
@@ -50,13 +50,13 @@ class Strip {
   const Points& points_;
   const TileRoutines<T>& routines_;
   Indices rows_;
-  const Lattice* lattice_ = points_.lattice<T>();
-  bool has_tail_ = points_.geometry().has_tail && lattice_ == nullptr;
+  const QuantisedRows* quantised_ = points_.quantised<T>();
+  bool has_tail_ = points_.geometry().has_tail && quantised_ == nullptr;
   Index tile_stride_;
   Buffer<T> tiles_;
   T* spare_features_;  ///< These follow the tiles in that buffer.
   const T* features_ = nullptr;
-  Buffer<Word> words_;  ///< On a lattice: the terms, then the rows.
+  Buffer<Word> words_;  ///< For quantised rows: the terms, then the rows.
   std::array<SparseRow<T>, strip_rows> heads_;
   std::array<T, strip_rows> terms_;
   std::array<T, strip_rows> norm_factors_;

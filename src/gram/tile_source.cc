@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "gram/lattice.h"
 #include "gram/linear.h"
 #include "gram/locality.h"
 #include "gram/packed_panels.h"
+#include "gram/quantised_rows.h"
 #include "gram/symmetric_product.h"
 #include "gram/tile_loops.h"
 
@@ -86,16 +86,18 @@ class TileSource final : public Source {
 
   [[nodiscard]] Faster in_integers(Index most_bytes) const override {
     const Index fixed = bytes_to_copy(points_.count());
-    if (points_.lattice<float>() != nullptr) return {};
-    const std::shared_ptr<const Lattice> lattice = Lattice::of(points_, most_bytes - fixed);
-    if (!lattice) return {};
-    return {std::make_shared<TileSource>(points_.on(lattice), locality_), fixed + lattice->bytes()};
+    if (points_.quantised<float>() != nullptr) return {};
+    const std::shared_ptr<const QuantisedRows> quantised =
+        QuantisedRows::of(points_, most_bytes - fixed);
+    if (!quantised) return {};
+    return {std::make_shared<TileSource>(points_.with(quantised), locality_),
+            fixed + quantised->bytes()};
   }
   [[nodiscard]] Faster compact(Indices rows, Index most_bytes) const override {
     const Index each = geometry().is_sparse ? Points::bytes_per_point(points_.matrix(), geometry())
                                             : bytes_of<float> * geometry().depth();
     const Index bytes = bytes_to_copy(std::ssize(rows)) + each * std::ssize(rows);
-    const bool is_ready = points_.lattice<float>() != nullptr || is_linear_ ||
+    const bool is_ready = points_.quantised<float>() != nullptr || is_linear_ ||
                           (geometry().is_sparse && std::ranges::is_sorted(rows));
     if (is_ready || bytes > most_bytes) return {};
     return {std::make_shared<TileSource>(

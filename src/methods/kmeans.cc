@@ -27,8 +27,8 @@ Matrix kmeans(const MatrixView& x, Indices rows, Index count, Meter& meter) {
   const Kernel nearness = Gaussian{scale_gamma(centres) / 64};
   std::vector<Index> nearest(sample.size());
   for (Index iteration = 0; iteration < iterations; ++iteration) {
-    CrossKernel(nearness, centres).for_each_line(x, sample, meter, [&](Index k, auto line) {
-      nearest[k] = std::ranges::max_element(line) - line.begin();
+    CrossKernel(nearness, centres).for_each_line(x, sample, meter, [&](Index k, auto entries) {
+      nearest[k] = std::ranges::max_element(entries) - entries.begin();
     });
     std::vector<std::vector<Index>> members(count);
     for (std::size_t k = 0; k < sample.size(); ++k) members[nearest[k]].push_back(sample[k]);

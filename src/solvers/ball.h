@@ -18,7 +18,7 @@ struct BallTrial {
   Bounds bounds{};       ///< Of that solution, shrunk into the ball.
 };
 
-/// Solves `inner`, going on from the last solution, to a tolerance that is multiplied by
+/// Solves `inner`, warm-started from the last solution, to a tolerance that is multiplied by
 /// `tightening`, and keeps the result if it is the best so far.
 using BallSolver = std::function<BallTrial(const Subproblem& inner, double tightening)>;
 

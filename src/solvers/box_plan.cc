@@ -42,14 +42,14 @@ BoxPlan::BoxPlan(Gram& gram, const SolverSettings& settings, Precision precision
     return;
   }
   const bool is_narrow = precision == Precision::float32;
-  const bool wants_all_lines =
+  const bool wants_all_rows =
       is_narrow && is_small(gram, settings) &&
       ColumnCache<float>::whole_bytes(rows_) <= std::min(spare / 2, settings.cache_bytes);
-  has_cache_ = (has_cache_ && is_costly_) || wants_all_lines;
+  has_cache_ = (has_cache_ && is_costly_) || wants_all_rows;
   if (is_narrow) gram.speed_up(std::min(spare / 2, most_to_speed_up), has_cache_);
   spare -= gram.held_bytes();
   if (has_cache_) gram.cache_columns(std::clamp<Index>(spare, 0, settings.cache_bytes), precision);
-  takes_all_rows_ = wants_all_lines && gram.lines_at_once();
+  takes_all_rows_ = wants_all_rows && gram.rows_at_once();
 }
 
 /// The set should hold the free variables as they interact the most, with room to spare where

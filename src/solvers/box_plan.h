@@ -21,7 +21,7 @@ class BoxPlan {
   /// Whether an entry costs more to compute than to copy.
   [[nodiscard]] bool saves_entries() const { return saves_entries_; }
   [[nodiscard]] bool has_cache() const { return has_cache_; }
-  /// Whether rounds with no row shelved should take them all, on the operator's own lines.
+  /// Whether rounds with no row shrunk should take them all, on the operator's kernel rows.
   [[nodiscard]] bool takes_all_rows() const { return takes_all_rows_; }
 
   /// For that many active rows and free variables.

@@ -55,9 +55,9 @@ class BoxSolver {
     bool has_grown = false;
     while (true) {
       box_.level_sides(active_.rows());
-      survey_.take(box_, active_.rows());
-      if (std::exchange(has_grown, false) && active_.shrink_to_margin(box_, survey_)) continue;
-      const Extremes extremes = survey_.extremes;
+      scan_.take(box_, active_.rows());
+      if (std::exchange(has_grown, false) && active_.shrink_to_margin(box_, scan_)) continue;
+      const Extremes extremes = scan_.extremes;
       if (extremes.violation() > std::max(goal_, active_.is_growing() ? spread_ / 4 : 0)) {
         if (const auto stop = run_round(extremes)) return *stop;
       } else if (active_.is_growing()) {
@@ -82,7 +82,7 @@ class BoxSolver {
     if (iterate_.iterations >= max_steps_) return StopReason::iteration_limit;
     if (!std::isfinite(extremes.violation()) || is_swamped()) return StopReason::precision;
     report_progress(extremes.violation());
-    if (settings_.shrinking && active_.shrink(box_, survey_)) return std::nullopt;
+    if (settings_.shrinking && active_.shrink(box_, scan_)) return std::nullopt;
 
     const bool takes_all = plan_.takes_all_rows() && active_.is_whole();
     if (takes_all) {
@@ -91,9 +91,9 @@ class BoxSolver {
       return obstacle;
     }
     const Index size = std::ssize(block_.members());
-    const double reduction = plan_.reduction(size, std::ssize(active_.rows()), survey_.free);
+    const double reduction = plan_.reduction(size, std::ssize(active_.rows()), scan_.free);
     const double round_goal = std::max(extremes.violation() / reduction, 0.7 * goal_);
-    // Steps over all the rows soon stop to let the settled ones be shelved.
+    // Steps over all the rows soon stop to let the settled ones be shrunk.
     const Index steps = std::min((takes_all ? 2 : 100) * size, max_steps_ - iterate_.iterations);
     const SmoResult result =
         run_smo(box_, block_.members(), block_.block(), round_goal, steps, gram_.meter());
@@ -108,12 +108,12 @@ class BoxSolver {
   /// Returns the limit that leaves room for no working set, if there is one.
   std::optional<StopReason> choose_block() {
     const Index smallest = box_.has_sides() ? 8 : 2;
-    Index size = plan_.set_size(std::ssize(active_.rows()), survey_.free);
+    Index size = plan_.set_size(std::ssize(active_.rows()), scan_.free);
     while (const auto obstacle = obstacle_to_round(size)) {
       if (size <= smallest) return obstacle;
       size = std::max(smallest, size / 2);
     }
-    chosen_ = choose_working_set(gram_, box_, active_.rows(), survey_, chosen_, size, precision);
+    chosen_ = choose_working_set(gram_, box_, active_.rows(), scan_, chosen_, size, precision);
     block_.assign(chosen_);
     return std::nullopt;
   }
@@ -147,7 +147,7 @@ class BoxSolver {
     if (!settings_.reserve_for_values || !gram_.meter().is_limited()) return std::nullopt;
     return gram_.meter().obstacle(
         gram_.cost(problem_.size() + size, size) +
-        (survey_.free > size ? gram_.cost(problem_.size(), selection_seeds + 1) : 0) +
+        (scan_.free > size ? gram_.cost(problem_.size(), selection_seeds + 1) : 0) +
         active_.catch_up_cost(box_, gram_, size));
   }
 
@@ -218,7 +218,7 @@ class BoxSolver {
   Iterate& iterate_;
   Box box_;
   ActiveSet active_;
-  Survey survey_;
+  KktScan scan_;
   std::vector<Index> chosen_;
   BoxPlan plan_;
   WorkingBlock<T> block_;

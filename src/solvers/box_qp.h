@@ -7,7 +7,7 @@
 /// Stopping   LIBSVM's rule: no slope up exceeds a slope down by more than the tolerance, on all
 ///            the rows, and here also after allowing for the rounding error of each value.
 /// Precision  Rounds run in float32 where the operator allows. Rows whose rounding leaves the rule
-///            in doubt are recomputed in float64, and the solve goes on from there. If that does
+///            in doubt are recomputed in float64, and the solve resumes from there. If that does
 ///            not settle it, the rounds change to float64.
 /// Cost       O(rows) memory, besides the block, and the operator's cache and copies.
 #pragma once

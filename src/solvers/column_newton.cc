@@ -39,8 +39,8 @@ Bounds bounds_on_columns(const Design& design, Indices rows, const Subproblem& p
     bounds.loss += loss(0);
     bounds.allowance += std::max(loss(-error), loss(error)) - loss(0);
   };
-  const auto take_chunk = [&](std::span<const double* const> lines, Index first) {
-    for (const double* line : lines) take(first++, line);
+  const auto take_chunk = [&](std::span<const double* const> features, Index first) {
+    for (const double* row : features) take(first++, row);
   };
   design.read(rows, take_chunk, meter);
 

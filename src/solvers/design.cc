@@ -23,23 +23,23 @@ Index Design::working_bytes(Index rank, bool is_stored) {
 void Design::for_each_chunk(Indices rows, bool divides, const Visitor& visit, Meter& meter) const {
   const Index count = std::ssize(rows);
   if (is_stored()) {
-    std::vector<const double*> lines(count);
-    for (Index k = 0; k < count; ++k) lines[k] = values_ + rows[k] * stride_;
-    visit(lines, 0);
+    std::vector<const double*> features(count);
+    for (Index k = 0; k < count; ++k) features[k] = values_ + rows[k] * stride_;
+    visit(features, 0);
     return;
   }
   const Index stride = chunk_stride(rank_);
   const Index most = std::min(count, chunk_rows(rank_));
   Buffer<double> chunk(most * stride);
   std::fill_n(chunk.data(), most * stride, 0.0);
-  const std::vector<double*> lines = lines_of(chunk.data(), most, stride);
+  const std::vector<double*> features = lines_of(chunk.data(), most, stride);
   for (Index first = 0; first < count; first += most) {
     const Index size = std::min(most, count - first);
-    compute_(rows.subspan(first, size), Lines<double>(lines).first(size), meter);
+    compute_(rows.subspan(first, size), Lines<double>(features).first(size), meter);
     if (divides && triangle_ != nullptr) {
       triangle_->solve_lower({chunk.data(), size, stride}, [&] { meter.check(); });
     }
-    visit({lines.data(), lines.data() + size}, first);
+    visit({features.data(), features.data() + size}, first);
   }
 }
 
@@ -50,16 +50,16 @@ std::vector<double> Design::sweep(Indices rows, std::span<const double> weights,
   std::vector<double> raw(weights.begin(), weights.end());
   if (triangle_ != nullptr && !raw.empty()) triangle_->solve_upper(raw.data());
   std::vector<double> sum(rank_);
-  const auto visit = [&](std::span<const double* const> lines, Index first) {
-    const Index count = std::ssize(lines);
+  const auto visit = [&](std::span<const double* const> features, Index first) {
+    const Index count = std::ssize(features);
     const Index grain = std::max(grain_for(rank_), ceil_div(count, most_pieces));
     std::vector<double> parts(ceil_div(count, grain) * rank_);
     parallel_for(count, grain, [&](Index begin, Index end) {
       meter.check();
       double* part = parts.data() + begin / grain * rank_;
       for (Index k = begin; k < end; ++k) {
-        const double factor = respond(first + k, dot(lines[k], raw.data(), std::ssize(raw)));
-        if (factor != 0) add_scaled(part, factor, lines[k], rank_);
+        const double factor = respond(first + k, dot(features[k], raw.data(), std::ssize(raw)));
+        if (factor != 0) add_scaled(part, factor, features[k], rank_);
       }
     });
     for (Index at = 0; at < std::ssize(parts); at += rank_) {

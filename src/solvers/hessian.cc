@@ -59,15 +59,15 @@ void Hessian::assign(WeightedRows curvatures, double mu, Meter& meter) {
   constexpr double jitter = 1 + 1e-12;
   factor_ = Cholesky(0);
   factor_ = Cholesky(rank + 1);
-  const std::vector<double*>& lines = factor_.rows();
-  for (Index j = 0; j <= rank; ++j) std::copy_n(sum_.rows()[j], j + 1, lines[j]);
+  const std::vector<double*>& triangle = factor_.rows();
+  for (Index j = 0; j <= rank; ++j) std::copy_n(sum_.rows()[j], j + 1, triangle[j]);
   for (Index j = 0; j <= rank; j += dense_block) {
     const Index length = std::min(dense_block, rank + 1 - j) * Cholesky::stride(j);
-    comm_.add_up({lines[j], lines[j] + length});
+    comm_.add_up({triangle[j], triangle[j] + length});
   }
-  for (Index j = 0; j < rank; ++j) lines[j][j] = lines[j][j] * jitter + mu;
+  for (Index j = 0; j < rank; ++j) triangle[j][j] = triangle[j][j] * jitter + mu;
   const double corner = comm_.sum(formed_.total());
-  lines[rank][rank] = has_intercept_ && corner > 0 ? corner * jitter : 1;
+  triangle[rank][rank] = has_intercept_ && corner > 0 ? corner * jitter : 1;
   factor_.factor([&] { meter.check(); });
   mu_ = mu;
 }
@@ -83,11 +83,11 @@ void Hessian::form(WeightedRows wanted, Meter& meter) {
     sum_ = Cholesky(0);
     sum_ = Cholesky(rank + 1);
   }
-  const auto add = [&](std::span<const double* const> lines, Index first) {
-    sum_.add_outer_products<double>(lines, rank, change.weights.data() + first,
+  const auto add = [&](std::span<const double* const> features, Index first) {
+    sum_.add_outer_products<double>(features, rank, change.weights.data() + first,
                                     [&] { meter.check(); });
-    for (Index k = 0; has_intercept_ && k < std::ssize(lines); ++k) {
-      add_scaled(sum_.rows()[rank], change.weights[first + k], lines[k], rank);
+    for (Index k = 0; has_intercept_ && k < std::ssize(features); ++k) {
+      add_scaled(sum_.rows()[rank], change.weights[first + k], features[k], rank);
     }
   };
   design_.read(change.rows, add, meter);

@@ -46,7 +46,7 @@ class Newton {
     timer_ = Journal::Timer(journal);
   }
 
-  /// Goes on from where it is, with μ = 1/C, to that relative gap.
+  /// Resumes from where it is, with μ = 1/C, to that relative gap.
   StopReason solve(double mu, double tolerance) {
     // A new C moves the solution further than a sharp smoothing can follow in a few steps.
     if (!is_smooth() && mu != mu_)

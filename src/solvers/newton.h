@@ -35,7 +35,7 @@ struct LinearIterate {
 
 /// `rows` are the design's, rising, one for each of the problem's. Problems that differ in their
 /// targets alone may share the factor in `hessian`. A limit gives the model reached so far.
-/// Unless there is a ball, it keeps its state in the settings' journal, and goes on from there.
+/// Unless there is a ball, it keeps its state in the settings' journal, and resumes from there.
 [[nodiscard]] LinearIterate solve_primal(const Design& design, Indices rows,
                                          const Subproblem& problem, const SolverSettings& settings,
                                          Hessian& hessian, Meter& meter);

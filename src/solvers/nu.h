@@ -19,7 +19,7 @@ namespace mercer {
 /// Continues from `iterate`, which is feasible or all 0 and has its values.
 ///
 /// LIBSVM's rule is met before the division by ρ, which magnifies the violation if ρ < 1. So the
-/// solver then goes on, for a bounded number of steps, until the divided model meets it too.
+/// solver then continues, for a bounded number of steps, until the divided model meets it too.
 void solve_nu(Gram& gram, const Subproblem& problem, const SolverSettings& settings,
               Iterate& iterate);
 

@@ -12,8 +12,8 @@ namespace {
 /// An odd number of cache lines, to spread the sets.
 template <Real T>
 Index stride_for(Index capacity) {
-  constexpr Index line = 64 / bytes_of<T>;
-  return round_up(capacity, line) | line;
+  constexpr Index per_cache_line = 64 / bytes_of<T>;
+  return round_up(capacity, per_cache_line) | per_cache_line;
 }
 
 }  // namespace
@@ -134,24 +134,25 @@ Index PartialCholesky<T>::add(Indices candidates, std::span<const double> shares
 
 template <Real T>
 PackedRows<T> PartialCholesky<T>::pack(Indices rows) const {
-  std::vector<const T*> lines;
-  for (const Index i : rows) lines.push_back(row(i));
-  return {lines, rank()};
+  std::vector<const T*> pointers;
+  for (const Index i : rows) pointers.push_back(row(i));
+  return {pointers, rank()};
 }
 
-/// `line` is the candidate's row of L beyond the earlier blocks. Returns false, and changes
+/// `factor_row` is the candidate's row of L beyond the earlier blocks. Returns false, and changes
 /// nothing, if the candidate is negligible.
 template <Real T>
-bool PartialCholesky<T>::extend_probes(Index candidate, std::span<const double> line,
+bool PartialCholesky<T>::extend_probes(Index candidate, std::span<const double> factor_row,
                                        double diagonal) {
-  const Index before = std::ssize(line) - 1;
+  const Index before = std::ssize(factor_row) - 1;
   std::array<double, std::tuple_size_v<decltype(probes_)>> next{};
   double mean_square = 0;
   for (std::size_t k = 0; k < next.size(); ++k) {
     const double* probe = probes_[k].data();
-    next[k] = (std::copysign(std::sqrt(diagonal), random_.uniform() - 0.5) -
-               dot(row(candidate), probe, rank()) - dot(line.data(), probe + rank(), before)) /
-              line[before];
+    next[k] =
+        (std::copysign(std::sqrt(diagonal), random_.uniform() - 0.5) -
+         dot(row(candidate), probe, rank()) - dot(factor_row.data(), probe + rank(), before)) /
+        factor_row[before];
     mean_square += next[k] * next[k] / static_cast<double>(next.size());
   }
   if (!(mean_square * negligible_ < 1)) return false;
@@ -166,8 +167,8 @@ auto PartialCholesky<T>::accept(Indices candidates, std::span<const double> shar
   const Index count = std::ssize(candidates);
   Buffer<T> square(count * dense_block);
   std::fill_n(square.data(), count * dense_block, T{0});
-  const std::vector<T*> lines = lines_of(square.data(), count, dense_block);
-  gram_.block<T>(candidates, candidates, lines);
+  const std::vector<T*> pointers = lines_of(square.data(), count, dense_block);
+  gram_.block<T>(candidates, candidates, pointers);
   const PackedRows<T> packed = pack(candidates);
 
   Block block{{}, {}, std::vector<double>(dense_block * dense_block)};
@@ -175,23 +176,25 @@ auto PartialCholesky<T>::accept(Indices candidates, std::span<const double> shar
   std::vector<Index> places;
   const std::vector<double> ones(count, 1);
   for (Index k = 0; k < count; ++k) {
-    const double diagonal = std::abs(lines[k][k]);
-    packed.subtract(row(candidates[k]), 0, {lines[k], 1, 0});
-    std::vector<double> line;
-    line.reserve(places.size() + 1);
-    for (const Index place : places) line.push_back(lines[k][place]);
+    const double diagonal = std::abs(pointers[k][k]);
+    packed.subtract(row(candidates[k]), 0, {pointers[k], 1, 0});
+    std::vector<double> factor_row;
+    factor_row.reserve(places.size() + 1);
+    for (const Index place : places) factor_row.push_back(pointers[k][place]);
     const Index accepted = std::ssize(places);
-    divide_by_triangle(line.data(), block.triangle.data(), std::span(ones).first(accepted));
-    const double left = lines[k][k] - dot(line.data(), line.data(), accepted);
+    divide_by_triangle(factor_row.data(), block.triangle.data(), std::span(ones).first(accepted));
+    const double left = pointers[k][k] - dot(factor_row.data(), factor_row.data(), accepted);
     const bool is_tiny = !(left > negligible_ * diagonal);
-    if (!is_tiny && (left <= shares[k] * lines[k][k] || left <= least_share * diagonal)) continue;
-    line.push_back(std::sqrt(std::max(left, 0.0)));
-    if (is_tiny || !extend_probes(candidates[k], line, diagonal)) {
+    if (!is_tiny && (left <= shares[k] * pointers[k][k] || left <= least_share * diagonal))
+      continue;
+    factor_row.push_back(std::sqrt(std::max(left, 0.0)));
+    if (is_tiny || !extend_probes(candidates[k], factor_row, diagonal)) {
       block.neglected.push_back(candidates[k]);
       if (!is_tiny) largest_neglected_ = std::max(largest_neglected_, left / diagonal);
       continue;
     }
-    for (Index j = 0; j <= accepted; ++j) block.triangle[j * dense_block + accepted] = line[j];
+    for (Index j = 0; j <= accepted; ++j)
+      block.triangle[j * dense_block + accepted] = factor_row[j];
     places.push_back(k);
     block.pivots.push_back(candidates[k]);
   }
@@ -201,8 +204,8 @@ auto PartialCholesky<T>::accept(Indices candidates, std::span<const double> shar
 template <Real T>
 void PartialCholesky<T>::append_columns(const Block& block) {
   const Index count = std::ssize(block.pivots);
-  const std::vector<T*> lines = lines_of(&factor_[rank()], order(), stride_);
-  gram_.block<T>(all_indices(order()), block.pivots, lines);
+  const std::vector<T*> pointers = lines_of(&factor_[rank()], order(), stride_);
+  gram_.block<T>(all_indices(order()), block.pivots, pointers);
   const PackedRows<T> packed = pack(block.pivots);
   const std::vector<T> triangle(block.triangle.begin(), block.triangle.end());
   const std::vector<double> ones(count, 1);
@@ -213,13 +216,13 @@ void PartialCholesky<T>::append_columns(const Block& block) {
     Buffer<T> tile(strip * dense_block);
     std::fill_n(tile.data(), strip * dense_block, T{0});
     for (Index i = begin; i < end; ++i)
-      std::copy_n(lines[i], count, &tile[(i - begin) * dense_block]);
+      std::copy_n(pointers[i], count, &tile[(i - begin) * dense_block]);
     packed.subtract(row(begin), stride_, {tile.data(), end - begin, dense_block});
     divide_by_triangle<T>({tile.data(), end - begin, dense_block}, triangle.data(), ones);
     for (Index i = begin; i < end; ++i) {
-      const T* line = &tile[(i - begin) * dense_block];
-      std::copy_n(line, count, lines[i]);
-      explained[i] += std::transform_reduce(line, line + count, 0.0, std::plus(),
+      const T* factor_row = &tile[(i - begin) * dense_block];
+      std::copy_n(factor_row, count, pointers[i]);
+      explained[i] += std::transform_reduce(factor_row, factor_row + count, 0.0, std::plus(),
                                             [](double x) { return x * x; });
     }
   });

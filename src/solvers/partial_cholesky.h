@@ -5,7 +5,7 @@
 /// away before their columns are computed. Each pivot makes a function of unit norm, whose
 /// coefficients are a row of L⁻¹, and rounding in K moves that norm by ε times their squares. So a
 /// candidate is negligible if those, which a few random probes estimate, would be too large. That
-/// is so whenever its remainder is small, and sooner after poor pivots.
+/// is so whenever its remainder is small, and earlier after poor pivots.
 ///
 /// Cost       n·rank entries, n·rank² flops and n·rank numbers.
 /// Reference  Epperly, Tropp and Webber, Embrace rejection: kernel matrix approximation by
@@ -74,7 +74,8 @@ class PartialCholesky {
   Index add(Indices candidates, std::span<const double> shares, double least_share = 0);
   [[nodiscard]] Block accept(Indices candidates, std::span<const double> shares,
                              double least_share);
-  [[nodiscard]] bool extend_probes(Index candidate, std::span<const double> line, double diagonal);
+  [[nodiscard]] bool extend_probes(Index candidate, std::span<const double> factor_row,
+                                   double diagonal);
   void append_columns(const Block& block);
   [[nodiscard]] PackedRows<T> pack(Indices rows) const;
 

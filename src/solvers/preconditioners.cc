@@ -97,8 +97,9 @@ void LowRankInverse<T>::solve(double* x) const {
     std::vector<double> factors(end - begin);
     std::transform(x + begin, x + end, &inverse_[begin], factors.begin(), std::multiplies());
     std::vector<double> unwanted(rank);
-    vector_routines<T>().add_lines(lines_of(factor_.row(begin), end - begin, factor_.stride()),
-                                   factors.data(), 0, rank, part, unwanted.data());
+    vector_routines<T>().add_scaled_rows(
+        lines_of(factor_.row(begin), end - begin, factor_.stride()), factors.data(), 0, rank, part,
+        unwanted.data());
   });
   for (Index k = rank; k < std::ssize(parts); ++k) parts[k % rank] += parts[k];
   core_.solve(parts.data());

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "gram/gram.h"
-#include "solvers/survey.h"
+#include "solvers/kkt_scan.h"
 
 namespace mercer {
 
@@ -16,7 +16,7 @@ namespace mercer {
 /// Most of the set is then the neighbours of a few worst violators, at a cost of `selection_seeds`
 /// rows of K. Those that are chosen last are the likeliest to be kept next time.
 [[nodiscard]] std::vector<Index> choose_working_set(Gram& gram, const Box& box, Indices active,
-                                                    const Survey& survey, Indices previous,
+                                                    const KktScan& scan, Indices previous,
                                                     Index size, Precision precision);
 
 inline constexpr Index selection_seeds = 4;

@@ -52,7 +52,7 @@ class Smo {
     if (!guesses_) return;
     waiting_ = Buffer<T>(2 * size_);
     for (Index k = 0; k < size_; ++k) {
-      const bool waits = k < std::ssize(members) && block.lines[k] == nullptr;
+      const bool waits = k < std::ssize(members) && block.kernel_rows[k] == nullptr;
       waiting_[k] = waits ? up_[k] : -std::numeric_limits<T>::infinity();
       waiting_[size_ + k] = waits ? -down_[k] : -std::numeric_limits<T>::infinity();
     }
@@ -85,17 +85,17 @@ class Smo {
  private:
   static constexpr T least_curvature = 1e-12;  // As in LIBSVM, for flat or concave directions.
 
-  [[nodiscard]] const T* zeros() const { return block_.lines.back(); }
+  [[nodiscard]] const T* zeros() const { return block_.kernel_rows.back(); }
   [[nodiscard]] T own_entry(Index k) const {
-    return block_.fetch ? static_cast<T>(block_.diagonal[k]) : block_.lines[k][k];
+    return block_.fetch ? static_cast<T>(block_.diagonal[k]) : block_.kernel_rows[k][k];
   }
   [[nodiscard]] const T* row(Index k) {
-    if (k >= std::ssize(block_.lines)) return zeros();
-    if (block_.lines[k] == nullptr) fetch_with_likeliest(k);
-    return block_.lines[k];
+    if (k >= std::ssize(block_.kernel_rows)) return zeros();
+    if (block_.kernel_rows[k] == nullptr) fetch_with_likeliest(k);
+    return block_.kernel_rows[k];
   }
 
-  /// The others are among the worst violators, in each direction, that have no line yet.
+  /// The others are among the worst violators, in each direction, that have no kernel row yet.
   void fetch_with_likeliest(Index wanted) {
     batch_.clear();
     const auto take = [&](Index k) {
@@ -107,7 +107,7 @@ class Smo {
     for (Index way = 0; way < 2 && guesses_; ++way) {
       const T sign = way == 0 ? 1 : -1;
       const Index most =
-          way == 0 ? block_.lines_at_once / 2 : block_.lines_at_once - std::ssize(batch_);
+          way == 0 ? block_.rows_at_once / 2 : block_.rows_at_once - std::ssize(batch_);
       const Index length = round_up(ceil_div(size_, ceil_div(3 * most, scans.lanes)), scan_padding);
       picks_.resize(ceil_div(size_, length) * scans.lanes);
       for (Index first = 0; first < size_; first += length) {
@@ -260,10 +260,10 @@ class Smo {
   std::vector<Range> ranges_;
   std::vector<Bend> bends_;
   std::vector<double> coefficients_;
-  bool guesses_ = block_.fetch && block_.lines_at_once > 1 && !has_sides_;
-  Buffer<T>
-      waiting_;  ///< `up_` and then −`down_` for the members with no line, which have not moved.
-  T level_ = 0;  ///< Midway between the last step's slopes.
+  bool guesses_ = block_.fetch && block_.rows_at_once > 1 && !has_sides_;
+  Buffer<T> waiting_;  ///< `up_` and then −`down_` for the members with no kernel row, which have
+                       ///< not moved.
+  T level_ = 0;        ///< Midway between the last step's slopes.
   std::vector<Index> batch_;
   std::vector<Pick<T>> picks_;
 };

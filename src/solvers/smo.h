@@ -1,5 +1,5 @@
 /// Sequential minimal optimisation on one working set, whose block of K is in memory, or is
-/// computed as its lines are needed.
+/// computed as its kernel rows are needed.
 ///
 /// Each step moves the pair that promises most, by second-order selection, and costs two SIMD
 /// passes over the set.
@@ -15,16 +15,16 @@
 
 namespace mercer {
 
-/// A line for each member, and then one of zeros. Lines are aligned for SIMD, and padded with at
-/// least one zero to `stride`.
+/// A kernel row for each member, and then one of zeros. Kernel rows are aligned for SIMD, and
+/// padded with at least one zero to `stride`.
 template <Real T>
 struct SquareBlock {
-  std::span<const T* const> lines;
+  std::span<const T* const> kernel_rows;
   Index stride;
   std::span<const double> diagonal{};  ///< Needed only with `fetch`.
-  /// If there is one, lines may be null until it has been called for them. It may throw.
+  /// If there is one, kernel rows may be null until it has been called for them. It may throw.
   std::function<void(Indices)> fetch{};
-  Index lines_at_once = 1;
+  Index rows_at_once = 1;
 };
 
 struct SmoResult {

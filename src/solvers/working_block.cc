@@ -54,13 +54,13 @@ void WorkingBlock<T>::assign(std::vector<Index> members) {
   for (std::size_t k = 0; k < holes.size(); ++k) members_[holes[k]] = added[k];
   compute(holes);
 
-  lines_.clear();
+  kernel_rows_.clear();
   for (Index k = 0; k < size; ++k) {
-    std::fill(line(k) + size, line(k) + padded(size), T{0});
-    lines_.push_back(line(k));
+    std::fill(kernel_row(k) + size, kernel_row(k) + padded(size), T{0});
+    kernel_rows_.push_back(kernel_row(k));
   }
-  lines_.push_back(zeros_.data());
-  block_ = {lines_, padded(size)};
+  kernel_rows_.push_back(zeros_.data());
+  block_ = {kernel_rows_, padded(size)};
 }
 
 /// Moves the members that are beyond `size` into empty places, and lists the places that are left.
@@ -76,7 +76,7 @@ void WorkingBlock<T>::close_up(Index size, std::vector<Index>& holes) {
     if (members_[from] == nobody) continue;
     moves.emplace_back(from, holes.back());
     members_[holes.back()] = members_[from];
-    std::copy_n(line(from), old_size, line(holes.back()));
+    std::copy_n(kernel_row(from), old_size, kernel_row(holes.back()));
     holes.pop_back();
   }
   members_.resize(size);
@@ -84,29 +84,29 @@ void WorkingBlock<T>::close_up(Index size, std::vector<Index>& holes) {
                [&](Index begin, Index end) {
                  for (Index k = begin; k < end; ++k) {
                    if (members_[k] == nobody) continue;
-                   for (const auto& [from, to] : moves) line(k)[to] = line(k)[from];
+                   for (const auto& [from, to] : moves) kernel_row(k)[to] = kernel_row(k)[from];
                  }
                });
 }
 
-/// Fills the lines of those places and, by symmetry, their columns.
+/// Fills the kernel rows of those places and, by symmetry, their columns.
 template <Real T>
 void WorkingBlock<T>::compute(Indices holes) {
   if (holes.empty()) return;
-  std::vector<T*> lines;
-  for (const Index k : holes) lines.push_back(line(k));
-  gram_.block<T>(gather(members_, holes), members_, lines);
+  std::vector<T*> kernel_rows;
+  for (const Index k : holes) kernel_rows.push_back(kernel_row(k));
+  gram_.block<T>(gather(members_, holes), members_, kernel_rows);
 
   std::vector<Index> kept;
   std::ranges::set_difference(all_indices(std::ssize(members_)), holes, std::back_inserter(kept));
-  constexpr Index together = 8;  // Lines that share the cache lines of the others.
+  constexpr Index together = 8;  // Kernel rows that share the cache lines of the others.
   parallel_for(std::ssize(kept), 2 * together * grain_for(4 * together * std::ssize(holes)),
                [&](Index begin, Index end) {
                  for (Index first = begin; first < end; first += together) {
                    const Indices group =
                        Indices(kept).subspan(first, std::min(together, end - first));
                    for (const Index j : holes) {
-                     for (const Index i : group) line(i)[j] = line(j)[i];
+                     for (const Index i : group) kernel_row(i)[j] = kernel_row(j)[i];
                    }
                  }
                });
@@ -118,14 +118,14 @@ void WorkingBlock<T>::assign_all() {
     if (block_.fetch) return;
     const std::vector<double>& diagonal = gram_.diagonal();
     members_ = all_indices(gram_.size());
-    lines_.assign(gram_.size(), nullptr);
-    lines_.push_back(zeros_.data());
+    kernel_rows_.assign(gram_.size(), nullptr);
+    kernel_rows_.push_back(zeros_.data());
     auto fetch = [this, found = std::vector<const T*>()](Indices rows) mutable {
       found.resize(rows.size());
-      gram_.lines(rows, found);
-      for (std::size_t k = 0; k < rows.size(); ++k) lines_[rows[k]] = found[k];
+      gram_.kernel_rows(rows, found);
+      for (std::size_t k = 0; k < rows.size(); ++k) kernel_rows_[rows[k]] = found[k];
     };
-    block_ = {lines_, gram_.line_stride(), diagonal, fetch, gram_.lines_at_once().value_or(1)};
+    block_ = {kernel_rows_, gram_.row_stride(), diagonal, fetch, gram_.rows_at_once().value_or(1)};
   }
 }
 

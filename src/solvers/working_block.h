@@ -23,15 +23,15 @@ class WorkingBlock {
 
   /// Changes to these members, in some order. If it throws, it cannot be used again.
   void assign(std::vector<Index> members);
-  /// Changes to all the rows, whose lines stay in the operator's cache and are computed when they
-  /// are first needed. The operator must have `lines_at_once`.
+  /// Changes to all the rows, whose kernel rows stay in the operator's cache and are computed when
+  /// they are first needed. The operator must have `rows_at_once`.
   void assign_all();
 
   [[nodiscard]] const std::vector<Index>& members() const { return members_; }
   [[nodiscard]] const SquareBlock<T>& block() const { return block_; }
 
  private:
-  [[nodiscard]] T* line(Index place) const {
+  [[nodiscard]] T* kernel_row(Index place) const {
     return static_cast<T*>(values_.get()) + place * stride_;
   }
   void close_up(Index size, std::vector<Index>& holes);
@@ -44,7 +44,7 @@ class WorkingBlock {
   std::shared_ptr<void> values_;
   Buffer<T> zeros_;
   std::vector<Index> members_;
-  std::vector<const T*> lines_;
+  std::vector<const T*> kernel_rows_;
   SquareBlock<T> block_{};
 };
 

@@ -1,4 +1,5 @@
-// Entries that are kept: the whole matrix, columns, lines that pairs share, and a working block.
+// Entries that are kept: the whole matrix, columns, kernel rows that pairs share, and a working
+// block.
 #include <gtest/gtest.h>
 
 #include <array>
@@ -33,7 +34,7 @@ TEST(Gram, TheCacheChangesTheCountAndNotTheAnswer) {
     const auto source = std::make_shared<CountingSource>(x.view());
     Meter meter;
     Gram gram(source, meter);
-    gram.cache_columns(kept * gram.line_stride() * bytes_of<float>, Precision::float32);
+    gram.cache_columns(kept * gram.row_stride() * bytes_of<float>, Precision::float32);
     expect_products_match(gram, plain, Precision::float32, 1);
     const Index before = meter.spent();
     expect_products_match(gram, plain, Precision::float32, 2);
@@ -71,7 +72,7 @@ TEST(BufferPool, LendsEachBufferToOneUserAtATimeAndOutlivesItsOwner) {
   std::fill_n(static_cast<char*>(second.get()), 4000, 1);
 }
 
-/// Asks for every line of two groups of the rows, a few at a time. Returns what that cost.
+/// Asks for every kernel row of two groups of the rows, a few at a time. Returns what that cost.
 Index expect_lines_match(const Gram& whole, std::array<Index, 4> ends,
                          const std::vector<double>& plain) {
   std::vector<Index> rows;
@@ -82,16 +83,16 @@ Index expect_lines_match(const Gram& whole, std::array<Index, 4> ends,
   Gram gram = whole.view(rows, meter);
   EXPECT_EQ(gram.speed_up(0, true), 0);
   gram.cache_columns(1 << 20, Precision::float32);
-  EXPECT_TRUE(gram.lines_at_once());
+  EXPECT_TRUE(gram.rows_at_once());
   for (const Index step : {31, 2, 1}) {
     const std::vector<Index> wanted = every(step, gram.size());
-    std::vector<const float*> lines(wanted.size());
-    gram.lines(wanted, lines);
+    std::vector<const float*> kernel_rows(wanted.size());
+    gram.kernel_rows(wanted, kernel_rows);
     double worst = 0;
     for (std::size_t k = 0; k < wanted.size(); ++k) {
-      for (Index j = 0; j < gram.line_stride(); ++j) {
+      for (Index j = 0; j < gram.row_stride(); ++j) {
         const double entry = j < gram.size() ? plain[rows[wanted[k]] * whole.size() + rows[j]] : 0;
-        worst = std::max(worst, std::abs(lines[k][j] - entry));
+        worst = std::max(worst, std::abs(kernel_rows[k][j] - entry));
       }
     }
     EXPECT_LT(worst, 1e-5);
@@ -154,7 +155,7 @@ TEST(WorkingBlock, FollowsAnySequenceOfSetsAndComputesOnlyNewMembers) {
     for (Index i = 0; i <= size; ++i) {
       for (Index j = 0; j < block.block().stride; ++j) {
         const bool is_padding = i == size || j >= size;
-        ASSERT_NEAR(block.block().lines[i][j],
+        ASSERT_NEAR(block.block().kernel_rows[i][j],
                     is_padding ? 0 : plain[block.members()[i] * n + block.members()[j]], 1e-14);
       }
     }

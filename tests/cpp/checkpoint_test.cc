@@ -1,4 +1,4 @@
-// The checkpoint's file, and fits that go on from one.
+// The checkpoint's file, and fits that resume from one.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <unistd.h>

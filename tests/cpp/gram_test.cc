@@ -140,11 +140,11 @@ void expect_new_rows_match(const Data& x, const Data& queries, const Kernel& ker
   const Points points(sparse, rows, known);
   const Panels<T> panels(known, all_indices(x.rows));
   std::vector<T> block(queries.rows * x.rows);
-  std::vector<T*> lines(queries.rows);
-  for (const Index i : rows) lines[i] = &block[i * x.rows];
+  std::vector<T*> kernel_rows(queries.rows);
+  for (const Index i : rows) kernel_rows[i] = &block[i * x.rows];
   Strip<T> strip(points, panels.routines());
   strip.load(rows);
-  strip.write(panels, {lines.data(), 0, false});
+  strip.write(panels, {kernel_rows.data(), 0, false});
 
   std::vector<double> padded(queries.columns);
   for (Index j = 0; j < x.rows; ++j) {
@@ -155,7 +155,8 @@ void expect_new_rows_match(const Data& x, const Data& queries, const Kernel& ker
       const double variance = known.geometry()
                                   .rounding(points.size(i), precision_of<T>)
                                   .variance(0, expected * expected, magnitude * magnitude);
-      ASSERT_NEAR(lines[i][j], expected, error_deviations * std::sqrt(variance)) << i << " " << j;
+      ASSERT_NEAR(kernel_rows[i][j], expected, error_deviations * std::sqrt(variance))
+          << i << " " << j;
     }
   }
 }

@@ -81,7 +81,7 @@ TEST(Kernels, WhatEachStatesOfItsMatrixHolds) {
 
 TEST(Kernels, EachSpectrumIsTheKernelsFourierTransform) {
   constexpr Index count = 20'000;
-  const Data x = random_data(4, 3, 12);
+  const Data x = without_signs(random_data(4, 3, 12));
   for (const Kernel& kernel : kernels_of_the_table(x)) {
     if (!has_fourier_features(kernel)) continue;
     Meter meter;

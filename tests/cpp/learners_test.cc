@@ -76,7 +76,7 @@ TEST(Learners, ReturnAModelWhenCancelledOnTheWay) {
   }
 }
 
-TEST(OnlineLearner, GoesOnFromItsFileAndSurvivesAFailedBatch) {
+TEST(OnlineLearner, ResumesFromItsFileAndSurvivesAFailedBatch) {
   const Data x = random_data(90, 3, 7);
   const std::vector<double> y = noisy_labels(x, 3, 8);
   const auto feed = [&](OnlineLearner& learner, Index begin, Index count,

@@ -20,10 +20,10 @@ Gram gram_of(const MatrixView& x, const auto& kernel, Meter& meter) {
 template <Real T>
 std::vector<T> block_of(Gram& gram, Indices rows, Indices columns) {
   std::vector<T> values(rows.size() * columns.size());
-  std::vector<T*> lines;
-  lines.reserve(rows.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) lines.push_back(&values[i * columns.size()]);
-  gram.block<T>(rows, columns, lines);
+  std::vector<T*> kernel_rows;
+  kernel_rows.reserve(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) kernel_rows.push_back(&values[i * columns.size()]);
+  gram.block<T>(rows, columns, kernel_rows);
   return values;
 }
 

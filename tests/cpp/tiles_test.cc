@@ -259,26 +259,26 @@ void check_scans(Index size) {
 template <class T>
 void check_vectors(Index size, Index count) {
   const Buffer<T> values = random_buffer<T>(count * (size + 1), 1);
-  const std::vector<const T*> lines = lines_of(values.data(), count, size + 1);
+  const std::vector<const T*> rows = lines_of(values.data(), count, size + 1);
   const std::vector<double> factors = random_vector(count, 2);
   const std::vector<double> y = random_vector(size, 3);
   std::vector<double> scaled = y;
   std::vector<double> sums = y;
   std::vector<double> squares = y;
-  add_scaled(scaled.data(), 3, lines[0], size);
-  vector_routines<T>().add_lines(lines, factors.data(), 1, size, sums.data(), squares.data());
+  add_scaled(scaled.data(), 3, rows[0], size);
+  vector_routines<T>().add_scaled_rows(rows, factors.data(), 1, size, sums.data(), squares.data());
   double product = 0;
   for (Index i = 0; i < size; ++i) {
-    product += lines[0][i] * y[i];
-    EXPECT_NEAR(scaled[i], y[i] + 3.0 * lines[0][i], 1e-14);
+    product += rows[0][i] * y[i];
+    EXPECT_NEAR(scaled[i], y[i] + 3.0 * rows[0][i], 1e-14);
     for (Index j = 0; j < count; ++j) {
-      sums[i] -= lines[j][i + 1] * factors[j];
-      squares[i] -= std::pow(lines[j][i + 1] * factors[j], 2);
+      sums[i] -= rows[j][i + 1] * factors[j];
+      squares[i] -= std::pow(rows[j][i + 1] * factors[j], 2);
     }
     EXPECT_NEAR(sums[i], y[i], 1e-13);
     EXPECT_NEAR(squares[i], y[i], 1e-13);
   }
-  EXPECT_NEAR(dot(lines[0], y.data(), size), product, 1e-13);
+  EXPECT_NEAR(dot(rows[0], y.data(), size), product, 1e-13);
 }
 
 TEST(Tiles, ShiftingARowRoundsOnce) {

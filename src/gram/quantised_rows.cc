@@ -1,4 +1,4 @@
-#include "gram/lattice.h"
+#include "gram/quantised_rows.h"
 
 #include <algorithm>
 #include <atomic>
@@ -62,7 +62,7 @@ const double* features_of(const Points& points, Index i, std::vector<double>& sp
 
 }  // namespace
 
-std::shared_ptr<const Lattice> Lattice::of(const Points& points, Index most_bytes) {
+std::shared_ptr<const QuantisedRows> QuantisedRows::of(const Points& points, Index most_bytes) {
   const Geometry& geometry = points.geometry();
   const Index width = points.matrix().columns();
   const auto is_faster = [&](Index depth) {
@@ -76,12 +76,12 @@ std::shared_ptr<const Lattice> Lattice::of(const Points& points, Index most_byte
   const double most_sum = geometry.is_radial ? 0x7fffffff : 0x3fffffff;
   for (const int bits : {1, 8, 16}) {
     const std::optional<IntegerRoutines> routines = integer_routines(bits);
-    Lattice lattice;
-    lattice.depth_ = ceil_div(width * bits, 32);
+    QuantisedRows quantised;
+    quantised.depth_ = ceil_div(width * bits, 32);
     // Under a normaliser each row has its own scale, which is 1 for any row of zeros and ones.
     const bool suits_kernel = !geometry.is_normalised() || (bits == 1 && guess->step == 1);
-    if (!routines || !suits_kernel || !is_faster(lattice.depth_) ||
-        bytes(points.count(), lattice.depth_) > most_bytes) {
+    if (!routines || !suits_kernel || !is_faster(quantised.depth_) ||
+        bytes(points.count(), quantised.depth_) > most_bytes) {
       continue;
     }
     Grid grid = *guess;
@@ -92,13 +92,14 @@ std::shared_ptr<const Lattice> Lattice::of(const Points& points, Index most_byte
     if (bits == 16 && geometry.is_radial) {
       grid.origin -= std::floor((grid.top - guess->top) / 4) * grid.step;
     }
-    lattice.routines_ = *routines;
-    if (lattice.encode(points, grid)) return std::make_shared<const Lattice>(std::move(lattice));
+    quantised.routines_ = *routines;
+    if (quantised.encode(points, grid))
+      return std::make_shared<const QuantisedRows>(std::move(quantised));
   }
   return nullptr;
 }
 
-bool Lattice::encode(const Points& points, const Grid& grid) {
+bool QuantisedRows::encode(const Points& points, const Grid& grid) {
   const Geometry& geometry = points.geometry();
   const double unit = grid.step * geometry.scale;
   factor_ = static_cast<float>(unit * unit / (geometry.metric == Metric::dot ? 2 : 1));
@@ -125,12 +126,12 @@ bool Lattice::encode(const Points& points, const Grid& grid) {
   return holds;
 }
 
-Word Lattice::write_row(Index i, Word* out) const {
+Word QuantisedRows::write_row(Index i, Word* out) const {
   std::copy_n(&words_[i * depth_], depth_, out);
   return row_terms_[i];
 }
 
-Word Lattice::write_column(Index i, Word* out, Index stride) const {
+Word QuantisedRows::write_column(Index i, Word* out, Index stride) const {
   const Word* words = &words_[i * depth_];
   const Word flipped = routines_.flipped;
   for (Index w = 0; w < depth_; ++w) out[w * stride] = words[w] ^ flipped;

@@ -1,11 +1,11 @@
-#include "solvers/survey.h"
+#include "solvers/kkt_scan.h"
 
 #include "compute/buffer.h"
 #include "compute/parallel.h"
 
 namespace mercer {
 
-void Survey::take(const Box& box, Indices active) {
+void KktScan::take(const Box& box, Indices active) {
   struct Part {
     Extremes extremes;
     Index free = 0;

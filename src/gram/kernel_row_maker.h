@@ -1,4 +1,5 @@
-/// Computes whole lines of views that are made of a few groups of rows, as a pair of classes is.
+/// Computes whole kernel rows of views that are made of a few groups of rows, as a pair of classes
+/// is.
 ///
 /// Each group is packed once for all the views. It may also keep what has been computed of its own
 /// square, which every view that has the group needs.
@@ -15,20 +16,21 @@
 namespace mercer {
 
 /// Safe to use from several threads at once.
-class LineMaker {
+class KernelRowMaker {
  public:
   /// Group g has ids[starts[g]] up to ids[starts[g + 1]]. The source must have a packing.
-  LineMaker(std::shared_ptr<const Source> source, Indices ids, Indices starts, bool keeps_squares);
+  KernelRowMaker(std::shared_ptr<const Source> source, Indices ids, Indices starts,
+                 bool keeps_squares);
 
   [[nodiscard]] static Index packed_bytes(Source::Packing packing, Indices starts);
   [[nodiscard]] static Index square_bytes(Indices starts);
 
-  [[nodiscard]] Index lines_at_once() const { return lines_at_once_; }
+  [[nodiscard]] Index rows_at_once() const { return rows_at_once_; }
 
   /// The groups that make up `ids`, one after another. Empty if there are none.
   [[nodiscard]] std::vector<Index> groups_of(Indices ids) const;
 
-  /// Writes those lines of the view that has these groups and ids, and charges for what it
+  /// Writes those kernel rows of the view that has these groups and ids, and charges for what it
   /// computes.
   void write(Indices groups, Indices ids, Indices rows, Lines<float> out, Meter& meter);
 
@@ -36,15 +38,15 @@ class LineMaker {
   struct Group {
     std::vector<Index> ids;
     std::unique_ptr<const PackedColumns> columns;
-    Buffer<float> square;             ///< Lines, in the order in which they were wanted.
-    std::vector<const float*> lines;  ///< Each member's, or null. Empty if none are kept.
+    Buffer<float> square;  ///< Kernel rows, in the order in which they were wanted.
+    std::vector<const float*> kernel_rows;  ///< Each member's, or null. Empty if none are kept.
     Index kept = 0;
-    std::mutex mutex;  ///< Held while lines are made, so that none is counted twice.
+    std::mutex mutex;  ///< Held while kernel rows are made, so that none is counted twice.
   };
   static void write_own(Group& group, Indices members, Lines<float> out, Index start, Meter& meter);
 
   std::shared_ptr<const Source> source_;
-  Index lines_at_once_ = source_->packing().value_or(Source::Packing{}).lines_at_once;
+  Index rows_at_once_ = source_->packing().value_or(Source::Packing{}).rows_at_once;
   std::vector<Group> groups_;
   std::unordered_map<Index, Index> group_by_first_id_;
 };

@@ -8,7 +8,7 @@
 
 namespace mercer {
 
-struct Survey {
+struct KktScan {
   void take(const Box& box, Indices active);
   /// How far the k-th active row is from wanting to move, with the intercept at the level.
   [[nodiscard]] double clearance(Index k) const { return std::min(level - up[k], down[k] - level); }

@@ -1,8 +1,8 @@
-/// Bits, pixels, counts and readings of a few digits: features that are all origin + step·k, for
-/// small whole numbers k. Their dot products and squared distances are exact in integers, which
-/// take a fraction of float32's time and memory.
+/// Rows of bits, pixels, counts or readings of a few digits, whose features all lie on a grid
+/// origin + step·k, stored as the small whole numbers k. Their dot products and squared distances
+/// are exact in integers, which take a fraction of float32's time and memory.
 ///
-/// A feature may be off the lattice by no more than Geometry::rounding allows for in float32.
+/// A feature may be off the grid by no more than Geometry::rounding allows for in float32.
 #pragma once
 
 #include <memory>
@@ -15,11 +15,12 @@ namespace mercer {
 
 class Points;
 
-class Lattice {
+class QuantisedRows {
  public:
-  /// Guesses one from a sample, and tests every feature. Null if there is none, if the kernel would
-  /// be no faster for it, or if it would take more than `most_bytes`.
-  [[nodiscard]] static std::shared_ptr<const Lattice> of(const Points& points, Index most_bytes);
+  /// Guesses a grid from a sample, and tests every feature. Null if there is none, if the kernel
+  /// would be no faster for it, or if it would take more than `most_bytes`.
+  [[nodiscard]] static std::shared_ptr<const QuantisedRows> of(const Points& points,
+                                                               Index most_bytes);
 
   [[nodiscard]] Index bytes() const { return bytes(std::ssize(row_terms_), depth_); }
   /// In words.

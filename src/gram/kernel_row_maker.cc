@@ -1,4 +1,4 @@
-#include "gram/line_maker.h"
+#include "gram/kernel_row_maker.h"
 
 #include <algorithm>
 
@@ -8,8 +8,8 @@
 
 namespace mercer {
 
-LineMaker::LineMaker(std::shared_ptr<const Source> source, Indices ids, Indices starts,
-                     bool keeps_squares)
+KernelRowMaker::KernelRowMaker(std::shared_ptr<const Source> source, Indices ids, Indices starts,
+                               bool keeps_squares)
     : source_(std::move(source)), groups_(starts.size() - 1) {
   parallel_for(std::ssize(groups_), 1, [&](Index g, Index) {
     Group& group = groups_[g];
@@ -17,18 +17,18 @@ LineMaker::LineMaker(std::shared_ptr<const Source> source, Indices ids, Indices 
     group.columns = source_->pack(group.ids);
     if (!keeps_squares) return;
     group.square = Buffer<float>(std::ssize(group.ids) * std::ssize(group.ids));
-    group.lines.resize(group.ids.size());
+    group.kernel_rows.resize(group.ids.size());
   });
   for (Index g = 0; g < std::ssize(groups_); ++g) {
     if (!groups_[g].ids.empty()) group_by_first_id_[groups_[g].ids.front()] = g;
   }
 }
 
-Index LineMaker::packed_bytes(Source::Packing packing, Indices starts) {
+Index KernelRowMaker::packed_bytes(Source::Packing packing, Indices starts) {
   return (packing.bytes_per_column + 8) * (starts.back() + widest_panel * (std::ssize(starts) - 1));
 }
 
-Index LineMaker::square_bytes(Indices starts) {
+Index KernelRowMaker::square_bytes(Indices starts) {
   Index bytes = 0;
   for (std::size_t g = 1; g < starts.size(); ++g) {
     const Index size = starts[g] - starts[g - 1];
@@ -37,7 +37,7 @@ Index LineMaker::square_bytes(Indices starts) {
   return bytes;
 }
 
-std::vector<Index> LineMaker::groups_of(Indices ids) const {
+std::vector<Index> KernelRowMaker::groups_of(Indices ids) const {
   std::vector<Index> groups;
   while (!ids.empty()) {
     const auto found = group_by_first_id_.find(ids.front());
@@ -50,7 +50,8 @@ std::vector<Index> LineMaker::groups_of(Indices ids) const {
   return groups;
 }
 
-void LineMaker::write(Indices groups, Indices ids, Indices rows, Lines<float> out, Meter& meter) {
+void KernelRowMaker::write(Indices groups, Indices ids, Indices rows, Lines<float> out,
+                           Meter& meter) {
   std::vector<Index> others;
   std::vector<float*> others_out;
   std::vector<Index> members;
@@ -64,7 +65,7 @@ void LineMaker::write(Indices groups, Indices ids, Indices rows, Lines<float> ou
     members.clear();
     members_out.clear();
     for (std::size_t k = 0; k < rows.size(); ++k) {
-      const bool is_kept = !group.lines.empty() && rows[k] >= start && rows[k] < start + size;
+      const bool is_kept = !group.kernel_rows.empty() && rows[k] >= start && rows[k] < start + size;
       (is_kept ? members : others).push_back(is_kept ? rows[k] - start : ids[rows[k]]);
       (is_kept ? members_out : others_out).push_back(out[k]);
     }
@@ -77,25 +78,27 @@ void LineMaker::write(Indices groups, Indices ids, Indices rows, Lines<float> ou
   }
 }
 
-void LineMaker::write_own(Group& group, Indices members, Lines<float> out, Index start,
-                          Meter& meter) {
+void KernelRowMaker::write_own(Group& group, Indices members, Lines<float> out, Index start,
+                               Meter& meter) {
   const Index size = std::ssize(group.ids);
   {
     const std::lock_guard lock(group.mutex);
     std::vector<Index> missing;
     for (const Index member : members) {
-      if (group.lines[member] == nullptr) missing.push_back(member);
+      if (group.kernel_rows[member] == nullptr) missing.push_back(member);
     }
     if (!missing.empty()) {
       meter.charge(std::ssize(missing) * size);
-      const auto lines = lines_of(&group.square[group.kept * size], std::ssize(missing), size);
-      group.columns->write(gather(group.ids, missing), lines, 0, meter);
-      for (std::size_t k = 0; k < missing.size(); ++k) group.lines[missing[k]] = lines[k];
+      const auto kernel_rows =
+          lines_of(&group.square[group.kept * size], std::ssize(missing), size);
+      group.columns->write(gather(group.ids, missing), kernel_rows, 0, meter);
+      for (std::size_t k = 0; k < missing.size(); ++k)
+        group.kernel_rows[missing[k]] = kernel_rows[k];
       group.kept += std::ssize(missing);
     }
   }
   for (std::size_t k = 0; k < members.size(); ++k) {
-    std::copy_n(group.lines[members[k]], size, out[k] + start);
+    std::copy_n(group.kernel_rows[members[k]], size, out[k] + start);
   }
 }
 

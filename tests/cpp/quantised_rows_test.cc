@@ -1,5 +1,5 @@
 // Entries in integers, beside the kernels' formulas.
-#include "gram/lattice.h"
+#include "gram/quantised_rows.h"
 
 #include <gtest/gtest.h>
 
@@ -11,7 +11,7 @@ namespace mercer::testing {
 namespace {
 
 /// Features origin + step·k, for k from 0 to `top`. Two rows are at the extremes.
-Data on_lattice(Index columns, double origin, double step, double top) {
+Data on_grid(Index columns, double origin, double step, double top) {
   Data x = random_data(70, columns, 1);
   for (double& value : x.values) value = origin + step * std::round(std::abs(value) * top);
   std::fill_n(x.values.begin(), columns, origin);
@@ -19,8 +19,8 @@ Data on_lattice(Index columns, double origin, double step, double top) {
   return x;
 }
 
-bool has_lattice(const MatrixView& x, const Kernel& kernel, Index bytes = 1 << 20) {
-  return Lattice::of(Points(x, all_indices(x.rows()), kernel), bytes) != nullptr;
+bool is_quantised(const MatrixView& x, const Kernel& kernel, Index bytes = 1 << 20) {
+  return QuantisedRows::of(Points(x, all_indices(x.rows()), kernel), bytes) != nullptr;
 }
 
 /// The CPU's own choice is the only one that has bits and bytes.
@@ -31,7 +31,7 @@ void on_each_integer_set(const std::function<void()>& test) {
   });
 }
 
-void expect_lattice_matches(const Data& x, const Kernel& kernel, int bits) {
+void expect_quantised_matches(const Data& x, const Kernel& kernel, int bits) {
   SCOPED_TRACE(name(kernel));
   const std::vector<double> plain = plain_gram(kernel, x);
   const double largest = std::ranges::max(plain);
@@ -39,7 +39,7 @@ void expect_lattice_matches(const Data& x, const Kernel& kernel, int bits) {
   const Matrix sparse = x.as_csr();
   on_each_integer_set([&] {
     for (const MatrixView& stored : {x.view(), MatrixView(narrow), MatrixView(sparse)}) {
-      ASSERT_EQ(has_lattice(stored, kernel), integer_routines(bits).has_value());
+      ASSERT_EQ(is_quantised(stored, kernel), integer_routines(bits).has_value());
       Meter meter;
       Gram gram = gram_of(stored, kernel, meter);
       gram.speed_up(1 << 20, false);
@@ -52,34 +52,34 @@ void expect_lattice_matches(const Data& x, const Kernel& kernel, int bits) {
   });
 }
 
-TEST(Lattice, PixelsAndDecimalsGiveTheFormulasEntries) {
-  const Data pixels = on_lattice(203, 0, 1.0 / 255, 255);
-  expect_lattice_matches(pixels, Gaussian{0.03}, 16);
-  expect_lattice_matches(pixels, Matern{0.2, 1.5}, 16);
-  expect_lattice_matches(pixels, Polynomial{0.005, 1, 3}, 16);
-  expect_lattice_matches(on_lattice(129, -1, 0.002, 1000), Gaussian{0.01}, 16);
+TEST(QuantisedRows, PixelsAndDecimalsGiveTheFormulasEntries) {
+  const Data pixels = on_grid(203, 0, 1.0 / 255, 255);
+  expect_quantised_matches(pixels, Gaussian{0.03}, 16);
+  expect_quantised_matches(pixels, Matern{0.2, 1.5}, 16);
+  expect_quantised_matches(pixels, Polynomial{0.005, 1, 3}, 16);
+  expect_quantised_matches(on_grid(129, -1, 0.002, 1000), Gaussian{0.01}, 16);
 }
 
-TEST(Lattice, BitsGiveTheFormulasEntries) {
-  const Data bits = on_lattice(161, 0, 1, 1);
-  expect_lattice_matches(on_lattice(161, -1, 2, 1), Gaussian{0.004}, 16);
-  expect_lattice_matches(bits, Tanimoto{}, 1);
-  expect_lattice_matches(bits, Cosine{}, 1);
+TEST(QuantisedRows, BitsGiveTheFormulasEntries) {
+  const Data bits = on_grid(161, 0, 1, 1);
+  expect_quantised_matches(on_grid(161, -1, 2, 1), Gaussian{0.004}, 16);
+  expect_quantised_matches(bits, Tanimoto{}, 1);
+  expect_quantised_matches(bits, Cosine{}, 1);
 }
 
-TEST(Lattice, IsRefusedWhereverItWouldBeWrong) {
-  const Data pixels = on_lattice(203, 0, 1.0 / 255, 255);
+TEST(QuantisedRows, IsRefusedWhereverItWouldBeWrong) {
+  const Data pixels = on_grid(203, 0, 1.0 / 255, 255);
   on_each_integer_set([&] {
-    EXPECT_FALSE(has_lattice(pixels.view(), Gaussian{0.03}, 10'000));
-    EXPECT_FALSE(has_lattice(pixels.view(), Laplacian{0.03}));
-    EXPECT_FALSE(has_lattice(pixels.view(), Cosine{}));
-    EXPECT_FALSE(has_lattice(on_lattice(203, -1, 0.5, 4).view(), Polynomial{0.005, 1, 3}));
+    EXPECT_FALSE(is_quantised(pixels.view(), Gaussian{0.03}, 10'000));
+    EXPECT_FALSE(is_quantised(pixels.view(), Laplacian{0.03}));
+    EXPECT_FALSE(is_quantised(pixels.view(), Cosine{}));
+    EXPECT_FALSE(is_quantised(on_grid(203, -1, 0.5, 4).view(), Polynomial{0.005, 1, 3}));
     // Its distances would overflow 31 bits.
-    EXPECT_FALSE(has_lattice(on_lattice(3000, 0, 0.001, 1000).view(), Gaussian{0.001}));
+    EXPECT_FALSE(is_quantised(on_grid(3000, 0, 0.001, 1000).view(), Gaussian{0.001}));
     for (const double stray : {1e-5, 100.0, -100.0}) {
       Data x = pixels;
       x.values.back() += stray;
-      EXPECT_FALSE(has_lattice(x.view(), Gaussian{0.03})) << stray;
+      EXPECT_FALSE(is_quantised(x.view(), Gaussian{0.03})) << stray;
     }
   });
 }
