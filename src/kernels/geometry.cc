@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "compute/evenly_spaced.h"
+#include "compute/buffer.h"
 #include "kernels/rules.h"
 
 namespace mercer {
@@ -30,15 +30,17 @@ struct ColumnSample {
   double mean = 0;
 };
 
-/// The columns in which the sample has a non-zero, rising. The cost does not grow with the width
-/// of a sparse matrix.
-std::vector<ColumnSample> sample_columns(const MatrixView& x, Indices sample) {
-  const double share = 1 / static_cast<double>(sample.size());
+/// The columns in which a sample of the rows has a non-zero, rising. The cost does not grow with
+/// the width of a sparse matrix. The sample sets the centre, and so the last bits of every entry.
+std::vector<ColumnSample> sample_columns(const MatrixView& x, Indices rows) {
+  const Index step = std::max<Index>(1, ceil_div(std::ssize(rows), 512));
+  const Index count = ceil_div(std::ssize(rows), step);
+  const double share = 1 / static_cast<double>(count);
   std::vector<ColumnSample> columns;
-  const bool narrow = x.columns() <= 16 * std::ssize(sample) * stored_per_row(x);
+  const bool narrow = x.columns() <= 16 * count * stored_per_row(x);
   if (narrow) columns.resize(x.columns());
-  for (const Index row : sample) {
-    for_each_nonzero(x, row, [&](Index column, double value) {
+  for (Index k = 0; k < count; ++k) {
+    for_each_nonzero(x, rows[k * step], [&](Index column, double value) {
       ColumnSample& entry = narrow ? columns[column] : columns.emplace_back();
       entry = {column, entry.density + share, entry.mean + share * value};
     });
@@ -68,7 +70,7 @@ Geometry::Geometry(const KernelRules& rules, const MatrixView& x, Indices rows)
 }
 
 void Geometry::choose_layout(const MatrixView& x, Indices rows) {
-  const std::vector<ColumnSample> columns = sample_columns(x, evenly_spaced(rows, 512));
+  const std::vector<ColumnSample> columns = sample_columns(x, rows);
   // A sparse layout centres only the columns that are mostly filled anyway.
   const auto is_centred = [&](const ColumnSample& entry) {
     return is_radial && entry.density > 0.5;
