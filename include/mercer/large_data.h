@@ -35,7 +35,8 @@ Dataset write_cache(const std::filesystem::path& text, const std::filesystem::pa
                                                  const TrainingOptions& options, Share share,
                                                  const Execution& execution);
 
-/// One share of what `encode` gives. Gaps and unseen categories are counted in that share alone.
+/// One share of what `encode` gives. Missing values and unseen categories are counted in that
+/// share alone.
 [[nodiscard]] EncodedData encode(const Dataset& data, const Model& model,
                                  const EncodeOptions& options, Share share,
                                  const Execution& execution);

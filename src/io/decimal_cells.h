@@ -14,12 +14,12 @@ namespace mercer::io {
 inline constexpr std::uint8_t shortest_places = 255;
 
 struct DecimalCells {
-  std::vector<double> values{};        ///< NaN for a gap.
+  std::vector<double> values{};        ///< NaN for a missing value.
   std::vector<std::uint8_t> places{};  ///< The digits after each one's point.
 };
 
-/// Nothing, unless some cell has a point, and each is a gap or a number whose spelling comes back.
-/// Only a fraction of more than 15 characters, which is a measurement, may come back shorter.
+/// Nothing, unless some cell has a point, and each is missing or a number whose spelling comes
+/// back. Only a fraction of more than 15 characters, which is a measurement, may come back shorter.
 [[nodiscard]] std::optional<DecimalCells> to_decimal_cells(const TextCells& cells);
 
 /// With no `places`, each is spelled in the shortest way.

@@ -25,7 +25,7 @@ std::optional<ColumnEncoding> choose_for_numbers(const ColumnScan& scan, const C
   const std::optional<double> share = scan.share_of_ones();
   const auto [mean, deviation] = scan.moments();
   if (wishes.standardise && (share ? *share == 0 || *share == 1 : deviation == 0)) return {};
-  log.gaps += scan.numbers().gaps;
+  log.gaps += scan.numbers().missing;
   const bool is_plain = share || !wishes.standardise;
   return ColumnEncoding{.name = column.name,
                         .fill = share.value_or(mean),
@@ -41,7 +41,7 @@ bool merge_missing_with_none(LevelCounts& counts, const Spelling& spelling) {
   const auto none = std::ranges::find(counts.levels, "None", &Level::text);
   if (none == counts.levels.end() || std::ranges::count(spelling.not_missing, "None") > 0)
     return false;
-  none->count += counts.gaps;
+  none->count += counts.missing;
   counts.kinds -= static_cast<Index>(
       std::erase_if(counts.levels, [](const Level& level) { return level.text.empty(); }));
   return true;
@@ -65,7 +65,7 @@ std::optional<ColumnEncoding> choose_for_levels(const ColumnScan& scan, LevelCou
         fmt::format("Column {} has both {}. Codes so short count as different categories.",
                     quote(column.name), *doubt));
   }
-  log.gaps += counts.gaps;
+  log.gaps += counts.missing;
   std::vector<Level>& levels = counts.levels;
   if (counts.kinds > max_categories) {
     log.notes.push_back(fmt::format("Column {} has {} categories; the {} commonest get features.",

@@ -18,7 +18,7 @@ struct ColumnWishes {
 
 /// Gives nothing for a column that is constant or empty, and tells `log` of anything else that it
 /// leaves out. Throws for a column of numbers or dates with stray text in it.
-/// It adds to `log.gaps` those of a column that gets features.
+/// It adds to `log.gaps` the missing values of a column that gets features.
 [[nodiscard]] std::optional<ColumnEncoding> choose_encoding(const ColumnScan& scan,
                                                             const ColumnWishes& wishes,
                                                             const Surroundings& table,

@@ -30,11 +30,11 @@ void ColumnScan::add(const Table& batch, const TableColumn& column) {
   if (own.texts > 0 && numbers_.texts == 0) {
     numbers_.first_text_row = batch.origin.line(own.first_text_row);
     numbers_.first_text = own.first_text;
-    numbers_.starts_with_text = own.starts_with_text && numbers_.numbers + numbers_.gaps == 0;
+    numbers_.starts_with_text = own.starts_with_text && numbers_.numbers + numbers_.missing == 0;
   }
   numbers_.numbers += own.numbers;
   numbers_.truths += own.truths;
-  numbers_.gaps += own.gaps;
+  numbers_.missing += own.missing;
   numbers_.texts += own.texts;
   if (numbers_.texts > 0 || own.numbers == 0) return;
 

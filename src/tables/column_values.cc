@@ -53,7 +53,7 @@ Index parse_digits(std::string_view cell) {
 /// Stores and counts a number, or a missing value if `value` is NaN.
 void add_value(Numbers& numbers, Index row, double value) {
   numbers.values[row] = value;
-  if (std::isnan(value)) ++numbers.gaps;
+  if (std::isnan(value)) ++numbers.missing;
   if (std::isinf(value) && !numbers.first_fault)
     numbers.first_fault = {row, "the number is infinite; correct it or leave the cell empty"};
 }
@@ -123,7 +123,7 @@ Numbers parse_numbers(const Table& table, const TableColumn& column, const Spell
   for (Index row = 0; !spelling.missing_numbers.empty() && row < table.rows; ++row) {
     if (spelling.names_missing(result.values[row])) add_value(result, row, NAN);
   }
-  result.numbers = table.rows - result.gaps - result.texts;
+  result.numbers = table.rows - result.missing - result.texts;
   return result;
 }
 

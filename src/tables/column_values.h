@@ -22,7 +22,7 @@ struct Numbers {
   std::vector<double> values{};  ///< NaN for a missing one, and for text. True is 1 and false is 0.
   Index numbers = 0;             ///< The cells that are numbers,
   Index truths = 0;              ///< those of them that are "true" or "false",
-  Index gaps = 0;                ///< the cells with no value,
+  Index missing = 0;             ///< the cells with no value,
   Index texts = 0;               ///< and the rest.
   std::optional<Fault> first_fault{};
   Index first_text_row = 0;

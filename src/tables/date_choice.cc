@@ -32,7 +32,7 @@ struct PhaseSpread {
 struct Reading {
   ColumnEncoding::Kind kind;
   DateOrder order;
-  Index times = 0, gaps = 0, others = 0;  ///< Cells.
+  Index times = 0, missing = 0, others = 0;  ///< Cells.
   std::optional<Level> first_other{}, first_ordered{};
   bool has_short_years = false;
   double earliest = INFINITY, latest = -INFINITY;
@@ -41,7 +41,7 @@ struct Reading {
 
   void add(const Level& level) {
     if (is_missing_number(level.text)) {
-      gaps += level.count;
+      missing += level.count;
       return;
     }
     const std::optional<Time> time = parse_time(level.text, order);
@@ -176,7 +176,7 @@ std::optional<ColumnEncoding> choose_for_times(const ColumnScan& scan, const Lev
         fmt::format("Column {} has years of two digits, taken to run from {} to {}.", quote(name),
                     format_date(reading.earliest), format_date(reading.latest)));
   }
-  if (reading.span() > 0) log.gaps += reading.gaps;
+  if (reading.span() > 0) log.gaps += reading.missing;
   const auto [mean, deviation] = reading.moments.value();
   return ColumnEncoding{.name = name,
                         .kind = *kind,

@@ -65,7 +65,7 @@ Numbers read_times(const Table& table, const TableColumn& column, ColumnEncoding
     for (const Level& level : run.levels) {
       const bool has_value = !is_missing_number(level.text);
       days.push_back(has_value ? read_time(table, column, level, kind, spelling.date_order) : NAN);
-      (has_value ? result.numbers : result.gaps) += level.count;
+      (has_value ? result.numbers : result.missing) += level.count;
     }
     for (const Index code : run.codes) result.values.push_back(days[code]);
     return true;

@@ -77,13 +77,13 @@ std::vector<double> FeatureEncoder::Slot::quantities(const Table& table,
   Numbers read = encoding->kind == Kind::number
                      ? read_numbers(table, column, *spelling)
                      : read_times(table, column, encoding->kind, *spelling);
-  gaps += read.gaps;
+  missing += read.missing;
   return std::move(read.values);
 }
 
 void FeatureEncoder::Slot::fill_and_standardise(const Table& table,
                                                 std::vector<double>& values) const {
-  for (Index row = 0; gaps > 0 && row < table.rows; ++row) {
+  for (Index row = 0; missing > 0 && row < table.rows; ++row) {
     if (!std::isnan(values[row])) continue;
     if (!encoding->fill)
       table.origin.fail(row, name,
@@ -109,8 +109,8 @@ std::vector<Index> FeatureEncoder::Slot::codes(const Table& table, const TableCo
             : categories->find_cell(level.text, spelling->decimal_mark);
     positions.push_back(position.value_or(-1));
     if (level.text.empty()) {
-      gaps += level.count;
-      has_unseen_gaps = !position;
+      missing += level.count;
+      has_unseen_missing = !position;
     } else if (!position) {
       if (unseen == 0)
         first_unseen =
@@ -185,7 +185,7 @@ Matrix FeatureEncoder::encode(const Table& table, std::span<const TableColumn* c
 
 void FeatureEncoder::report(bool are_new_rows, EncodedData& log) const {
   for (const Slot& slot : slots_) {
-    log.gaps += slot.gaps;
+    log.gaps += slot.missing;
     log.unseen_categories += slot.unseen;
     if (slot.unseen > 0 && are_new_rows) {
       const bool is_full = std::ssize(slot.encoding->categories) == max_categories;
@@ -195,13 +195,13 @@ void FeatureEncoder::report(bool are_new_rows, EncodedData& log) const {
           quote(slot.name), count_of(slot.unseen, "cell"), is_full ? " or saw too seldom" : "",
           slot.first_unseen));
     }
-    if (rows_ > 1 && slot.gaps == rows_) {
+    if (rows_ > 1 && slot.missing == rows_) {
       log.warnings.push_back(fmt::format("Column {} has no value in any row.", quote(slot.name)));
-    } else if (slot.has_unseen_gaps && are_new_rows) {
+    } else if (slot.has_unseen_missing && are_new_rows) {
       log.warnings.push_back(
           fmt::format("Column {} has {}, which training had no category for. Such a cell sets none "
                       "of the column's features.",
-                      quote(slot.name), count_of(slot.gaps, "missing value")));
+                      quote(slot.name), count_of(slot.missing, "missing value")));
     }
   }
 }

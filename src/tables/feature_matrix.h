@@ -42,8 +42,8 @@ class FeatureEncoder {
     Index first_feature, first_entry;
     std::string name{};
     std::optional<Lookup> categories{};
-    Index gaps = 0, unseen = 0;
-    bool has_unseen_gaps = false;
+    Index missing = 0, unseen = 0;
+    bool has_unseen_missing = false;
     std::string first_unseen{};  ///< Its text and place.
 
     /// With NaN for a missing one.

@@ -68,7 +68,7 @@ LevelCounts count_levels(Index batches, const LevelsOf& levels_of) {
   for (Index b = 0; b < batches; ++b) {
     for (Level& level : levels_of(b)) {
       ++sightings;
-      (level.text.empty() ? result.gaps : result.filled) += level.count;
+      (level.text.empty() ? result.missing : result.filled) += level.count;
       if (result.example.empty()) result.example = level.text;
       if (batches == 1) {
         result.levels.push_back(std::move(level));

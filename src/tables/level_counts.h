@@ -15,7 +15,7 @@ struct LevelCounts {
   std::vector<Level> levels{};
   Index kinds = 0;        ///< How many there are in all.
   Index filled = 0;       ///< The cells that have a value,
-  Index gaps = 0;         ///< and the others.
+  Index missing = 0;      ///< and the others.
   std::string example{};  ///< The first value.
 };
 

@@ -123,7 +123,7 @@ TargetColumns choose_for_texts(const ColumnScan& scan, LevelCounts levels, Index
   if (schema.labels.empty())
     origin.fail(fmt::format("{} has no values; name another column with --target",
                             describe_target(schema)));
-  if (counts.kinds - (counts.gaps > 0 ? 1 : 0) > max_classes)
+  if (counts.kinds - (counts.missing > 0 ? 1 : 0) > max_classes)
     refuse_many_classes(origin, schema, "name another column with --target");
   if (!is_asked_for && (is_identifier_or_prose(counts) || are_amounts(counts))) {
     origin.fail(fmt::format(
@@ -140,7 +140,7 @@ TargetColumns choose_for_texts(const ColumnScan& scan, LevelCounts levels, Index
         describe_target(schema), *doubt));
   }
   std::ranges::sort(schema.labels);
-  const std::string advice = counts.gaps > 0 ? advise_on_missing_word(scan, schema) : "";
+  const std::string advice = counts.missing > 0 ? advise_on_missing_word(scan, schema) : "";
   check_classes(origin, schema, schema.labels);
 
   training.task = Task::classify;

@@ -111,7 +111,7 @@ io::Moments feature_moments(const io::ColumnScan& scan, const ColumnEncoding& en
   const auto [mean, deviation] = scan.moments();
   const io::Numbers& cells = scan.numbers();
   const double filled =
-      static_cast<double>(cells.numbers) / static_cast<double>(cells.numbers + cells.gaps);
+      static_cast<double>(cells.numbers) / static_cast<double>(cells.numbers + cells.missing);
   return {(mean - encoding.centre) / encoding.scale,
           std::sqrt(filled) * deviation / encoding.scale};
 }
@@ -235,11 +235,11 @@ EncodedDataset encode_training_table(io::EncodingPlan plan, const TrainingOption
   const std::optional<io::Moments> entries =
       choose_features(roles, speller, all->rows(), options, execution, plan, training);
 
-  const Index all_gaps = data.gaps;
+  const Index all_missing = data.gaps;
   const bool spills = io::spills(plan, share, execution);
   io::encode_share(std::move(plan), share, {spills, spills && all->outline().is_float32}, execution,
                    entries, data);
-  data.gaps = all_gaps;
+  data.gaps = all_missing;
   data.notes.push_back(summarise(training.schema, data));
   return training;
 }
