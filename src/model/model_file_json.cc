@@ -9,7 +9,6 @@
 #include <limits>
 #include <stdexcept>
 
-#include "io/numbers.h"
 #include "io/text.h"
 
 namespace mercer::io {
@@ -21,20 +20,6 @@ constexpr std::array<std::string_view, 3> cycles = {name(Cycle::day), name(Cycle
                                                     name(Cycle::year)};
 constexpr std::array<std::string_view, 3> date_orders = {"dmy", "mdy", "ymd"};
 constexpr std::array<std::string_view, 4> tasks = {"classify", "regress", "one_class", "transform"};
-
-template <class Items, class Write>
-Json write_list(const Items& items, Write write) {
-  Json list = Json::array();
-  for (const auto& item : items) list.push_back(write(item));
-  return list;
-}
-
-template <class Read>
-auto read_list(const Json& json, Read read) {
-  std::vector<decltype(read(json))> items;
-  for (const Json& item : json.get_ref<const Json::array_t&>()) items.push_back(read(item));
-  return items;
-}
 
 Json write_optional(const std::optional<double>& value) {
   return value ? write_real(*value) : Json();
@@ -173,41 +158,6 @@ ColumnEncoding read_column(const Json& json) {
 }
 
 }  // namespace
-
-Json write_real(double value) {
-  return std::isfinite(value) ? Json(value) : Json(format_number(value));
-}
-
-double read_real(const Json& json) {
-  if (!json.is_string()) return json.get<double>();
-  const std::optional<double> value = parse_number(json.get_ref<const std::string&>());
-  if (!value) throw std::invalid_argument("text stands where a number should");
-  return *value;
-}
-
-Json write_text(std::string_view text) {
-  return is_utf8(text) ? Json(text)
-                       : write_list(text, [](unsigned char byte) { return Json(byte); });
-}
-
-std::string read_text(const Json& json) {
-  if (json.is_string()) return json.get<std::string>();
-  const std::vector<char> bytes =
-      read_list(json, [](const Json& byte) { return static_cast<char>(read_count(byte)); });
-  return {bytes.begin(), bytes.end()};
-}
-
-Index read_integer(const Json& json) {
-  if (!json.is_number_integer()) throw std::invalid_argument("a number is not whole");
-  return json.get<Index>();
-}
-
-Index read_count(const Json& json) {
-  if (!json.is_number_integer() || json.get<Index>() < 0) {
-    throw std::invalid_argument("a count is not a whole number in range");
-  }
-  return json.get<Index>();
-}
 
 Json write_problem(const Problem& problem) {
   const auto write_weight = [](const auto& entry) {

@@ -8,25 +8,11 @@
 #include <mercer/report.h>
 #include <mercer/schema.h>
 
-#include <nlohmann/json.hpp>
-#include <string>
 #include <string_view>
 
+#include "io/json.h"
+
 namespace mercer::io {
-
-using Json = nlohmann::json;
-
-/// JSON has no infinities, so those are the strings "inf" and "-inf" (and NaN is "nan").
-[[nodiscard]] Json write_real(double value);
-[[nodiscard]] double read_real(const Json& json);
-
-/// JSON has only Unicode, so a string that is not UTF-8 is an array of its bytes.
-[[nodiscard]] Json write_text(std::string_view text);
-[[nodiscard]] std::string read_text(const Json& json);
-
-[[nodiscard]] Index read_integer(const Json& json);
-/// A whole number from 0 to the largest Index.
-[[nodiscard]] Index read_count(const Json& json);
 
 [[nodiscard]] Json write_problem(const Problem& problem);
 [[nodiscard]] Problem read_problem(const Json& json);

@@ -6,8 +6,8 @@
 #include <set>
 #include <stdexcept>
 
+#include "io/json.h"
 #include "io/text.h"
-#include "model/model_file_json.h"
 #include "report/chart_json.h"
 
 namespace mercer {
@@ -17,22 +17,10 @@ using io::Json;
 
 constexpr std::array<std::string_view, 3> series_styles = {"line", "points", "reference"};
 
-template <class Items, class Write>
-Json list_of(const Items& items, Write write) {
-  Json list = Json::array();
-  for (const auto& item : items) list.push_back(write(item));
-  return list;
+Json write_texts(const std::vector<std::string>& texts) {
+  return io::write_list(texts, io::printable);
 }
-
-template <class Read>
-auto items_of(const Json& json, Read read) {
-  std::vector<decltype(read(json))> items;
-  for (const Json& item : json.get_ref<const Json::array_t&>()) items.push_back(read(item));
-  return items;
-}
-
-Json write_texts(const std::vector<std::string>& texts) { return list_of(texts, io::printable); }
-std::vector<std::string> read_texts(const Json& json) { return items_of(json, io::read_text); }
+std::vector<std::string> read_texts(const Json& json) { return io::read_list(json, io::read_text); }
 
 Json write_axis(const Chart::Axis& axis) {
   return {{"label", io::printable(axis.label)}, {"is_logarithmic", axis.is_logarithmic}};
@@ -60,21 +48,21 @@ Json write_chart(const Chart& chart, const pages::Looks& looks) {
     return {{"name", io::printable(series.name)},
             {"style", series_styles.at(static_cast<std::size_t>(series.style))},
             {"look", looks.at(series.name)},
-            {"x", list_of(series.x, io::write_real)},
-            {"y", list_of(series.y, io::write_real)},
-            {"low", list_of(series.low, io::write_real)},
-            {"high", list_of(series.high, io::write_real)}};
+            {"x", io::write_list(series.x, io::write_real)},
+            {"y", io::write_list(series.y, io::write_real)},
+            {"low", io::write_list(series.low, io::write_real)},
+            {"high", io::write_list(series.high, io::write_real)}};
   };
   return {{"title", io::printable(chart.title)},
           {"x", write_axis(chart.x)},
           {"y", write_axis(chart.y)},
-          {"series", list_of(chart.series, write_series)}};
+          {"series", io::write_list(chart.series, write_series)}};
 }
 
 Chart::Series read_series(const Json& json) {
   const auto* const style = std::ranges::find(series_styles, io::read_text(json.at("style")));
   if (style == series_styles.end()) throw std::invalid_argument("a series has an unknown style");
-  const auto numbers = [&](const char* key) { return items_of(json.at(key), io::read_real); };
+  const auto numbers = [&](const char* key) { return io::read_list(json.at(key), io::read_real); };
   return {.name = io::read_text(json.at("name")),
           .x = numbers("x"),
           .y = numbers("y"),
@@ -85,23 +73,24 @@ Chart::Series read_series(const Json& json) {
 
 Chart read_chart(const Json& json) {
   return {io::read_text(json.at("title")), read_axis(json.at("x")), read_axis(json.at("y")),
-          items_of(json.at("series"), read_series)};
+          io::read_list(json.at("series"), read_series)};
 }
 
 Json write_table(const Page::Table& table) {
   return {{"columns", write_texts(table.columns)},
-          {"rows", list_of(table.rows, write_texts)},
+          {"rows", io::write_list(table.rows, write_texts)},
           {"is_detail", table.is_detail}};
 }
 
 Page::Table read_table(const Json& json) {
-  return {read_texts(json.at("columns")), items_of(json.at("rows"), read_texts),
+  return {read_texts(json.at("columns")), io::read_list(json.at("rows"), read_texts),
           json.at("is_detail").get<bool>()};
 }
 
 Page::Section read_section(const Json& json) {
   return {io::read_text(json.at("heading")), read_texts(json.at("paragraphs")),
-          items_of(json.at("charts"), read_chart), items_of(json.at("tables"), read_table)};
+          io::read_list(json.at("charts"), read_chart),
+          io::read_list(json.at("tables"), read_table)};
 }
 
 }  // namespace
@@ -148,18 +137,18 @@ std::string to_json(const Page& page) {
     const auto with_looks = [&](const Chart& chart) { return write_chart(chart, looks); };
     return {{"heading", io::printable(section.heading)},
             {"paragraphs", write_texts(section.paragraphs)},
-            {"charts", list_of(section.charts, with_looks)},
-            {"tables", list_of(section.tables, write_table)}};
+            {"charts", io::write_list(section.charts, with_looks)},
+            {"tables", io::write_list(section.tables, write_table)}};
   };
   const Json json{{"title", io::printable(page.title)},
-                  {"sections", list_of(page.sections, write_section)}};
+                  {"sections", io::write_list(page.sections, write_section)}};
   return json.dump();
 }
 
 Page page_from_json(std::string_view json) {
   try {
     const Json page = Json::parse(json);
-    return {io::read_text(page.at("title")), items_of(page.at("sections"), read_section)};
+    return {io::read_text(page.at("title")), io::read_list(page.at("sections"), read_section)};
   } catch (const Json::exception& error) {
     throw std::invalid_argument(fmt::format("this is not a page: {}", io::printable(error.what())));
   }
