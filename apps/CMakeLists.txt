@@ -2,7 +2,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cc libsvm/*.cc)
 add_library(mercer_commands OBJECT ${sources})
 set_target_properties(mercer_commands PROPERTIES UNITY_BUILD ${MERCER_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(mercer_commands PUBLIC .)
-target_link_libraries(mercer_commands PUBLIC mercer_internal CLI11::CLI11 nlohmann_json::nlohmann_json)
+# As for any user of the library, src is not on the include path.
+target_link_libraries(mercer_commands PUBLIC mercer CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 # The command only translates, and these header libraries are slow to optimise.
 target_compile_options(mercer_commands PUBLIC $<$<CONFIG:Release>:-O1>)
 

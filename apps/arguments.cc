@@ -6,7 +6,6 @@
 #include <CLI/CLI.hpp>
 
 #include "commands.h"
-#include "io/text.h"
 #include "libsvm/programs.h"
 
 namespace mercer::cli {
@@ -25,6 +24,18 @@ Arguments printing(const std::string& text) {
 }
 
 }  // namespace
+
+std::string wrapped(Text help) {
+  constexpr std::size_t width = 51;
+  std::string text = help;
+  for (std::size_t start = 0; text.size() - start > width;) {
+    const std::size_t space = text.rfind(' ', start + width);
+    if (space == text.npos || space < start) break;
+    text[space] = '\n';
+    start = space + 1;
+  }
+  return text;
+}
 
 Flag Flag::required() { return Flag(*option_->required()); }
 Flag Flag::repeatable() { return Flag(*option_->take_all()); }

@@ -27,26 +27,11 @@ struct DataArguments {
   std::optional<Index> memory_bytes{};  ///< With a limit, large data is kept in mapped files.
 };
 
-/// A Problem, but for what depends on the data. What is empty was not given.
-struct ProblemArguments {
-  std::optional<std::string> kernel;
-  std::optional<std::string> gamma;  ///< "scale", "auto" or a number.
-  std::optional<double> coef0;
-  std::optional<int> degree;
-  std::optional<std::string> loss;
-  std::optional<double> epsilon, tau, c, lambda, alpha, radius, nu;
-  bool intercept = true;
-  bool balanced = false;
-  std::vector<std::pair<std::string, double>> class_weights;
-
-  [[nodiscard]] bool weighs_classes() const { return balanced || !class_weights.empty(); }
-};
-
 /// What the commands that fit share.
 struct Fitting {
   DataArguments data;
   TrainingOptions encoding;
-  ProblemArguments problem;
+  ProblemRequest problem;
   std::optional<std::string> budget;  ///< It may be a share of a row count that is not yet known.
   Limits limits;
   Options options;

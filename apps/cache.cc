@@ -1,7 +1,7 @@
 #include "commands.h"
-#include "describe.h"
 #include "flag_groups.h"
-#include "io/text.h"
+#include "json.h"
+#include "option_flags.h"
 #include "outputs.h"
 
 namespace mercer::cli {
@@ -27,19 +27,19 @@ void declare(Parser& command, Cache& cache) {
 }
 
 void run(const Cache& cache, Console& console) {
-  check_output(cache.output, {cache.data.path}, OutputKind::cache);
+  check_output(cache.output, {cache.data.path}, io::FileKind::cache);
   const Dataset data = write_cache(cache.data.path, cache.output, cache.data.options,
                                    {.threads = cache.threads, .progress = console.progress()});
   console.tell(data.notes());
   const auto bytes = static_cast<Index>(std::filesystem::file_size(cache.output));
-  const Rows rows{{"rows", io::with_commas(data.rows())},
-                  {"bytes", io::with_commas(bytes)},
-                  {"saved to", cache.output.native()}};
+  const Page::Table table{.rows = {{"rows", io::with_commas(data.rows())},
+                                   {"bytes", io::with_commas(bytes)},
+                                   {"saved to", cache.output.native()}}};
   console.finish({{"cache", cache.output.native()},
                   {"format", data.format() == DataFormat::table ? "table" : "libsvm"},
                   {"rows", data.rows()},
                   {"bytes", bytes}},
-                 align(rows));
+                 to_text(table));
 }
 
 }  // namespace

@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <chrono>
 
-#include "comm/comm.h"
 #include "commands.h"
-#include "describe.h"
 #include "files.h"
 #include "flag_groups.h"
-#include "io/text.h"
+#include "json.h"
+#include "option_flags.h"
 #include "problem_choice.h"
 
 namespace mercer::cli {
@@ -16,7 +15,7 @@ namespace {
 
 struct Certify : ModelAndData {
   std::optional<std::string> budget;
-  ProblemArguments problem;  ///< What a LIBSVM model does not record.
+  ProblemRequest problem;  ///< What a LIBSVM model does not record.
 };
 
 void declare(Parser& command, Certify& certify) {
@@ -33,7 +32,7 @@ void declare(Parser& command, Certify& certify) {
 }
 
 /// The model with the objective that it is to be held to.
-Model with_objective(const Model& model, const ProblemArguments& arguments, const EncodedData& data,
+Model with_objective(const Model& model, const ProblemRequest& arguments, const EncodedData& data,
                      Console& console) {
   const Index rows = data.total_rows();
   if (const std::optional<SvmType> type = imported_type(model)) {
@@ -57,14 +56,13 @@ Model with_objective(const Model& model, const ProblemArguments& arguments, cons
 }
 
 void run(const Certify& certify, Console& console) {
-  const Comm comm(console.ranks());
   std::optional<Model> saved;
   std::optional<Model> model;
   EncodedData data;
-  comm.together([&] {
+  run_together(console.ranks(), [&] {
     check_has_objective(saved.emplace(load(certify.model)), "to certify");
-    data = read_new_rows(certify, *saved, EncodeOptions::Purpose::certify, console,
-                         {comm.rank(), comm.size()});
+    data =
+        read_new_rows(certify, *saved, EncodeOptions::Purpose::certify, console, console.share());
     model = with_objective(*saved, certify.problem, data, console);
   });
   const Index rows = data.total_rows();
@@ -80,7 +78,7 @@ void run(const Certify& certify, Console& console) {
   console.tell(certificate.notes);
 
   Json json = model_json(*saved);
-  json.update({{"problem", io::write_problem(model->problem())},
+  json.update({{"problem", Json::parse(to_json(model->problem()))},
                {"objective", or_null(certificate.objective)},
                {"lower_bound", or_null(certificate.lower_bound)},
                {"gap", or_null(certificate.gap)},
@@ -89,11 +87,9 @@ void run(const Certify& certify, Console& console) {
                {"seconds", seconds.count()},
                {"budget", or_null(budget)},
                {"rows", rows}});
-  Rows text{
-      {"seconds", fmt::format("{:.3f}", seconds.count())},
-      {"kernel evaluations", describe_evaluations(certificate.kernel_evaluations, rows, budget)}};
-  add_bounds(text, certificate);
-  console.finish(std::move(json), align(text));
+  Page::Table table = certificate_table(certificate, rows, budget);
+  table.rows.insert(table.rows.begin(), {"seconds", fmt::format("{:.3f}", seconds.count())});
+  console.finish(std::move(json), to_text(table));
 }
 
 }  // namespace

@@ -3,9 +3,9 @@
 #include <chrono>
 
 #include "commands.h"
-#include "describe.h"
 #include "flag_groups.h"
-#include "io/text.h"
+#include "json.h"
+#include "option_flags.h"
 #include "outputs.h"
 
 namespace mercer::cli {
@@ -49,17 +49,18 @@ void run(const Compress& compress, Console& console) {
   Json json = model_json(model);
   json.update({{"model", compress.output.native()},
                {"original_support_vectors", before},
-               {"distance", io::write_real(distance)},
+               {"distance", or_null(std::optional(distance))},
                {"kernel_evaluations", evaluations},
                {"seconds", seconds.count()}});
-  const Rows rows{{"seconds", fmt::format("{:.3f}", seconds.count())},
-                  {"kernel evaluations", io::with_commas(evaluations)},
-                  {"support vectors",
-                   fmt::format("{} of {}", io::with_commas(model.parts().support_vectors.rows()),
-                               io::with_commas(before))},
-                  {"distance", fmt::format("{:g}", distance)},
-                  {"saved to", compress.output.native()}};
-  console.finish(std::move(json), align(rows));
+  const Page::Table table{
+      .rows = {{"seconds", fmt::format("{:.3f}", seconds.count())},
+               {"kernel evaluations", io::with_commas(evaluations)},
+               {"support vectors",
+                fmt::format("{} of {}", io::with_commas(model.parts().support_vectors.rows()),
+                            io::with_commas(before))},
+               {"distance", fmt::format("{:g}", distance)},
+               {"saved to", compress.output.native()}}};
+  console.finish(std::move(json), to_text(table));
 }
 
 }  // namespace

@@ -1,15 +1,16 @@
 #include "console.h"
 
 #include <mercer/communicator.h>
+#include <mercer/errors.h>
+#include <mercer/text.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <nlohmann/json.hpp>
+#include <system_error>
 
-#include "io/posix_file.h"
-#include "io/text.h"
 #include "progress_bar.h"
 
 namespace mercer::cli {
@@ -39,7 +40,7 @@ void print(std::string_view text) {
   clear_progress();
   if (text.empty()) return;
   if (!(output_may_go_unread ? offer_text : put_text)(stdout, text)) {
-    io::throw_system_error("write", "standard output");
+    throw FileError("cannot write standard output: " + std::generic_category().message(errno));
   }
 }
 
@@ -60,6 +61,10 @@ Console::Console(bool json, bool quiet, std::vector<std::string> words, Communic
       ranks_(ranks),
       words_(std::move(words)),
       progress_(quiet_ ? ProgressCallback() : make_progress_bar()) {}
+
+Share Console::share() const {
+  return ranks_ == nullptr ? Share{} : Share{ranks_->rank(), ranks_->size()};
+}
 
 void Console::note(std::string_view sentence) {
   notes_.emplace_back(sentence);

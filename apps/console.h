@@ -2,6 +2,7 @@
 /// warnings and progress go to standard error. Users' text is made printable on the way.
 #pragma once
 
+#include <mercer/large_data.h>
 #include <mercer/options.h>
 
 #include <nlohmann/json_fwd.hpp>
@@ -9,8 +10,6 @@
 #include <string>
 #include <string_view>
 #include <vector>
-
-#include "report/align.h"
 
 namespace mercer::cli {
 
@@ -24,8 +23,6 @@ void let_output_go_unread();
 
 [[nodiscard]] std::string json_text(const nlohmann::json& json);
 
-using pages::align;
-
 class Console {
  public:
   Console(bool json, bool quiet, std::vector<std::string> words = {},
@@ -35,6 +32,8 @@ class Console {
   [[nodiscard]] const std::vector<std::string>& words() const { return words_; }
   /// Null unless the command runs on MPI. All but the first rank's consoles are silent.
   [[nodiscard]] Communicator* ranks() const { return ranks_; }
+  /// Which of the rows are this rank's.
+  [[nodiscard]] Share share() const;
   [[nodiscard]] bool wants_json() const { return json_; }
   [[nodiscard]] const ProgressCallback& progress() const { return progress_; }
 

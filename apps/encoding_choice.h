@@ -1,5 +1,4 @@
-/// From flags and a file to the rows to fit: the loss bears on the task, and the kernel on how the
-/// columns are encoded.
+/// From flags and a file to the rows to fit.
 #pragma once
 
 #include <mercer/mercer.h>
@@ -10,8 +9,9 @@
 namespace mercer::cli {
 
 /// Each tells the console how the file was understood, and keeps none of its text in memory.
-[[nodiscard]] EncodedDataset read_training_set(const DataArguments& data, TrainingOptions options,
-                                               const ProblemArguments& problem, Console& console,
+[[nodiscard]] EncodedDataset read_training_set(const DataArguments& data,
+                                               const TrainingOptions& options,
+                                               const ProblemRequest& problem, Console& console,
                                                Share share = {});
 /// Encodes the rows as those of `model` were.
 [[nodiscard]] EncodedDataset read_training_set_again(const DataArguments& data,

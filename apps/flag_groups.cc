@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "option_flags.h"
+
 namespace mercer::cli {
 namespace {
 
-void add_class_weight(ProblemArguments& problem, Text text) {
+void add_class_weight(ProblemRequest& problem, Text text) {
   if (text == "balanced") {
     problem.balanced = true;
     return;
@@ -13,6 +15,21 @@ void add_class_weight(ProblemArguments& problem, Text text) {
   const std::size_t equals = text.rfind('=');
   if (equals == text.npos) refuse(text, "balanced or LABEL=WEIGHT");
   problem.class_weights.emplace_back(text.substr(0, equals), non_negative(text.substr(equals + 1)));
+}
+
+/// The usual name of the kernel that `text` names.
+std::string kernel_name(Text text) {
+  if (text == "custom") {
+    throw std::invalid_argument(
+        "a custom kernel is a function, which only Python and C++ can give; for a table of its "
+        "values, use precomputed");
+  }
+  return std::string(name(make_kernel(text)));
+}
+
+std::variant<double, GammaRule> gamma_value(Text text) {
+  if (const std::optional<GammaRule> rule = find_gamma_rule(text)) return *rule;
+  return non_negative(text);
 }
 
 /// For TrainingOptions or EncodeOptions.
@@ -81,41 +98,28 @@ void add_encoding(Parser& command, TrainingOptions& options) {
   add_conventions(flags, options);
 }
 
-void add_class_weights(Flags& flags, ProblemArguments& problem) {
+void add_class_weights(Flags& flags, ProblemRequest& problem) {
   flags
       .each("--class-weight", "W", "balanced, or LABEL=WEIGHT; repeatable",
             [&problem](Text text) { add_class_weight(problem, text); })
       .repeatable();
 }
 
-std::string kernel_name(Text text) {
-  if (text == "custom") {
-    throw std::invalid_argument(
-        "a custom kernel is a function, which only Python and C++ can give; for a table of its "
-        "values, use precomputed");
-  }
-  return std::string(name(make_kernel(text)));
-}
-
-void add_kernel(Parser& command, ProblemArguments& problem) {
+void add_kernel(Parser& command, ProblemRequest& problem) {
   Flags flags(command, "Kernel");
-  flags.one("--kernel", "K",
-            "rbf (default), linear, poly, sigmoid, laplacian,\nmatern12, matern32, matern52, "
-            "cosine, chi2,\nadditive_chi2, tanimoto or precomputed",
+  flags.one("--kernel", "K", wrapped(one_of(kernel_names(), name(Problem().kernel))),
             problem.kernel, kernel_name);
   flags.one("-g,--gamma", "G", "A number, scale (default) or auto (1/features)", problem.gamma,
-            checked([](Text text) {
-              return text == "scale" || text == "auto" ? 0 : non_negative(text);
-            }));
+            gamma_value);
   flags.one("--degree", "D", "Of the polynomial kernel (3)", problem.degree, whole<int, 0>);
   flags.one("--coef0", "R", "Of the polynomial and sigmoid kernels (0)", problem.coef0, finite);
 }
 
-void add_objective(Parser& command, ProblemArguments& problem) {
+void add_objective(Parser& command, ProblemRequest& problem) {
   Flags flags(command, "Objective");
   flags.one("--loss", "L",
-            "hinge (default for classes), squared_hinge,\nlogistic, epsilon_insensitive (default "
-            "for\nregression), squared, absolute, quantile or linear",
+            wrapped(fmt::format("{} ({} for classes, {} for regression)", one_of(loss_names()),
+                                name(usual_loss(Task::classify)), name(usual_loss(Task::regress)))),
             problem.loss, checked([](Text text) { return make_loss(text); }));
   flags.one("--epsilon", "E", "Half the tube's width, in standardised units (0.1)", problem.epsilon,
             non_negative);
@@ -140,50 +144,6 @@ void add_objective(Parser& command, ProblemArguments& problem) {
   add_class_weights(flags, problem);
 }
 
-void add_budget(Flags& flags, std::optional<std::string>& budget) {
-  flags.one("--budget", "N|P%", "Kernel evaluations, or a share of rows squared", budget,
-            checked([](Text text) { return parse_budget(text, 1); }));
-}
-
-void add_threads(Flags& flags, int& threads) {
-  flags.one("--threads", "T", "Threads (all the cores that it may use)", threads, whole<int, 0>);
-}
-
-void add_limits(Parser& command, Fitting& fitting) {
-  Flags flags(command, "Limits (with none, the answer is exact)");
-  add_budget(flags, fitting.budget);
-  flags.one("--rank", "D", "Support vectors, landmarks or random features", fitting.limits.rank,
-            whole<Index, 1>);
-  flags.one("--time", "TIME", "For the fit, such as 30s or 5m", fitting.limits.seconds,
-            parse_seconds);
-  flags.one("--memory", "SIZE", "Working memory, such as 2G", fitting.limits.memory_bytes,
-            parse_bytes);
-  flags.set("--certified", "Keep back enough to report a gap", fitting.options.certified);
-}
-
-void add_solver(Parser& command, Fitting& fitting) {
-  Flags flags(command, "Solver");
-  Options& options = fitting.options;
-  flags.one(
-      "--method", "M",
-      "auto (default), exact, subsample, nystrom,\nfeatures, cells or average; to compare with,\n"
-      "budget_perceptron, forgetron, batch_perceptron,\ndoubly_stochastic, cur or early_stopping",
-      options.method, make_method);
-  flags.one("--landmarks", "RULE",
-            "For nystrom: auto (default), uniform,\nrpcholesky, greedy, kmeans or labels",
-            options.landmarks.rule, make_landmark_rule);
-  flags.one("--tol", "T", "Stopping tolerance (SVM 1e-3, ridge 1e-6)", options.tolerance,
-            finite_positive);
-  flags.one("--max-iter", "N", "Steps for each class pair", options.max_iterations,
-            whole<Index, 1>);
-  flags.one("--cache", "SIZE", "Memory for kernel columns (200M)", options.cache_bytes,
-            parse_bytes);
-  flags.set("--no-shrinking", "Never set settled rows aside", options.shrinking, false);
-  flags.set("--float64", "Compute every kernel entry in float64", options.float64);
-  flags.one("--seed", "S", "For random choices (0)", options.seed, whole<std::uint64_t, 0>);
-  add_threads(flags, options.threads);
-}
-
 void add_model_output(Parser& command, std::filesystem::path& output) {
   const auto file = [](Text text) {
     if (text != "-") return verbatim(text);
@@ -205,12 +165,6 @@ void add_model_and_data(Parser& command, ModelAndData& arguments) {
                arguments.encoding.targets);
   add_conventions(columns, arguments.encoding);
   add_reading(command, arguments.data.options);
-}
-
-void add_probabilities(Parser& command, Options& options) {
-  Flags(command, "Options")
-      .set("--probabilities", "Calibrate the model, so that it gives probabilities",
-           options.probabilities);
 }
 
 void add_html(Parser& command, std::optional<std::filesystem::path>& html) {

@@ -16,20 +16,11 @@ void add_file(Parser& command, Text name, Text help, std::filesystem::path& path
 void add_model_output(Parser& command, std::filesystem::path& output);
 void add_model_and_data(Parser& command, ModelAndData& arguments);
 void add_html(Parser& command, std::optional<std::filesystem::path>& html);
-void add_probabilities(Parser& command, Options& options);
 void add_reading(Parser& command, ReadOptions& options);
 void add_encoding(Parser& command, TrainingOptions& options);
 
-void add_kernel(Parser& command, ProblemArguments& problem);
-void add_objective(Parser& command, ProblemArguments& problem);
-void add_limits(Parser& command, Fitting& fitting);
-void add_solver(Parser& command, Fitting& fitting);
-
-void add_class_weights(Flags& flags, ProblemArguments& problem);
-void add_budget(Flags& flags, std::optional<std::string>& budget);
-void add_threads(Flags& flags, int& threads);
-
-/// The usual name of the kernel that `text` names.
-[[nodiscard]] std::string kernel_name(Text text);
+void add_kernel(Parser& command, ProblemRequest& problem);
+void add_objective(Parser& command, ProblemRequest& problem);
+void add_class_weights(Flags& flags, ProblemRequest& problem);
 
 }  // namespace mercer::cli

@@ -1,11 +1,10 @@
 #include "flag_values.h"
 
+#include <mercer/text.h>
+
 #include <cmath>
 #include <optional>
 #include <stdexcept>
-
-#include "io/numbers.h"
-#include "io/text.h"
 
 namespace mercer::cli {
 namespace {
@@ -62,11 +61,7 @@ double share(Text text) {
 }
 
 Index whole_from(Text text, Index least) {
-  const double real = io::parse_number(text).value_or(NAN);  // For "1e6".
-  const bool integral = std::abs(real) < 0x1p53 && real == std::floor(real);
-  const std::optional<Index> value = integral ? static_cast<Index>(real) : io::parse_integer(text);
-  if (!value || *value < least) refuse(text, fmt::format("a whole number of at least {}", least));
-  return *value;
+  return parse_count(text, least, std::numeric_limits<Index>::max());
 }
 
 std::string verbatim(Text text) {

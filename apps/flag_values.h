@@ -3,13 +3,14 @@
 #pragma once
 
 #include <fmt/core.h>
-#include <mercer/matrix.h>
+#include <mercer/options.h>
 
 #include <initializer_list>
 #include <limits>
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -35,10 +36,8 @@ std::vector<std::string> split_at(Text text, char mark);
 
 template <class T, Index least>
 T whole(Text text) {
-  const Index value = whole_from(text, least);
-  if (!std::in_range<T>(value))
-    refuse(text, fmt::format("at most {}", std::numeric_limits<T>::max()));
-  return static_cast<T>(value);
+  using Narrower = std::conditional_t<std::is_signed_v<T>, T, Index>;
+  return static_cast<T>(parse_count(text, least, std::numeric_limits<Narrower>::max()));
 }
 
 template <class T>

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "flag_values.h"
@@ -17,6 +18,20 @@ class Option;
 namespace mercer::cli {
 
 using Parser = CLI::App;
+
+/// A text for the help, broken into lines that fit beside the flags.
+[[nodiscard]] std::string wrapped(Text help);
+
+/// "a (default), b or c".
+template <class Names>
+[[nodiscard]] std::string one_of(const Names& names, std::string_view usual = {}) {
+  std::string text;
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    if (k > 0) text += k + 1 < names.size() ? ", " : " or ";
+    text.append(names[k]).append(names[k] == usual ? " (default)" : "");
+  }
+  return text;
+}
 
 class Flag {
  public:

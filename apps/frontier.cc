@@ -4,9 +4,9 @@
 #include <iterator>
 
 #include "commands.h"
-#include "describe.h"
 #include "encoding_choice.h"
 #include "flag_groups.h"
+#include "option_flags.h"
 #include "pages.h"
 #include "problem_choice.h"
 
@@ -31,8 +31,7 @@ void declare(Parser& command, Sweeping& sweeping) {
   flags.list("--ranks", "Support vectors, landmarks or random features",
              [&sweep](Text text) { sweep.ranks.push_back(whole_from(text, 1)); });
   flags.list("--methods",
-             "As for train (exact, auto, subsample, nystrom,\nfeatures, cells, average), or all to "
-             "add the\nlearners from the literature",
+             "As for train (Mercer's own), or all to add the\nlearners from the literature",
              [&sweep](Text text) {
                if (text == "all") {
                  sweep.adds_learners = true;
@@ -53,22 +52,18 @@ void declare(Parser& command, Sweeping& sweeping) {
   add_encoding(command, sweeping.encoding);
   add_kernel(command, sweeping.problem);
   add_objective(command, sweeping.problem);
-  Options& options = sweeping.options;
   Flags solver(command, "Solver");
-  solver.one("--landmarks", "RULE", "For nystrom, as for train", options.landmarks.rule,
-             make_landmark_rule);
-  solver.one("--tol", "T", "Stopping tolerance (SVM 1e-3, ridge 1e-6)", options.tolerance,
-             finite_positive);
-  solver.set("--certified", "Have each fit pay for its own gap", options.certified);
-  solver.one("--seed", "S", "For the held-out rows and the fits (0)", options.seed,
-             whole<std::uint64_t, 0>);
-  add_threads(solver, options.threads);
+  for (const Option& option : option_table(sweeping.options)) {
+    const bool is_offered =
+        option.topic == Option::Topic::solver || option.topic == Option::Topic::limits;
+    if (is_offered && option.name != "method") add_option(solver, option);
+  }
   add_reading(command, sweeping.data.options);
 }
 
 /// How to have `train` make the recommended fits.
-Rows recommended_flags(const Frontier& frontier) {
-  Rows rows;
+auto recommended_flags(const Frontier& frontier) {
+  std::vector<std::vector<std::string>> rows;
   for (const std::optional<Index> place : {frontier.least_budget, frontier.least_rank}) {
     if (!place) continue;
     const Frontier::Point& point = frontier.points[*place];
@@ -107,7 +102,7 @@ void run(const Sweeping& sweeping, Console& console) {
   if (!training.schema.target.empty()) page.title += " in predicting " + training.schema.target;
   std::ranges::move(recommended_flags(result),
                     std::back_inserter(page.sections.front().tables.front().rows));
-  Rows& facts = page.sections.back().tables.front().rows;
+  auto& facts = page.sections.back().tables.front().rows;
   facts.insert(facts.begin(),
                {{"data", sweeping.data.path.filename().native()}, {"problem", describe(problem)}});
   present(page, to_json(result), sweeping.html, console);

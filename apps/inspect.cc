@@ -5,14 +5,13 @@
 #include <map>
 
 #include "commands.h"
-#include "data/matrix_rows.h"
 #include "encoding_choice.h"
 #include "files.h"
 #include "flag_groups.h"
-#include "model/model_file.h"
+#include "json.h"
+#include "option_flags.h"
 #include "pages.h"
 #include "problem_choice.h"
-#include "summary.h"
 
 namespace mercer::cli {
 namespace {
@@ -24,7 +23,7 @@ struct Inspect {
   std::filesystem::path training_data;
   std::optional<std::filesystem::path> html;
   TrainingOptions encoding;
-  ProblemArguments problem;  ///< Only its kernel.
+  ProblemRequest problem;  ///< Only its kernel.
   KernelInspectionOptions for_data;
   ModelInspectionOptions for_model;
   std::optional<std::string> budget;
@@ -80,9 +79,7 @@ void declare(Parser& command, Inspect& inspect) {
 
 /// The name counts too, so that a damaged model is reported as one. A pipe cannot be read twice.
 bool is_model(const std::filesystem::path& path) {
-  if (path.extension() == ".mercer") return true;
-  std::error_code absent;
-  return std::filesystem::is_regular_file(path, absent) && io::is_model_file(path);
+  return path.extension() == ".mercer" || io::file_kind(path) == io::FileKind::model;
 }
 
 void warn_of_idle_inspection_flags(const Inspect& inspect, Inspected kind, Console& console) {
@@ -106,6 +103,19 @@ void warn_of_idle_inspection_flags(const Inspect& inspect, Inspected kind, Conso
   check(inspect.is_encoding_only && !inspect.training_data.empty(), "DATA");
 }
 
+/// The same facts for people and for programs.
+struct FileSummary {
+  Page::Section section;
+  Json json;
+};
+
+template <class Subject>
+FileSummary summarise_file(const char* kind, const Subject& subject, const Schema& schema) {
+  Json json = Json::parse(summary_json(subject));
+  json.update({{"kind", kind}, {"schema", Json::parse(to_json(schema))}});
+  return {summarise(subject), std::move(json)};
+}
+
 template <class Diagnosis>
 void show_inspection(const Inspect& inspect, FileSummary summary,
                      const std::optional<Diagnosis>& diagnosis, Console& console) {
@@ -126,11 +136,6 @@ void show_inspection(const Inspect& inspect, FileSummary summary,
           inspect.html, console);
 }
 
-/// The norm of a large model takes minutes, so unless asked for more this allows a few seconds.
-Index casual_budget(const Model& model) {
-  return Index{50'000'000'000} / (20 + stored_per_row(model.parts().support_vectors));
-}
-
 ModelDiagnosis diagnose_model(const Inspect& inspect, const Model& model, Console& console) {
   const Execution execution{.threads = inspect.encoding.threads, .progress = console.progress()};
   ModelInspectionOptions options = inspect.for_model;
@@ -139,7 +144,7 @@ ModelDiagnosis diagnose_model(const Inspect& inspect, const Model& model, Consol
     options.evaluations = parse_budget(*inspect.budget, rows);
   }
   if (inspect.training_data.empty()) {
-    options.evaluations = options.evaluations.value_or(casual_budget(model));
+    options.evaluations = options.evaluations.value_or(quick_inspection_budget(model));
     return mercer::inspect(model, options, execution);
   }
   check_has_objective(model, "whose risk DATA could bound");
@@ -164,7 +169,7 @@ void inspect_model(const Inspect& inspect, Console& console) {
   }
   std::optional<ModelDiagnosis> diagnosis;
   if (!inspect.is_encoding_only) diagnosis = diagnose_model(inspect, model, console);
-  show_inspection(inspect, summarise(model), diagnosis, console);
+  show_inspection(inspect, summarise_file("model", model, model.schema()), diagnosis, console);
 }
 
 /// From the rows that were encoded to those of the file, which may have more.
@@ -196,16 +201,13 @@ void inspect_data(const Inspect& inspect, Console& console) {
   }
   const EncodedDataset training =
       read_training_set(inspect.file, encoding, inspect.problem, console);
-  FileSummary summary = summarise(training);
+  FileSummary summary = summarise_file("data", training, training.schema);
   summary.json["kernel"] = nullptr;
   std::optional<KernelDiagnosis> diagnosis;
   if (!inspect.is_encoding_only) {
-    const Problem problem{
-        .kernel = choose_problem(inspect.problem, training, nullptr, console).kernel,
-        .task = Task::transform};
-    summary.json["kernel"] = io::write_problem(problem)["kernel"];
-    const std::string kernel = describe(problem);
-    summary.section.tables.front().rows.push_back({"kernel", kernel.substr(kernel.find(' ') + 1)});
+    const Problem problem = choose_problem(inspect.problem, training, nullptr, console);
+    summary.json["kernel"] = Json::parse(to_json(problem))["kernel"];
+    summary.section.tables.front().rows.push_back({"kernel", describe(problem.kernel)});
     KernelInspectionOptions options = inspect.for_data;
     if (inspect.budget) options.evaluations = parse_budget(*inspect.budget, training.data.x.rows());
     diagnosis = mercer::inspect(training.data.x, problem.kernel, options,

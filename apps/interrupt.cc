@@ -1,11 +1,11 @@
 #include "interrupt.h"
 
+#include <mercer/files.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <csignal>
 
-#include "io/atomic_write.h"
 #include "progress_bar.h"
 
 namespace mercer::cli {

@@ -5,6 +5,7 @@
 
 #include "commands.h"
 #include "flag_groups.h"
+#include "option_flags.h"
 #include "pages.h"
 
 namespace mercer::cli {
@@ -30,11 +31,7 @@ void declare(Parser& command, Lab& values) {
   };
   add_html(command, values.html);
   Flags flags(command, "Options (LIST has commas, or repeat the flag)");
-  flags
-      .list("--experiment",
-            "theorem1, corollary2, corollary3, corollary4,\ntheorem2, threshold, linear, theorem3 "
-            "or variants\n(all)",
-            add_experiment)
+  flags.list("--experiment", wrapped(one_of(lab::experiment_names()) + " (all)"), add_experiment)
       .repeatable();
   flags.list("--method", "Methods, as for train (all)", add_method).repeatable();
   flags.one("--trials", "N", fmt::format("Instances for each figure ({})", plan.trials.count),

@@ -1,18 +1,13 @@
 #include "outputs.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
-#include <fstream>
 
 #include "arguments.h"
 #include "interrupt.h"
-#include "io/atomic_write.h"
-#include "io/cache_format.h"
-#include "io/cache_reader.h"
-#include "io/journal.h"
-#include "model/model_file.h"
 
 namespace mercer::cli {
 namespace {
@@ -21,27 +16,15 @@ namespace fs = std::filesystem;
 
 fs::path input_file(const fs::path& input) { return input == "-" ? "/dev/stdin" : input; }
 
-std::string_view noun_for(OutputKind kind) {
+std::string_view noun_for(io::FileKind kind) {
   constexpr std::array nouns{"text", "a model", "a cache", "a checkpoint"};
   return nouns.at(static_cast<std::size_t>(kind));
 }
 
-/// By its first bytes. What is absent, unreadable or not a regular file counts as text.
-OutputKind kind_held_by(const fs::path& path) {
-  std::error_code absent;
-  std::string start(journal_magic.size(), '\0');
-  if (!fs::is_regular_file(path, absent) ||
-      !std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start))) {
-    return OutputKind::text;
-  }
-  if (start == journal_magic) return OutputKind::checkpoint;
-  if (start == io::cache::magic) return OutputKind::cache;
-  return io::is_model_file(path) ? OutputKind::model : OutputKind::text;
-}
-
 }  // namespace
 
-void check_output(const fs::path& output, std::initializer_list<fs::path> inputs, OutputKind kind) {
+void check_output(const fs::path& output, std::initializer_list<fs::path> inputs,
+                  io::FileKind kind) {
   for (const fs::path& input : inputs) {
     std::error_code absent;
     if (fs::equivalent(output, input_file(input), absent)) {
@@ -53,7 +36,8 @@ void check_output(const fs::path& output, std::initializer_list<fs::path> inputs
                       output.native(), input.native()));
     }
   }
-  if (const OutputKind held = kind_held_by(output); held != OutputKind::text && held != kind) {
+  if (const io::FileKind held = io::file_kind(output);
+      held != io::FileKind::other && held != kind) {
     throw UsageError(
         fmt::format("the output {} would overwrite {} with {}; remove it, or name another file",
                     output.native(), noun_for(held), noun_for(kind)));
@@ -67,17 +51,16 @@ void check_model_output(const fs::path& output, std::initializer_list<fs::path> 
   if (is_standard_output(output)) {
     throw UsageError("--output: a model is saved to a file, not to standard output");
   }
-  check_output(output, inputs, OutputKind::model);
+  check_output(output, inputs, io::FileKind::model);
 }
 
 void keep_outputs_as_private_as(std::initializer_list<fs::path> inputs) {
-  for (const fs::path& input : inputs) {
-    io::Audience::set_for_process(io::Audience::of_process().within(input_file(input)));
-  }
+  for (const fs::path& input : inputs) io::keep_files_as_private_as(input_file(input));
 }
 
 bool is_standard_output(const fs::path& path) {
-  io::FileStatus named{}, standard{};
+  struct stat named {
+  }, standard{};
   return io::names_descriptor(path) && ::stat(path.c_str(), &named) == 0 &&
          ::fstat(STDOUT_FILENO, &standard) == 0 && named.st_dev == standard.st_dev &&
          named.st_ino == standard.st_ino;

@@ -1,16 +1,13 @@
 /// The files that commands write: checking where they will go, and saving a model.
 #pragma once
 
+#include <mercer/files.h>
 #include <mercer/model.h>
 
-#include <cstdint>
 #include <filesystem>
 #include <initializer_list>
 
 namespace mercer::cli {
-
-/// A model is Mercer's or LIBSVM's. Text is everything else: predictions, pages and ranges.
-enum class OutputKind : std::uint8_t { text, model, cache, checkpoint };
 
 /// Call it before the work. Throws if `output` cannot be written, is one of `inputs` under any
 /// name or the source of a cache among them, or holds a model, a cache or a checkpoint and is to
@@ -18,7 +15,7 @@ enum class OutputKind : std::uint8_t { text, model, cache, checkpoint };
 /// does not stop it short of them.
 void check_output(const std::filesystem::path& output,
                   std::initializer_list<std::filesystem::path> inputs,
-                  OutputKind kind = OutputKind::text);
+                  io::FileKind kind = io::FileKind::other);
 
 /// The same for a model in Mercer's format, which cannot share standard output with the report.
 void check_model_output(const std::filesystem::path& output,

@@ -1,18 +1,12 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <chrono>
 #include <map>
 
 #include "commands.h"
-#include "describe.h"
 #include "files.h"
 #include "flag_groups.h"
 #include "interrupt.h"
-#include "io/atomic_write.h"
-#include "io/spool.h"
-#include "io/text.h"
-#include "io/ticker.h"
+#include "json.h"
 #include "outputs.h"
 #include "predictions.h"
 #include "problem_choice.h"
@@ -40,19 +34,6 @@ void declare(Parser& command, Predict& predict) {
       "Add a range that holds the true number with the\nprobability P, such as 0.9, under a header",
       predict.coverage, fraction);
   add_model_and_data(command, predict);
-}
-
-/// For a batch after so many rows, which the library's messages do not count.
-Predictions predict_from(Index first, const Model& model, const MatrixView& x, bool in_detail,
-                         const Execution& execution) {
-  try {
-    return in_detail ? model.predict_in_detail(x, execution)
-                     : Predictions{model.predict(x, execution)};
-  } catch (const std::exception& error) {
-    if (first == 0 || std::string_view(error.what()).find(" row ") == std::string_view::npos) throw;
-    throw FileError(fmt::format("in X, the data after its first {}: {}", io::count_of(first, "row"),
-                                error.what()));
-  }
 }
 
 /// A regression's probabilities are its intervals.
@@ -87,9 +68,10 @@ class PredictionOutput {
         extras_(extras),
         console_(console),
         lines_(model, extras, console),
+        labels_(model_json(model)["classes"]),
         is_json_(console.wants_json() && predict.output.value_or("-") == "-"),
-        allowance_(io::allowance(predict.data.memory_bytes)),
-        text_(allowance_) {
+        memory_bytes_(predict.data.memory_bytes),
+        text_(memory_bytes_) {
     const std::filesystem::path path = predict.output.value_or("-");
     if (path != "-" && path != "/dev/stdout") file_.emplace(path);
   }
@@ -97,8 +79,8 @@ class PredictionOutput {
   void add(const Outcome& outcome) {
     if (file_) return file_->write(lines_.next(outcome));
     if (!is_json_) return text_.append(lines_.next(outcome));
-    for (const auto& [key, entries] : prediction_entries(model_, extras_, outcome))
-      lists_.try_emplace(key, allowance_).first->second.append(entries);
+    for (const auto& [key, entries] : prediction_entries(model_, labels_, extras_, outcome))
+      lists_.try_emplace(key, memory_bytes_).first->second.append(entries);
   }
 
   void finish(Json json) && {
@@ -106,12 +88,10 @@ class PredictionOutput {
       let_interrupt_pass();
       file_->commit();
     }
-    print(std::move(text_).finish().view);
-    std::vector<io::HeldBytes> held;
+    print(text_.finish());
     std::vector<Console::LongList> lists;
     lists.reserve(lists_.size());
-    for (auto& [key, entries] : lists_)
-      lists.push_back({key, held.emplace_back(std::move(entries).finish()).view.substr(1)});
+    for (auto& [key, entries] : lists_) lists.push_back({key, entries.finish().substr(1)});
     console_.finish(std::move(json), "", lists);
   }
 
@@ -120,23 +100,13 @@ class PredictionOutput {
   const Extras& extras_;
   Console& console_;
   PredictionLines lines_;
+  Json labels_;
   bool is_json_;
-  Index allowance_;
+  std::optional<Index> memory_bytes_;
   std::optional<io::AtomicFile> file_;
-  io::Spool text_;
-  std::map<std::string, io::Spool> lists_;
+  io::HeldText text_;
+  std::map<std::string, io::HeldText> lists_;
 };
-
-/// Shows a batch's progress as that of all the rows.
-ProgressCallback as_part(const ProgressCallback& show, Index done, Index rows, Index total) {
-  if (!show) return {};
-  return [=](Progress progress) {
-    progress.fraction =
-        (static_cast<double>(done) + progress.fraction * static_cast<double>(rows)) /
-        static_cast<double>(total);
-    show(progress);
-  };
-}
 
 std::string describe_scores(const ScoreSheet& scores) {
   const std::string rows = io::count_of(scores.model.rows, "row");
@@ -179,36 +149,22 @@ void run(const Predict& predict, Console& console) {
       open_data(as_rows_for(model, predict.data, predict.encoding), predict.threads, {}, console);
   EncodeOptions encoding = predict.encoding;
   encoding.purpose = EncodeOptions::Purpose::score;
-  Execution execution{.threads = predict.threads, .memory_bytes = predict.data.memory_bytes};
 
   PredictionOutput written(predict, model, extras, console);
-  io::Ticker ticker({.progress = console.progress()}, "predicting");
-  ScoreKeeper scorer(model, execution);
-  Index rows = 0, outliers = 0;
-  std::chrono::duration<double> seconds{};
-  const auto take = [&](const EncodedData& batch) {
-    execution.progress = as_part(console.progress(), rows, batch.x.rows(), dataset.rows());
-    const auto start = std::chrono::steady_clock::now();
-    const bool in_detail =
-        extras.probabilities || (!batch.targets().values.empty() && scorer.needs_details());
-    const Outcome outcome{batch.x.rows(), predict_from(rows, model, batch.x, in_detail, execution),
-                          batch.kept};
-    seconds += std::chrono::steady_clock::now() - start;
-    scorer.add(batch, outcome.predictions);
-    outliers += std::ranges::count(outcome.predictions.values, -1);
-    written.add(outcome);
-    ticker.tick(rows += outcome.rows, dataset.rows());
-  };
-  const EncodedData data = encode_in_batches(dataset, model, encoding, execution, take);
+  const auto [rows, outliers, seconds, scores, data] =
+      predict_in_batches(dataset, model, encoding, extras.probabilities,
+                         execution_for(predict.data, predict.threads, console),
+                         [&](const EncodedData& batch, const Predictions& made) {
+                           written.add({batch.x.rows(), made, batch.kept});
+                         });
   console.tell(data.notes, data.warnings);
 
   Json json = model_json(model);
   json.update({{"rows", rows},
-               {"prediction_seconds", seconds.count()},
+               {"prediction_seconds", seconds},
                {"gaps", data.gaps},
                {"unseen_categories", data.unseen_categories}});
   const Task task = task_of(model.problem());
-  const ScoreSheet scores = scorer.result();
   json.update(scores_json(scores, task));
   if (task == Task::one_class) {
     json["outliers"] = outliers;

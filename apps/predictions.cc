@@ -5,10 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "describe.h"
-#include "io/numbers.h"
-#include "io/text.h"
-
 namespace mercer::cli {
 namespace {
 
@@ -34,13 +30,12 @@ Json as_lists(std::span<const T> values, Index rows) {
   return lists;
 }
 
-Json as_json(const Model& model, const Outcome& outcome) {
+Json as_json(const Model& model, const Json& labels, const Outcome& outcome) {
   const std::vector<double>& predictions = outcome.predictions.values;
   if (model.is_one_class()) return std::vector<int>(predictions.begin(), predictions.end());
   if (model.is_classifier()) {
     Json rows = Json::array();
-    for (const double label : predictions)
-      rows.push_back(label_json(model.schema(), model.classes(), class_of(model, label)));
+    for (const double label : predictions) rows.push_back(labels[class_of(model, label)]);
     return rows;
   }
   const std::vector<double> targets = decode_targets(model.schema(), predictions);
@@ -59,6 +54,15 @@ std::vector<double> interval_ends(const std::vector<double>& targets,
   return ends;
 }
 
+/// Whether a spreadsheet would take the text for one.
+bool is_formula(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(' ');
+  if (first == text.npos) return false;
+  text = text.substr(first, text.find_last_not_of(' ') + 1 - first);
+  return text.size() > 1 && text.find_first_of("=+-@") == 0 && !io::parse_number(text) &&
+         !io::parse_number(text, ',');
+}
+
 std::string entries_of(const Json& list) {
   std::string text = json_text(list);
   text.front() = ',';
@@ -70,10 +74,7 @@ std::string entries_of(const Json& list) {
 
 std::string PredictionLines::as_cell(const std::string& text, bool is_label) {
   std::string cell = io::printable(text);
-  const std::string_view start = io::trim(cell);
-  if (start.size() > 1 && start.find_first_of("=+-@") == 0 && !io::parse_number(start) &&
-      !io::parse_number(start, ','))
-    cell.insert(0, 1, '\'');
+  if (is_formula(cell)) cell.insert(0, 1, '\'');
   if (cell != text && (is_label || !std::exchange(has_changed_a_kept_cell_, true))) {
     console_.warn(
         fmt::format("The {} {} is written as {}, so that it stays text; --json has it exactly.",
@@ -131,10 +132,12 @@ std::string PredictionLines::next(const Outcome& outcome) {
   return text;
 }
 
-std::map<std::string, std::string> prediction_entries(const Model& model, const Extras& extras,
+std::map<std::string, std::string> prediction_entries(const Model& model, const Json& labels,
+                                                      const Extras& extras,
                                                       const Outcome& outcome) {
   const Predictions& made = outcome.predictions;
-  std::map<std::string, std::string> entries{{"predictions", entries_of(as_json(model, outcome))}};
+  std::map<std::string, std::string> entries{
+      {"predictions", entries_of(as_json(model, labels, outcome))}};
   if (!extras.kept.empty()) entries["kept"] = entries_of(as_lists(outcome.kept, outcome.rows));
   if (extras.probabilities)
     entries["probabilities"] = entries_of(as_lists<double>(made.probabilities, outcome.rows));

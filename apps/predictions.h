@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "console.h"
+#include "json.h"
 
 namespace mercer::cli {
 
@@ -22,7 +23,7 @@ struct Extras {
 /// Of some consecutive rows.
 struct Outcome {
   Index rows = 0;
-  Predictions predictions;
+  const Predictions& predictions;
   std::span<const std::string> kept{};  ///< Row-major.
 };
 
@@ -49,7 +50,9 @@ class PredictionLines {
 };
 
 /// For each key of --json that has something for each row: those rows' JSON, each after a comma.
+/// `labels` has the JSON of each class.
 [[nodiscard]] std::map<std::string, std::string> prediction_entries(const Model& model,
+                                                                    const Json& labels,
                                                                     const Extras& extras,
                                                                     const Outcome& outcome);
 

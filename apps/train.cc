@@ -1,15 +1,14 @@
 #include <fmt/core.h>
 
-#include "comm/comm.h"
 #include "commands.h"
-#include "describe.h"
 #include "encoding_choice.h"
 #include "files.h"
 #include "flag_groups.h"
 #include "interrupt.h"
+#include "json.h"
+#include "option_flags.h"
 #include "outputs.h"
 #include "problem_choice.h"
-#include "shares/checkpoint.h"
 
 namespace mercer::cli {
 namespace {
@@ -22,25 +21,19 @@ struct Train : Fitting {
 void declare(Parser& command, Train& train) {
   add_file(command, "DATA", data_help, train.data.path);
   add_model_output(command, train.output);
-  add_probabilities(command, train.options);
+  add_options(command, train, Option::Topic::model);
   add_encoding(command, train.encoding);
   add_kernel(command, train.problem);
   add_objective(command, train.problem);
-  add_limits(command, train);
-  add_solver(command, train);
+  add_options(command, train, Option::Topic::limits);
+  add_options(command, train, Option::Topic::solver);
   Flags(command, "Solver")
       .one("--warm-start", "MODEL",
            "Go on from a model of the same data, with its\nencoding and, but for any flags, its "
            "problem",
            train.start, verbatim);
-  Flags checkpoints(command, "Checkpoints");
-  const Flag file = checkpoints.one("--checkpoint", "FILE",
-                                    "Keep the fit's progress there, and go on from\nwhat it holds",
-                                    train.options.checkpoint.path, verbatim);
-  checkpoints
-      .one("--checkpoint-every", "T", "The time between a solver's records (60s)",
-           train.options.checkpoint.seconds, parse_seconds)
-      .needs(file);
+  const auto checkpoints = add_options(command, train, Option::Topic::checkpoints);
+  Flag(checkpoints.at("checkpoint_every")).needs(checkpoints.at("checkpoint"));
   add_reading(command, train.data.options);
 }
 
@@ -51,17 +44,16 @@ void check_landmarks(const Options& options) {
       fmt::format("--landmarks is for --method nystrom, not {}", name(options.method)));
 }
 
-void check_files(const Train& train, const Comm& comm) {
+void check_files(const Train& train, Index rank) {
   const std::initializer_list<std::filesystem::path> inputs{train.data.path,
                                                             train.start.value_or("")};
-  if (comm.leads()) {
+  if (rank == 0) {
     check_model_output(train.output, inputs);
   } else {
     keep_outputs_as_private_as(inputs);  // Each rank has a checkpoint.
   }
   if (train.options.checkpoint.path.empty()) return;
-  const std::filesystem::path checkpoint =
-      shares::checkpoint_path(train.options.checkpoint.path, comm.rank());
+  const std::filesystem::path checkpoint = checkpoint_path(train.options.checkpoint, rank);
   std::error_code unknown;
   const auto place = [&](const auto& path) { return weakly_canonical(absolute(path), unknown); };
   if (place(checkpoint) == place(train.output)) {
@@ -77,10 +69,11 @@ struct Training {
   Limits limits;
 };
 
-Training pose_training(const Train& train, const Comm& comm, Console& console) {
+Training pose_training(const Train& train, Console& console) {
   check_flags(train.problem, train.encoding.task);
   check_landmarks(train.options);
-  check_files(train, comm);
+  const Share share = console.share();
+  check_files(train, share.rank);
   std::optional<Model> start;
   if (train.start) start = load(*train.start);
   if (start) {
@@ -92,7 +85,6 @@ Training pose_training(const Train& train, const Comm& comm, Console& console) {
   encoding.threads = train.options.threads;
   DataArguments file = train.data;
   file.memory_bytes = train.limits.memory_bytes;
-  const Share share{comm.rank(), comm.size()};
   EncodedDataset training = start
                                 ? read_training_set_again(file, encoding, *start, console, share)
                                 : read_training_set(file, encoding, train.problem, console, share);
@@ -105,21 +97,19 @@ Training pose_training(const Train& train, const Comm& comm, Console& console) {
 }
 
 /// A checkpoint stays only while the same command could get further with it.
-void settle_checkpoint(const std::string& path, StopReason stop, const Comm& comm,
-                       Console& console) {
-  if (path.empty()) return;
+void settle_checkpoint(const Checkpoint& checkpoint, StopReason stop, Console& console) {
+  if (checkpoint.path.empty()) return;
   if (stop == StopReason::cancelled || stop == StopReason::time_limit) {
-    console.note(fmt::format("The same command will go on from {}.", path));
+    console.note(fmt::format("The same command will go on from {}.", checkpoint.path));
     return;
   }
   std::error_code harmless;
-  std::filesystem::remove(shares::checkpoint_path(path, comm.rank()), harmless);
+  std::filesystem::remove(checkpoint_path(checkpoint, console.share().rank), harmless);
 }
 
 void run(const Train& train, Console& console) {
-  const Comm comm(console.ranks());
   Training posed;
-  comm.together([&] { posed = pose_training(train, comm, console); });
+  run_together(console.ranks(), [&] { posed = pose_training(train, console); });
   const auto& [start, training, problem, limits] = posed;
 
   Options options = train.options;
@@ -137,19 +127,19 @@ void run(const Train& train, Console& console) {
 
   const Model model = with_schema(fitted, training.schema);
   std::filesystem::path output = train.output;
-  comm.together([&] {
-    if (!comm.leads()) return;
+  run_together(console.ranks(), [&] {
+    if (console.share().rank > 0) return;
     if (is_interrupted) output = place_for_partial_model(output);
     write_model(output, model);
   });
-  settle_checkpoint(options.checkpoint.path, report.stop_reason, comm, console);
+  settle_checkpoint(options.checkpoint, report.stop_reason, console);
 
   Json json = model_json(model);
   json["model"] = output.native();
   json["budget"] = or_null(limits.evaluations);
-  Rows rows = describe_fit(model, limits.evaluations);
-  rows.push_back({"saved to", output.native()});
-  console.finish(std::move(json), align(rows));
+  Page::Table table = fit_table(model, limits.evaluations);
+  table.rows.push_back({"saved to", output.native()});
+  console.finish(std::move(json), to_text(table));
   if (is_interrupted) {
     throw Interruption(fmt::format(
         "interrupted; the best model so far is saved in {}{}", output.native(),

@@ -3,11 +3,12 @@
 #include <cmath>
 
 #include "commands.h"
-#include "describe.h"
 #include "encoding_choice.h"
 #include "files.h"
 #include "flag_groups.h"
 #include "interrupt.h"
+#include "json.h"
+#include "option_flags.h"
 #include "outputs.h"
 #include "pages.h"
 #include "problem_choice.h"
@@ -48,7 +49,7 @@ void declare(Parser& command, Tune& tune) {
   add_file(command, "DATA", data_help, tune.data.path);
   add_model_output(command, tune.output);
   add_html(command, tune.html);
-  add_probabilities(command, tune.options);
+  add_options(command, tune, Option::Topic::model);
   Search& search = tune.search;
   Flags flags(command, "Search (LIST is 1,10,100 or LOW:HIGH:N; --gamma or -C fixes one)");
   flags.one("--gammas", "LIST", "Values of gamma (a range that suits the data)", search.gammas,
@@ -73,13 +74,13 @@ void declare(Parser& command, Tune& tune) {
   add_encoding(command, tune.encoding);
   add_kernel(command, tune.problem);
   add_objective(command, tune.problem);
-  add_limits(command, tune);
-  add_solver(command, tune);
+  add_options(command, tune, Option::Topic::limits);
+  add_options(command, tune, Option::Topic::solver);
   add_reading(command, tune.data.options);
 }
 
 /// The flags' problem, with the first of any listed regularisations standing for them all.
-ProblemArguments with_listed(ProblemArguments problem, const Search& search) {
+ProblemRequest with_listed(ProblemRequest problem, const Search& search) {
   if (problem.gamma && !search.gammas.empty()) throw UsageError("--gamma excludes --gammas");
   const bool is_listed = !search.cs.empty() || !search.lambdas.empty() || !search.alphas.empty();
   if (is_listed && (problem.c || problem.lambda || problem.alpha)) {
@@ -92,7 +93,7 @@ ProblemArguments with_listed(ProblemArguments problem, const Search& search) {
 }
 
 void run(const Tune& tune, Console& console) {
-  const ProblemArguments arguments = with_listed(tune.problem, tune.search);
+  const ProblemRequest arguments = with_listed(tune.problem, tune.search);
   check_flags(arguments, tune.encoding.task);
   check_model_output(tune.output, {tune.data.path});
   check_html(tune.html, {tune.data.path});
@@ -123,12 +124,12 @@ void run(const Tune& tune, Console& console) {
   if (training.schema.target_scale != 1) console.note("The scores are of the standardised target.");
   write_model(tune.output, model);
 
-  Rows rows = describe_fit(model, limits.evaluations);
-  rows.insert(rows.begin(), {"problem", describe(model)});
-  rows.push_back({"saved to", tune.output.native()});
+  Page::Table table = fit_table(model, limits.evaluations);
+  table.rows.insert(table.rows.begin(), {"problem", describe(model)});
+  table.rows.push_back({"saved to", tune.output.native()});
   Page page = to_page(tuning);
   page.sections.push_back(
-      {.heading = "The model, with the search's costs", .tables = {{.rows = std::move(rows)}}});
+      {.heading = "The model, with the search's costs", .tables = {std::move(table)}});
   Json json = model_json(model);
   json["model"] = tune.output.native();
   json["budget"] = or_null(limits.evaluations);

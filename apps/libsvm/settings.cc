@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "io/numbers.h"
 #include "libsvm/programs.h"
 
 namespace mercer::cli::libsvm {
@@ -40,9 +39,7 @@ The run
 namespace {
 
 Index code_up_to_4(Text text) {
-  const Index code = io::parse_integer(text).value_or(-1);
-  if (code < 0 || code > 4) refuse(text, "one of 0, 1, 2, 3, 4");
-  return code;
+  return choice<Index>(text, {{"0", 0}, {"1", 1}, {"2", 2}, {"3", 3}, {"4", 4}});
 }
 
 Index megabytes(Text text) {
@@ -76,7 +73,7 @@ bool take_problem_flag(Words& words, Settings& settings) {
 bool take_kernel_flag(Words& words, Settings& settings) {
   const std::string& flag = words.flag();
   if (flag == "-t") {
-    settings.kernel = io::libsvm_kernels.at(words.value(code_up_to_4));
+    settings.kernel = static_cast<tools::KernelType>(words.value(code_up_to_4));
   } else if (flag == "-g") {
     settings.kernel_parameters.gamma = words.value(non_negative);
   } else if (flag == "-r") {
@@ -133,30 +130,17 @@ std::vector<std::string> describe_idle_flags(const Settings& settings) {
   };
   const std::string type =
       fmt::format("-s {} ({})", static_cast<int>(settings.type), name(settings.type));
-  const std::string kernel = fmt::format("the {} kernel", settings.kernel.name);
+  const std::string_view kind = tools::kernel_name(settings.kernel);
+  const std::string kernel = fmt::format("the {} kernel", kind);
+  const UsedParameters used = used_parameters({.kernel = make_kernel(kind)});
   check("-c", settings.has_c(), type);
   check("-n", settings.has_nu(), type);
   check("-p", settings.type == SvmType::epsilon_svr, type);
   check("-w", settings.type == SvmType::c_svc, type);
-  check("-g", settings.kernel.has_gamma, kernel);
-  check("-r", settings.kernel.has_coef0, kernel);
-  check("-d", settings.kernel.has_degree, kernel);
+  check("-g", used.gamma, kernel);
+  check("-r", used.coef0, kernel);
+  check("-d", used.degree, kernel);
   return sentences;
-}
-
-Problem pose(const Settings& settings, const std::vector<double>& labels) {
-  Problem problem{.kernel = make_kernel(settings.kernel.name, settings.kernel_parameters)};
-  if (settings.regresses()) problem.loss = EpsilonInsensitive{settings.epsilon};
-  if (settings.has_c()) problem.c = settings.c;
-  if (settings.has_nu()) problem.nu = settings.nu;
-  if (settings.type == SvmType::one_class) problem.task = Task::one_class;
-  if (settings.type == SvmType::c_svc) {
-    problem.class_weights = settings.class_weights;
-    std::erase_if(problem.class_weights, [&](const auto& weight) {
-      return std::ranges::find(labels, weight.first) == labels.end();
-    });
-  }
-  return problem;
 }
 
 }  // namespace mercer::cli::libsvm

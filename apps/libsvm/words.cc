@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "io/text.h"
-
 namespace mercer::cli::libsvm {
 namespace {
 

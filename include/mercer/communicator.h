@@ -8,6 +8,7 @@
 
 #include <mercer/kernels.h>
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -32,6 +33,10 @@ class Communicator {
   /// Sends rank k the k-th string, and returns the one that each rank sent here.
   [[nodiscard]] virtual std::vector<std::string> exchange(std::vector<std::string> parcels) = 0;
 };
+
+/// Runs `work`, which may call no collective of its own. If it throws on any rank it throws on all,
+/// so that none is left waiting. `communicator` may be null.
+void run_together(Communicator* communicator, const std::function<void()>& work);
 
 /// `scale_gamma` of all the ranks' rows together, or of x if `communicator` is null.
 [[nodiscard]] double scale_gamma(const MatrixView& x, const Kernel& kernel,

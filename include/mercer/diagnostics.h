@@ -130,6 +130,10 @@ struct ModelInspectionOptions {
   double loss_cap = 1;  ///< Where a regression's loss is cut off, in the model's units.
 };
 
+/// The evaluations with which inspecting `model` takes a few seconds at most. With no limit, the
+/// norm of a large one takes minutes.
+[[nodiscard]] Index quick_inspection_budget(const Model& model);
+
 struct ModelDiagnosis {
   /// For independent rows and a kernel that was chosen without them, with the confidence asked for,
   ///

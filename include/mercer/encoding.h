@@ -137,6 +137,9 @@ struct EncodedDataset {
 [[nodiscard]] double encode_label(const EncodedDataset& training, std::string_view text);
 /// scikit-learn's "balanced" class weights: rows / (classes · rows of the class).
 [[nodiscard]] std::map<double, double> balanced_class_weights(std::span<const double> labels);
+/// The same from the number of rows that each label has.
+[[nodiscard]] std::map<double, double> balanced_class_weights(
+    const std::map<double, Index>& class_rows);
 /// These two are of all the rows, of which `data` may hold a share.
 [[nodiscard]] std::map<double, double> balanced_class_weights(const EncodedData& data);
 [[nodiscard]] double scale_gamma(const EncodedData& data, const Kernel& kernel);

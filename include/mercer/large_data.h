@@ -47,4 +47,20 @@ EncodedData encode_in_batches(const Dataset& data, const Model& model, const Enc
                               const Execution& execution,
                               const std::function<void(const EncodedData&)>& visit);
 
+/// What is known once all the rows are predicted.
+struct PredictionTotals {
+  Index rows = 0;
+  Index outliers = 0;   ///< For a one-class model.
+  double seconds = 0;   ///< Of predicting alone.
+  ScoreSheet scores{};  ///< Of the rows that have a target, if the purpose is `score`.
+  EncodedData data{};   ///< As `encode_in_batches` returns it.
+};
+
+/// Gives `visit` each of those batches with its predictions, in the model's units. `in_detail` asks
+/// for all that `Model::predict_in_detail` gives. Throws as `encode` and `Model::predict` do.
+PredictionTotals predict_in_batches(
+    const Dataset& data, const Model& model, const EncodeOptions& options, bool in_detail,
+    const Execution& execution,
+    const std::function<void(const EncodedData&, const Predictions&)>& visit);
+
 }  // namespace mercer

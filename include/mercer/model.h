@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -160,6 +161,13 @@ class Model {
   struct State;
   std::shared_ptr<const State> state_;
 };
+
+/// scikit-learn's "ovr" scores, rows × classes, from the pairs' decision values: each class's votes
+/// plus s/(3(|s| + 1)), where s sums its pairs' signed values. That term lies within ±1/3, so it
+/// orders classes with equal votes and no others. Throws std::invalid_argument unless there are two
+/// or more classes, and a value for each pair in each row.
+[[nodiscard]] std::vector<double> one_vs_rest_scores(std::span<const double> decision_values,
+                                                     Index classes);
 
 /// The same model with the functions of its Custom kernel, which a file cannot hold. Throws
 /// std::invalid_argument if its kernel is another.

@@ -1,4 +1,7 @@
 /// What a fit may spend (Limits), and how it goes about it (Options).
+///
+/// A member with a line in `option_table` is checked, is compared among ranks, and is a flag of the
+/// command and a parameter of the Python estimators. Its default is its initialiser.
 #pragma once
 
 #include <mercer/matrix.h>
@@ -9,8 +12,10 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 namespace mercer {
@@ -67,6 +72,10 @@ enum class LandmarkRule {
   labels,      ///< The rows that the model so far fits worst and that add the most.
 };
 
+/// In the order of the enumerators.
+inline constexpr auto landmark_rule_names = std::to_array<std::string_view>(
+    {"auto", "uniform", "rpcholesky", "greedy", "kmeans", "labels"});
+
 /// Throws std::invalid_argument for an unknown name, listing the known ones.
 [[nodiscard]] LandmarkRule make_landmark_rule(std::string_view name);
 [[nodiscard]] std::string_view name(LandmarkRule rule);
@@ -108,6 +117,9 @@ struct Checkpoint {
   double seconds = 60;  ///< Between writes.
 };
 
+/// Rank 0 keeps its progress in the checkpoint's path, and rank k in that with ".k" after it.
+[[nodiscard]] std::string checkpoint_path(const Checkpoint& checkpoint, Index rank);
+
 struct Options {
   Method method = Method::automatic;
   /// SVMs: the largest violation of the optimality conditions, as in LIBSVM (default 1e-3).
@@ -137,6 +149,169 @@ struct Options {
   Communicator* communicator = nullptr;
 };
 
+/// One member of a Limits or an Options, which it borrows, with what a front end needs to offer it.
+struct Option {
+  /// An enumeration, with its names in the order of its enumerators.
+  struct Choice {
+    template <class Enum>
+    Choice(Enum* member, std::span<const std::string_view> all)
+        : names(all),
+          get([member] { return static_cast<std::size_t>(*member); }),
+          set([member](std::size_t place) { *member = static_cast<Enum>(place); }) {}
+
+    std::span<const std::string_view> names;
+    std::function<std::size_t()> get;
+    std::function<void(std::size_t)> set;
+  };
+  /// A string is the path of a file.
+  using Member = std::variant<bool*, int*, Index*, std::uint64_t*, double*, std::optional<Index>*,
+                              std::optional<double>*, std::string*, Choice>;
+
+  /// How a number is written, and what it may be. None may be negative.
+  enum class Form {
+    plain,
+    positive,     ///< Finite and above 0.
+    evaluations,  ///< As `parse_budget` reads it.
+    bytes,        ///< As `parse_bytes` does.
+    seconds,      ///< As `parse_seconds` does.
+  };
+  /// Where the command's help lists it.
+  enum class Topic { solver, limits, model, checkpoints };
+
+  std::string_view name;  ///< Python's.
+  Member member;
+  std::string_view help;  ///< For a bool, an order to do what `true` does.
+  Form form = Form::plain;
+  /// By default `name` with dashes, after "--", or after "--no-" for a bool that starts as true.
+  std::string_view flag{};
+  std::string_view noun{};  ///< What messages call it. By default, `name`.
+  Topic topic = Topic::solver;
+  bool is_local = false;  ///< The ranks of one fit may differ in it.
+  /// Every Python estimator that calls `fit` takes it. If not, only those that name it do.
+  bool is_everywhere = true;
+
+  /// The member's value, exactly and as `parse` reads it. Empty if it has none.
+  [[nodiscard]] std::string text() const;
+  /// Sets the member, and checks it. A share of the kernel matrix is of `rows` squared.
+  void parse(std::string_view text, Index rows = 1) const;
+  /// Throws std::invalid_argument, naming the option and its value.
+  void check() const;
+};
+
+[[nodiscard]] inline std::vector<Option> option_table(Limits& limits) {
+  using enum Option::Form;
+  constexpr Option::Topic topic = Option::Topic::limits;
+  return {
+      {.name = "budget",
+       .member = &limits.evaluations,
+       .help = "Kernel evaluations, or a share of rows squared",
+       .form = evaluations,
+       .topic = topic},
+      {.name = "rank",
+       .member = &limits.rank,
+       .help = "Support vectors, landmarks or random features",
+       .topic = topic},
+      {.name = "time_limit",
+       .member = &limits.seconds,
+       .help = "For the fit, such as 30s or 5m",
+       .form = seconds,
+       .flag = "--time",
+       .noun = "time limit",
+       .topic = topic},
+      {.name = "memory_limit",
+       .member = &limits.memory_bytes,
+       .help = "Working memory, such as 2G",
+       .form = bytes,
+       .flag = "--memory",
+       .noun = "memory limit",
+       .topic = topic},
+  };
+}
+
+[[nodiscard]] inline std::vector<Option> option_table(Options& options) {
+  using enum Option::Form;
+  using enum Option::Topic;
+  return {
+      {.name = "method",
+       .member = Option::Choice(&options.method, method_names),
+       .help = "How to spend the limits",
+       .is_everywhere = false},
+      {.name = "landmarks",
+       .member = Option::Choice(&options.landmarks.rule, landmark_rule_names),
+       .help = "For nystrom",
+       .noun = "rule for landmarks",
+       .is_everywhere = false},
+      {.name = "tol",
+       .member = &options.tolerance,
+       .help = "Stopping tolerance (SVM 1e-3, ridge 1e-6)",
+       .form = positive,
+       .noun = "tolerance",
+       .is_everywhere = false},
+      {.name = "max_iter",
+       .member = &options.max_iterations,
+       .help = "Steps for each class pair",
+       .noun = "iteration limit",
+       .is_everywhere = false},
+      {.name = "certified",
+       .member = &options.certified,
+       .help = "Keep back enough to report a gap",
+       .topic = limits,
+       .is_everywhere = false},
+      {.name = "cache_size",
+       .member = &options.cache_bytes,
+       .help = "Memory for kernel columns",
+       .form = bytes,
+       .flag = "--cache",
+       .noun = "cache size",
+       .is_local = true,
+       .is_everywhere = false},
+      {.name = "shrinking",
+       .member = &options.shrinking,
+       .help = "Set settled rows aside",
+       .is_everywhere = false},
+      {.name = "float64",
+       .member = &options.float64,
+       .help = "Compute every kernel entry in float64"},
+      {.name = "random_state",
+       .member = &options.seed,
+       .help = "For random choices",
+       .flag = "--seed",
+       .noun = "seed"},
+      {.name = "n_jobs",
+       .member = &options.threads,
+       .help = "Threads; 0 is all the cores that it may use",
+       .flag = "--threads",
+       .noun = "number of threads",
+       .is_local = true},
+      {.name = "probability",
+       .member = &options.probabilities,
+       .help = "Calibrate the model, so that it gives probabilities",
+       .flag = "--probabilities",
+       .topic = model,
+       .is_everywhere = false},
+      {.name = "checkpoint",
+       .member = &options.checkpoint.path,
+       .help = "Keep the fit's progress there, and go on from what it holds",
+       .topic = checkpoints,
+       .is_local = true,
+       .is_everywhere = false},
+      {.name = "checkpoint_every",
+       .member = &options.checkpoint.seconds,
+       .help = "The time between a solver's records",
+       .form = seconds,
+       .noun = "time between checkpoints",
+       .topic = checkpoints,
+       .is_local = true,
+       .is_everywhere = false},
+  };
+}
+
+/// Visits the lines of both tables, for copies of these values.
+void for_each_option(Limits limits, Options options,
+                     const std::function<void(const Option&)>& visit);
+/// Throws as `Option::check` does.
+void check_options(const Limits& limits, const Options& options = {});
+
 /// How a prediction or a certificate runs. The fields mean what they do in Options.
 struct Execution {
   int threads = 0;
@@ -147,11 +322,13 @@ struct Execution {
 };
 
 /// Parses "5000000", "1e7" or "1%" (of rows²). As in Python, a number up to 1 that is written with
-/// a point or an exponent is a share too. These three throw std::invalid_argument.
+/// a point or an exponent is a share too. These four throw std::invalid_argument.
 [[nodiscard]] Index parse_budget(std::string_view text, Index rows);
 /// Parses "1048576", "500M", "2G", "1.5GiB": K, M, G and T are powers of 1024.
 [[nodiscard]] Index parse_bytes(std::string_view text);
 /// Parses "30", "30s", "250ms", "5m", "1.5h".
 [[nodiscard]] double parse_seconds(std::string_view text);
+/// Parses "1000" or "1e3": a whole number from `least` to `most`.
+[[nodiscard]] Index parse_count(std::string_view text, Index least, Index most);
 
 }  // namespace mercer

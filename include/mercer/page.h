@@ -63,6 +63,8 @@ struct Page {
 void save_html(const Page& page, const std::filesystem::path& path);
 /// For a terminal: all but the charts and the details.
 [[nodiscard]] std::string to_text(const Page& page);
+/// One table, with its columns lined up.
+[[nodiscard]] std::string to_text(const Page::Table& table);
 
 /// For a program that draws the page itself. Each series also has a "look", the number of its
 /// colour and marker, and numbers that JSON lacks are the strings "nan", "inf" and "-inf".

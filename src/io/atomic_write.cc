@@ -1,7 +1,7 @@
-#include "io/atomic_write.h"
-
+// Replacing a file so that a failure at any moment leaves the old one whole.
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <mercer/files.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,6 +9,9 @@
 #include <charconv>
 #include <optional>
 #include <random>
+
+#include "io/audience.h"
+#include "io/posix_file.h"
 
 namespace mercer::io {
 namespace {
@@ -89,7 +92,8 @@ int open_beside(const fs::path& path, mode_t mode, fs::path& name) {
 
 }  // namespace
 
-AtomicFile::AtomicFile(const fs::path& path, const Audience& audience) {
+AtomicFile::AtomicFile(const fs::path& path, const fs::path& source) {
+  const Audience audience = Audience::of_process().within(source);
   const auto take = [&](int descriptor) {
     file_ = std::make_unique<PosixFile>(descriptor, path.string(), "write");
   };
@@ -110,6 +114,8 @@ AtomicFile::AtomicFile(const fs::path& path, const Audience& audience) {
 AtomicFile::~AtomicFile() {
   if (!temporary_.empty()) ::unlink(temporary_.c_str());
 }
+
+void AtomicFile::write(std::string_view bytes) const { file_->write(bytes); }
 
 void AtomicFile::commit() {
   if (destination_.empty()) return;

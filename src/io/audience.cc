@@ -1,5 +1,7 @@
 #include "io/audience.h"
 
+#include <mercer/files.h>
+
 #include <unistd.h>
 
 namespace mercer::io {
@@ -48,6 +50,10 @@ void Audience::restrict(const PosixFile& file, const std::optional<FileStatus>& 
   const Audience audience = has_other_group ? within_readers(*replaced) : *this;
   const mode_t mode = replaced.value_or(*own).st_mode & audience.allowed_in(own->st_gid);
   if (mode != (own->st_mode & 0777)) ::fchmod(file.descriptor(), mode);
+}
+
+void keep_files_as_private_as(const std::filesystem::path& source) {
+  Audience::set_for_process(Audience::of_process().within(source));
 }
 
 }  // namespace mercer::io

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mercer/dataset.h>
+#include <mercer/files.h>
 
 #include <string>
 
@@ -13,10 +14,6 @@ namespace mercer::io {
 /// `source` names the cache in messages. For a temporary one it is the text's own name. Throws
 /// FileError if the cache is cut short, damaged or from a newer release.
 [[nodiscard]] Dataset::Contents read_cache(HeldBytes bytes, const std::string& source);
-
-/// The text file of the cache at `path`. Nothing if that is no sound cache, or its text is gone.
-[[nodiscard]] std::optional<std::filesystem::path> find_cache_source(
-    const std::filesystem::path& path);
 
 /// Throws FileError for options that say how to read text, which a cache has done.
 void check_cache_options(const ReadOptions& options, const Dataset::Contents& cache);

@@ -8,9 +8,9 @@
 #include <stdexcept>
 #include <utility>
 
+#include <mercer/files.h>
 #include "compute/parallel.h"
 #include "io/arff_header.h"
-#include "io/atomic_write.h"
 #include "io/batches.h"
 #include "io/cache_format.h"
 #include "io/cache_reader.h"
@@ -235,7 +235,7 @@ Dataset write_cache(const std::filesystem::path& text, const std::filesystem::pa
     if (stream.starts_with(io::npy_magic)) {
       origin.fail("a NumPy array needs no cache: unless it is compressed, it is mapped as it is");
     }
-    io::AtomicFile file(cache, io::Audience::of_process().within(text));
+    io::AtomicFile file(cache, text);
     io::CacheSource source =
         stream.file != nullptr ? io::CacheSource::of(text, cache) : io::CacheSource{};
     const auto summed = [&] {

@@ -212,4 +212,8 @@ bool Journal::Timer::rings(double share) {
   return true;
 }
 
+std::string checkpoint_path(const Checkpoint& checkpoint, Index rank) {
+  return rank == 0 ? checkpoint.path : fmt::format("{}.{}", checkpoint.path, rank);
+}
+
 }  // namespace mercer

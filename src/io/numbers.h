@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mercer/matrix.h>
+#include <mercer/text.h>
 
 #include <optional>
 #include <span>
@@ -9,9 +10,6 @@
 #include <string_view>
 
 namespace mercer::io {
-
-/// The whole of `text` as a correctly rounded number: "-1", "+.5", "1e-3", and "inf" or "nan" too.
-[[nodiscard]] std::optional<double> parse_number(std::string_view text, char decimal_mark = '.');
 
 /// The whole of `text` as a decimal integer that fits an Index.
 [[nodiscard]] std::optional<Index> parse_integer(std::string_view text);
@@ -34,9 +32,6 @@ namespace mercer::io {
 
 /// Whether all lie below 2⁵³. Beyond it, different whole numbers may have been rounded to one.
 [[nodiscard]] bool are_exact(std::span<const double> values);
-
-/// The shortest text that parses back to `value`.
-[[nodiscard]] std::string format_number(double value);
 
 /// Whether `text` means "no value" in any column: "", "?", "NA", "NaN", "NULL" and the like.
 [[nodiscard]] bool is_missing(std::string_view text);

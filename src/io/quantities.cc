@@ -78,4 +78,13 @@ double parse_seconds(std::string_view text) {
   return *seconds;
 }
 
+Index parse_count(std::string_view text, Index least, Index most) {
+  const double real = io::parse_number(text).value_or(NAN);
+  const bool is_exact = std::abs(real) < 0x1p53 && real == std::floor(real);
+  const std::optional<Index> count = is_exact ? static_cast<Index>(real) : io::parse_integer(text);
+  if (!count || *count < least) refuse(text, fmt::format("a whole number of at least {}", least));
+  if (*count > most) refuse(text, fmt::format("at most {}", most));
+  return *count;
+}
+
 }  // namespace mercer

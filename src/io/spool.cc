@@ -1,5 +1,7 @@
 #include "io/spool.h"
 
+#include <mercer/files.h>
+
 #include <fcntl.h>
 #include <mercer/errors.h>
 #include <unistd.h>
@@ -54,6 +56,19 @@ HeldBytes Spool::finish() && {
   if (file_) return map_file(*file_);
   const auto owner = std::make_shared<const std::vector<char>>(std::move(held_));
   return {{owner->data(), owner->size()}, owner};
+}
+
+HeldText::HeldText(std::optional<Index> memory_bytes)
+    : spool_(std::make_unique<Spool>(allowance(memory_bytes))) {}
+
+HeldText::~HeldText() = default;
+
+void HeldText::append(std::string_view text) { spool_->append(text); }
+
+std::string_view HeldText::finish() {
+  HeldBytes held = std::move(*spool_).finish();
+  owner_ = std::move(held.owner);
+  return held.view;
 }
 
 }  // namespace mercer::io

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <mercer/matrix.h>
+#include <mercer/text.h>
 
 #include <span>
 #include <string>
@@ -49,18 +50,7 @@ inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 /// Equal for names that differ only in letter case, spaces and punctuation.
 [[nodiscard]] std::string name_key(std::string_view name);
 
-/// One line of valid UTF-8, in which whatever could steer a terminal is an escape such as \x1b.
-[[nodiscard]] std::string printable(std::string_view text);
-
-/// Printable, cut to a readable length, and in quotes: a value as a message shows it.
-[[nodiscard]] std::string quote(std::string_view text);
 /// The first few of `texts`, quoted, and how many more there are.
 [[nodiscard]] std::string quote_list(std::span<const std::string> texts);
-
-/// "1,234,567".
-[[nodiscard]] std::string with_commas(Index count);
-/// "1 row", "2,000 rows". By default the plural adds an s.
-[[nodiscard]] std::string count_of(Index count, std::string_view noun,
-                                   std::string_view plural = {});
 
 }  // namespace mercer::io

@@ -9,6 +9,11 @@
 
 namespace mercer {
 
+/// Whom a pair votes for, by a value that is positive for `first`.
+constexpr Index pair_winner(Index first, Index second, double value) {
+  return value > 0 ? first : second;
+}
+
 class ClassOrder {
  public:
   explicit ClassOrder(const ModelParts& parts)
@@ -44,7 +49,7 @@ class ClassOrder {
   [[nodiscard]] Index winner(Output output) const {
     std::vector<Index> votes(size_);
     for_each_pair([&](Index i, Index j, Index pair, double sign) {
-      ++votes[sign * output(pair) > 0 ? i : j];
+      ++votes[pair_winner(i, j, sign * output(pair))];
     });
     return (*this)[std::ranges::max_element(votes) - votes.begin()];
   }

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <stdexcept>
 
+#include <mercer/files.h>
 #include "data/matrix_rows.h"
-#include "io/atomic_write.h"
 #include "model/class_order.h"
 #include "model/layout.h"
 #include "model/libsvm_file.h"

@@ -188,12 +188,12 @@ Predictions Model::predict_in_detail(const MatrixView& x, const Execution& execu
   Predictions result{.values = std::vector<double>(x.rows() * (is_classifier() ? 1 : outputs())),
                      .decision_values = std::vector<double>(outputs() == 1 ? x.rows() : 0),
                      .probabilities = std::vector<double>(x.rows() * width)};
+  const Coupling coupling(parts());
   const auto write = [&](Index row, Values values, Values /*variances*/) {
     write_prediction(parts(), row, values, result.values);
     if (outputs() == 1) write_outputs(parts(), row, values, result.decision_values);
     if (width == 0) return;
-    write_probabilities(parts(), values,
-                        std::span(result.probabilities).subspan(row * width, width));
+    coupling.write(values, std::span(result.probabilities).subspan(row * width, width));
   };
   run(*this, x, execution, [&](Meter& meter) {
     std::optional<Predictor> passing;

@@ -9,7 +9,7 @@
 #include <deque>
 #include <stdexcept>
 
-#include "io/atomic_write.h"
+#include <mercer/files.h>
 #include "io/spool.h"
 #include "io/text.h"
 #include "model/libsvm_file.h"

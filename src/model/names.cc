@@ -12,9 +12,7 @@
 namespace mercer {
 namespace {
 
-// In the order of their enumerators.
-constexpr auto landmark_names = std::to_array<std::string_view>(
-    {"auto", "uniform", "rpcholesky", "greedy", "kmeans", "labels"});
+// In the order of the enumerators.
 constexpr auto stop_names =
     std::to_array<std::string_view>({"converged", "budget", "rank", "time_limit", "memory_limit",
                                      "iteration_limit", "precision", "cancelled"});
@@ -33,10 +31,10 @@ Method make_method(std::string_view name) { return find<Method>(method_names, na
 std::string_view name(Method method) { return method_names.at(static_cast<std::size_t>(method)); }
 
 LandmarkRule make_landmark_rule(std::string_view name) {
-  return find<LandmarkRule>(landmark_names, name, "rule for landmarks");
+  return find<LandmarkRule>(landmark_rule_names, name, "rule for landmarks");
 }
 std::string_view name(LandmarkRule rule) {
-  return landmark_names.at(static_cast<std::size_t>(rule));
+  return landmark_rule_names.at(static_cast<std::size_t>(rule));
 }
 
 StopReason make_stop_reason(std::string_view name) {

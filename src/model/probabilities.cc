@@ -59,31 +59,34 @@ std::vector<Index> number_possible_classes(const Calibration& calibration,
 
 }  // namespace
 
-void write_probabilities(const ModelParts& parts, std::span<const double> values,
-                         std::span<double> out) {
-  const Calibration& calibration = parts.calibration;
+Coupling::Coupling(const ModelParts& parts) : parts_(parts) {
+  if (parts.classes.size() > 2 && !parts.calibration.slopes.empty())
+    numbers_ = number_possible_classes(parts.calibration, ClassOrder(parts));
+}
+
+void Coupling::write(std::span<const double> values, std::span<double> out) const {
+  const Calibration& calibration = parts_.calibration;
   const auto share_of_earlier = [&](Index pair) {
     constexpr double least = 1e-7;
-    const double f = values[pair] + parts.intercepts[pair];
+    const double f = values[pair] + parts_.intercepts[pair];
     return std::clamp(1 / (1 + std::exp(calibration.slopes[pair] * f + calibration.offsets[pair])),
                       least, 1 - least);
   };
   if (out.size() == 2) {
-    out[0] = parts.classes.empty()
-                 ? share_of_normal(calibration.density_marks, values[0] + parts.intercepts[0])
+    out[0] = parts_.classes.empty()
+                 ? share_of_normal(calibration.density_marks, values[0] + parts_.intercepts[0])
                  : share_of_earlier(0);
     out[1] = 1 - out[0];
     return;
   }
-  const ClassOrder order(parts);
-  const std::vector<Index> numbers = number_possible_classes(calibration, order);
-  const Index size = std::ranges::max(numbers) + 1;
+  const ClassOrder order(parts_);
+  const Index size = std::ranges::max(numbers_) + 1;
   // pᵀQp = Σ over the pairs of (r_ji·p_i − r_ij·p_j)², where r_ij is i's share against j.
   std::vector<double> q(size * size);
   std::vector<double> p{1};
   order.for_each_pair([&](Index first, Index second, Index pair, double sign) {
-    const Index i = numbers[first];
-    const Index j = numbers[second];
+    const Index i = numbers_[first];
+    const Index j = numbers_[second];
     if (i < 0 || j < 0) return;
     const double earlier = share_of_earlier(pair);
     const double r = sign > 0 ? earlier : 1 - earlier;
@@ -94,7 +97,7 @@ void write_probabilities(const ModelParts& parts, std::span<const double> values
   });
   if (size > 2) p = couple(q, size);
   for (Index place = 0; place < order.size(); ++place) {
-    out[order[place]] = numbers[place] < 0 ? 0 : p[numbers[place]];
+    out[order[place]] = numbers_[place] < 0 ? 0 : p[numbers_[place]];
   }
 }
 

@@ -13,9 +13,24 @@ inline constexpr Index density_mark_count = 10;
 /// class that it denies then has the probability 0, and the others are coupled without it.
 inline constexpr double certain_offset = 1000;
 
-/// `values` are the outputs without their intercepts. `out` has a place for each class, or for
-/// normal and outlier.
-void write_probabilities(const ModelParts& parts, std::span<const double> values,
-                         std::span<double> out);
+class Coupling {
+ public:
+  /// It borrows the parts, whose calibration must not change while it lasts.
+  explicit Coupling(const ModelParts& parts);
+
+  /// `values` are the outputs without their intercepts. `out` has a place for each class, or for
+  /// normal and outlier.
+  void write(std::span<const double> values, std::span<double> out) const;
+
+ private:
+  const ModelParts& parts_;
+  std::vector<Index> numbers_;  ///< Empty unless there are more than two classes to couple.
+};
+
+/// For one row alone.
+inline void write_probabilities(const ModelParts& parts, std::span<const double> values,
+                                std::span<double> out) {
+  Coupling(parts).write(values, out);
+}
 
 }  // namespace mercer

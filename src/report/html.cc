@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/atomic_write.h"
+#include <mercer/files.h>
 #include "io/text.h"
 #include "report/assets.h"
 #include "report/chart_json.h"

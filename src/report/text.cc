@@ -6,8 +6,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "report/align.h"
-
 namespace mercer {
 namespace {
 
@@ -49,7 +47,9 @@ void add_block(std::string& text, std::string_view block) {
 
 }  // namespace
 
-std::string pages::align(const std::vector<std::vector<std::string>>& rows) {
+std::string to_text(const Page::Table& table) {
+  auto rows = table.rows;
+  if (!table.columns.empty()) rows.insert(rows.begin(), table.columns);
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
@@ -75,10 +75,7 @@ std::string to_text(const Page& page) {
     std::string body;
     for (const std::string& paragraph : section.paragraphs) add_block(body, wrapped(paragraph));
     for (const Page::Table& table : section.tables) {
-      if (table.is_detail || table.rows.empty()) continue;
-      auto rows = table.rows;
-      if (!table.columns.empty()) rows.insert(rows.begin(), table.columns);
-      add_block(body, pages::align(rows));
+      if (!table.is_detail && !table.rows.empty()) add_block(body, to_text(table));
     }
     if (!body.empty()) add_block(text, underlined(section.heading, '-') + body);
   }

@@ -12,16 +12,6 @@
 #include "tables/target_encoders.h"
 
 namespace mercer {
-namespace {
-
-std::map<double, double> balance(const std::map<double, Index>& counts, Index rows) {
-  std::map<double, double> weights;
-  for (const auto& [label, count] : counts)
-    weights[label] = static_cast<double>(rows) / static_cast<double>(std::ssize(counts) * count);
-  return weights;
-}
-
-}  // namespace
 
 std::string decode_label(const Model& model, double label) {
   const std::vector<double>& classes = model.classes();
@@ -60,14 +50,24 @@ double encode_label(const EncodedDataset& training, std::string_view text) {
   return training.classes.at(*position);
 }
 
+std::map<double, double> balanced_class_weights(const std::map<double, Index>& class_rows) {
+  Index rows = 0;
+  for (const auto& [label, count] : class_rows) rows += count;
+  std::map<double, double> weights;
+  for (const auto& [label, count] : class_rows)
+    weights[label] =
+        static_cast<double>(rows) / static_cast<double>(std::ssize(class_rows) * count);
+  return weights;
+}
+
 std::map<double, double> balanced_class_weights(std::span<const double> labels) {
   std::map<double, Index> counts;
   for (const double label : labels) ++counts[label];
-  return balance(counts, std::ssize(labels));
+  return balanced_class_weights(counts);
 }
 
 std::map<double, double> balanced_class_weights(const EncodedData& data) {
-  return data.whole ? balance(data.whole->class_rows(), data.whole->rows)
+  return data.whole ? balanced_class_weights(data.whole->class_rows())
                     : balanced_class_weights(data.targets().values);
 }
 

@@ -7,10 +7,10 @@
 
 #include "libsvm/scaling.h"
 
-namespace mercer::cli::libsvm {
+namespace mercer::libsvm {
 
 [[nodiscard]] std::string format_range_file(const Scaling& scaling);
 /// Throws FileError, naming the line.
 [[nodiscard]] Scaling read_range_file(const std::filesystem::path& path);
 
-}  // namespace mercer::cli::libsvm
+}  // namespace mercer::libsvm

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <unordered_map>
 
-namespace mercer::cli::libsvm {
+namespace mercer::libsvm {
 
 double rescale(double value, Interval range, Interval goal) {
   if (value == range.low) return goal.low;
@@ -46,4 +46,4 @@ Interval target_range(const LibsvmRows& rows) {
   return {low, high};
 }
 
-}  // namespace mercer::cli::libsvm
+}  // namespace mercer::libsvm

@@ -1,14 +1,15 @@
 /// From LIBSVM's rows to its model and on to predictions, by way of `fit` and Model.
 #pragma once
 
+#include <mercer/libsvm_programs.h>
+
 #include <string>
 #include <vector>
 
 #include "libsvm/rows.h"
-#include "libsvm/settings.h"
 #include "model/libsvm_file.h"
 
-namespace mercer::cli::libsvm {
+namespace mercer::libsvm {
 
 struct Trained {
   io::LibsvmFile file;
@@ -29,4 +30,4 @@ struct Predictions {
 [[nodiscard]] Predictions predict_with(const io::LibsvmFile& file, const LibsvmRows& rows,
                                        bool probabilities, const Execution& execution);
 
-}  // namespace mercer::cli::libsvm
+}  // namespace mercer::libsvm

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <map>
 
-namespace mercer::cli::libsvm {
+namespace mercer::libsvm {
 namespace {
 
 /// The numbers of glibc's unseeded rand(): the upper 31 bits of r_i = r_{i−3} + r_{i−31} mod 2³².
@@ -60,4 +60,4 @@ Folds deal_folds(const LibsvmRows& rows, Index count, bool stratified) {
   return folds;
 }
 
-}  // namespace mercer::cli::libsvm
+}  // namespace mercer::libsvm

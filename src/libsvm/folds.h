@@ -6,7 +6,7 @@
 
 #include "libsvm/rows.h"
 
-namespace mercer::cli::libsvm {
+namespace mercer::libsvm {
 
 using Folds = std::vector<std::vector<Index>>;
 
@@ -14,4 +14,4 @@ using Folds = std::vector<std::vector<Index>>;
 /// leave a fold empty.
 [[nodiscard]] Folds deal_folds(const LibsvmRows& rows, Index count, bool stratified);
 
-}  // namespace mercer::cli::libsvm
+}  // namespace mercer::libsvm

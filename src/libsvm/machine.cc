@@ -1,15 +1,32 @@
 #include "libsvm/machine.h"
 
+#include <mercer/fit.h>
+
 #include <algorithm>
 
 #include "io/kernel_rows.h"
 #include "libsvm/fit_log.h"
-#include "libsvm/most_probable.h"
 #include "model/class_order.h"
 #include "tables/feature_matrix.h"
 
-namespace mercer::cli::libsvm {
+namespace mercer::libsvm {
 namespace {
+
+/// For rows with these classes, if it classifies.
+Problem pose(const Settings& settings, const std::vector<double>& labels) {
+  Problem problem{.kernel = make_kernel(kernel_name(settings.kernel), settings.kernel_parameters)};
+  if (settings.regresses()) problem.loss = EpsilonInsensitive{settings.epsilon};
+  if (settings.has_c()) problem.c = settings.c;
+  if (settings.has_nu()) problem.nu = settings.nu;
+  if (settings.type == SvmType::one_class) problem.task = Task::one_class;
+  if (settings.type == SvmType::c_svc) {
+    problem.class_weights = settings.class_weights;
+    std::erase_if(problem.class_weights, [&](const auto& weight) {
+      return std::ranges::find(labels, weight.first) == labels.end();
+    });
+  }
+  return problem;
+}
 
 Model with_file_conventions(const Model& model, const std::vector<double>& labels,
                             int first_index) {
@@ -30,6 +47,20 @@ Matrix renumbered(const Matrix& vectors, const std::vector<Index>& numbers) {
     column.push_back(static_cast<double>(numbers[place - 1]));
   }
   return {std::move(column), vectors.rows(), 1};
+}
+
+/// Each row's most probable label, from a classifier's `probabilities`. Ties go as its votes' do.
+std::vector<double> most_probable(const Model& model, std::span<const double> probabilities) {
+  const ClassOrder order(model.parts());
+  std::vector<double> labels;
+  for (auto row = probabilities.begin(); row != probabilities.end(); row += order.size()) {
+    Index best = order[0];
+    for (Index place = 1; place < order.size(); ++place) {
+      if (row[order[place]] > row[best]) best = order[place];
+    }
+    labels.push_back(model.classes()[best]);
+  }
+  return labels;
 }
 
 std::vector<double> in_file_order(const Model& model, const std::vector<double>& probabilities) {
@@ -80,4 +111,4 @@ Predictions predict_with(const io::LibsvmFile& file, const LibsvmRows& rows, boo
   return {most_probable(model, shares), in_file_order(model, shares)};
 }
 
-}  // namespace mercer::cli::libsvm
+}  // namespace mercer::libsvm

@@ -1,20 +1,15 @@
 /// The rows of a data file, with its own indices and labels.
 #pragma once
 
-#include <filesystem>
-#include <memory>
-
-#include "console.h"
 #include "data/matrix_rows.h"
 #include "io/table.h"
 
-namespace mercer::cli::libsvm {
+namespace mercer::libsvm {
 
 using io::LibsvmRows;
 
-[[nodiscard]] std::shared_ptr<const LibsvmRows> read_rows(const std::filesystem::path& path,
-                                                          ReadOptions options,
-                                                          const Console& console);
+/// Throws unless the data is a LIBSVM file that is held in memory.
+[[nodiscard]] const LibsvmRows& rows_of(const Dataset& data);
 
 /// Some labelled rows, which keep the whole file's range of indices.
 [[nodiscard]] LibsvmRows select_rows(const LibsvmRows& rows, Indices chosen);
@@ -23,4 +18,4 @@ using io::LibsvmRows;
 /// FileError if a classifier cannot have that many.
 [[nodiscard]] std::vector<double> class_labels(const LibsvmRows& rows);
 
-}  // namespace mercer::cli::libsvm
+}  // namespace mercer::libsvm

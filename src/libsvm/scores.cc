@@ -4,7 +4,7 @@
 
 #include "data/moments.h"
 
-namespace mercer::cli::libsvm {
+namespace mercer::libsvm {
 
 Scores compare(std::span<const double> predictions, std::span<const double> targets) {
   // Standardising first keeps a large common offset from cancelling the correlation's digits.
@@ -26,4 +26,4 @@ Scores compare(std::span<const double> predictions, std::span<const double> targ
           .squared_correlation = both_vary ? std::pow(products / count, 2) : NAN};
 }
 
-}  // namespace mercer::cli::libsvm
+}  // namespace mercer::libsvm

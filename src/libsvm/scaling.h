@@ -1,18 +1,14 @@
 /// Maps each feature, and perhaps the target, from the range that it has to a chosen interval.
 #pragma once
 
+#include <mercer/libsvm_programs.h>
+
 #include <optional>
 #include <vector>
 
 #include "libsvm/rows.h"
 
-namespace mercer::cli::libsvm {
-
-struct Interval {
-  double low = 0;
-  double high = 0;
-  bool operator==(const Interval&) const = default;
-};
+namespace mercer::libsvm {
 
 struct FeatureRange {
   Index index;
@@ -25,7 +21,7 @@ struct TargetScaling {
 };
 
 struct Scaling {
-  Interval goal{-1, 1};
+  Interval goal{};
   std::vector<FeatureRange> features{};  ///< By rising index. One that is not here is dropped.
   std::optional<TargetScaling> target{};
 };
@@ -38,4 +34,4 @@ struct Scaling {
 /// Throws FileError if the rows have no targets.
 [[nodiscard]] Interval target_range(const LibsvmRows& rows);
 
-}  // namespace mercer::cli::libsvm
+}  // namespace mercer::libsvm

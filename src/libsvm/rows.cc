@@ -1,23 +1,24 @@
 #include "libsvm/rows.h"
 
 #include <fmt/core.h>
-#include <mercer/errors.h>
 #include <mercer/fit.h>
 
 #include <set>
+#include <stdexcept>
 
 #include "io/text.h"
 
-namespace mercer::cli::libsvm {
+namespace mercer::libsvm {
 
-std::shared_ptr<const LibsvmRows> read_rows(const std::filesystem::path& path, ReadOptions options,
-                                            const Console& console) {
-  options.format = DataFormat::libsvm;
-  const auto dataset = std::make_shared<const Dataset>(
-      read_dataset(path, options, {.progress = console.progress()}));
-  const auto* rows = std::get_if<LibsvmRows>(&dataset->contents().rows);
-  if (rows == nullptr) throw FileError(path.native() + ": this is not a LIBSVM file");
-  return {dataset, rows};
+const LibsvmRows& rows_of(const Dataset& data) {
+  const Dataset::Contents& contents = data.contents();
+  if (contents.stored) {
+    throw std::invalid_argument(
+        "LIBSVM's programs take data from read_dataset, not from open_dataset");
+  }
+  if (const auto* table = std::get_if<io::Table>(&contents.rows))
+    table->origin.fail("this is not a LIBSVM file");
+  return std::get<LibsvmRows>(contents.rows);
 }
 
 LibsvmRows select_rows(const LibsvmRows& rows, Indices chosen) {
@@ -49,4 +50,4 @@ std::vector<double> class_labels(const LibsvmRows& rows) {
   return labels == std::vector<double>{-1, 1} ? std::vector<double>{1, -1} : labels;
 }
 
-}  // namespace mercer::cli::libsvm
+}  // namespace mercer::libsvm

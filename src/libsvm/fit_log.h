@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-namespace mercer::cli::libsvm {
+namespace mercer::libsvm {
 
 /// For a model that was fitted exactly, to rows with these labels.
 [[nodiscard]] std::string fit_log(const Model& model, std::span<const double> labels);
@@ -16,4 +16,4 @@ inline constexpr std::string_view laplace_lines =
     "Prob. model for test data: target value = predicted value + z,\n"
     "z: Laplace distribution e^(-|z|/sigma)/(2sigma),sigma=";
 
-}  // namespace mercer::cli::libsvm
+}  // namespace mercer::libsvm

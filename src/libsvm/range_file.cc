@@ -11,7 +11,7 @@
 #include "io/text.h"
 #include "io/text_decoder.h"
 
-namespace mercer::cli::libsvm {
+namespace mercer::libsvm {
 namespace {
 
 std::string format_interval(Interval interval) {
@@ -106,4 +106,4 @@ Scaling read_range_file(const std::filesystem::path& path) {
   return parse_scaling(lines);
 }
 
-}  // namespace mercer::cli::libsvm
+}  // namespace mercer::libsvm

@@ -9,7 +9,7 @@
 #include "model/class_order.h"
 #include "model/layout.h"
 
-namespace mercer::cli::libsvm {
+namespace mercer::libsvm {
 namespace {
 
 /// Of one output's coefficients.
@@ -93,4 +93,4 @@ std::string fit_log(const Model& model, std::span<const double> labels) {
   return text + fmt::format("Total nSV = {}\n", parts.support_vectors.rows());
 }
 
-}  // namespace mercer::cli::libsvm
+}  // namespace mercer::libsvm
