@@ -1,4 +1,5 @@
 // Posing a problem, and fitting, certifying and compressing its model.
+#include <algorithm>
 #include <utility>
 
 #include "callbacks.h"
@@ -80,6 +81,21 @@ bool is_known_unweighted(const Model& model) {
   return model.schema() != Schema{} && model.schema().weight.empty();
 }
 
+double gamma_of(std::optional<std::string_view> rule_name, const Rows& x,
+                std::string_view kernel_name, nb::handle ranks) {
+  const std::optional<GammaRule> rule =
+      rule_name ? find_gamma_rule(*rule_name) : GammaRule::pairwise;
+  if (!rule) throw std::invalid_argument("gamma has no rule named " + io::quote(*rule_name));
+  const Kernel kernel = make_kernel(kernel_name);
+  if (ranks.is_none()) {
+    const nb::gil_scoped_release unlocked;
+    return choose_gamma(*rule, x.view(), kernel);
+  }
+  return Caller::await([&](Caller& caller) {
+    return choose_gamma(*rule, x.view(), kernel, lend_ranks(ranks, caller).get());
+  });
+}
+
 void bind_problem(nb::module_& module) {
   nb::class_<Problem>(module, "Problem")
       .def(nb::init<>())
@@ -121,50 +137,21 @@ void bind_problem(nb::module_& module) {
       .def_rw("class_weights", &Problem::class_weights);
 }
 
-void bind_options(nb::module_& module) {
-  nb::class_<Limits>(module, "Limits")
-      .def(nb::init<std::optional<Index>, std::optional<Index>, std::optional<double>,
-                    std::optional<Index>>(),
-           "evaluations"_a.none(), "rank"_a.none(), "seconds"_a.none(), "memory_bytes"_a.none());
-  nb::class_<Options>(module, "Options")
-      .def(nb::init<>())
-      .def("set_method",
-           [](Options& o, std::string_view method) { o.method = make_method(method); })
-      .def("set_landmark_rule",
-           [](Options& o, std::string_view rule) { o.landmarks.rule = make_landmark_rule(rule); })
-      .def("set_landmark_rows",
-           [](Options& o, std::vector<Index> rows) { o.landmarks.rows = std::move(rows); })
-      .def(
-          "set_landmark_points", [](Options& o, const Rows& x) { o.landmarks.points = x.view(); },
-          nb::keep_alive<1, 2>())
-      .def("set_checkpoint",
-           [](Options& o, const std::filesystem::path& path) { o.checkpoint.path = path; })
-      .def_rw("tolerance", &Options::tolerance)
-      .def_rw("max_iterations", &Options::max_iterations)
-      .def_rw("certified", &Options::certified)
-      .def_rw("probabilities", &Options::probabilities)
-      .def_rw("shrinking", &Options::shrinking)
-      .def_rw("cache_bytes", &Options::cache_bytes)
-      .def_rw("seed", &Options::seed)
-      .def_rw("threads", &Options::threads);
-  nb::class_<KernelMemo>(module, "KernelMemo").def(nb::init<>());
-  module.def("parse_budget", &parse_budget);
-  module.def("parse_bytes", &parse_bytes);
-  module.def("parse_seconds", &parse_seconds);
-}
-
 }  // namespace
 
 void bind_learning(nb::module_& module) {
   bind_problem(module);
-  bind_options(module);
+  nb::class_<KernelMemo>(module, "KernelMemo").def(nb::init<>());
   module.def("fit", &fit_model, "x"_a, "callbacks"_a.none(), "y"_a, "weights"_a.none(), "problem"_a,
              "limits"_a, "options"_a, "start"_a.none(), "memo"_a.none(),
              "ranks"_a.none() = nb::none());
-  module.def("shared_scale_gamma", [](const Rows& x, std::string_view kernel, nb::handle ranks) {
-    return Caller::await([&](Caller& caller) {
-      return scale_gamma(x.view(), make_kernel(kernel), lend_ranks(ranks, caller).get());
-    });
+  module.def("choose_gamma", &gamma_of, "rule"_a.none(), "x"_a, "kernel"_a, "ranks"_a.none());
+  module.def("balanced_class_weights", [](const std::map<double, Index>& class_rows) {
+    return balanced_class_weights(class_rows);
+  });
+  module.def("gives_probabilities", [](std::string_view loss) {
+    const auto names = loss_names();
+    return std::ranges::count(names, loss) > 0 && gives_probabilities(make_loss(loss));
   });
   module.def("certify", &certify_model, "model"_a, "x"_a, "callbacks"_a.none(), "y"_a,
              "weights"_a.none(), "budget"_a.none(), "threads"_a,

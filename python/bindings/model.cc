@@ -165,6 +165,12 @@ void bind_model(nb::module_& module) {
       .def("supports", &supports)
       .def_prop_ro("fourier", &fourier_features)
       .def_prop_ro("problem", &Model::problem, nb::rv_policy::copy)
+      .def_prop_ro(
+          "regularisation",
+          [](const Model& m) {
+            const auto [lambda, c, alpha] = regularisation(m.problem(), m.parts().training_rows);
+            return std::map<std::string, double>{{"lam", lambda}, {"C", c}, {"alpha", alpha}};
+          })
       .def_prop_ro("schema", &Model::schema)
       .def_prop_ro("features", &Model::features)
       .def_prop_ro("outputs", &Model::outputs)
@@ -196,6 +202,9 @@ void bind_model(nb::module_& module) {
       .def("__setstate__", [](Model& model, const nb::bytes& bytes) {
         new (&model) Model(from_bytes({bytes.c_str(), bytes.size()}));
       });
+  module.def("one_vs_rest_scores", [](const Doubles& decision_values, Index classes) {
+    return adopt(one_vs_rest_scores(elements<double>(decision_values), classes));
+  });
   module.def("save", &save, WithoutGil());
   module.def("load", &load, WithoutGil());
 }

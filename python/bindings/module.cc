@@ -36,12 +36,6 @@ void bind_rows(nb::module_& module) {
         return std::visit([](const auto& rows) { return sizeof(rows.values[0]) == 4; },
                           x.view().storage());
       });
-  module.def(
-      "scale_gamma",
-      [](const Rows& x, std::string_view kernel) {
-        return scale_gamma(x.view(), make_kernel(kernel));
-      },
-      WithoutGil());
 }
 
 }  // namespace
@@ -59,6 +53,7 @@ NB_MODULE(_core, module) {
   bind_rows(module);
   bind_model(module);
   bind_pickling(module);
+  bind_options(module);
   bind_learning(module);
   bind_transformers(module);
   bind_pages(module);

@@ -46,7 +46,9 @@ nb::dict claim_fields(const Claim& claim) {
 void bind_model(nb::module_& module);
 /// The pickling of a Model, which must be bound already.
 void bind_pickling(nb::module_& module);
-/// Problem, Limits, Options, and the functions of fit.h.
+/// Limits, Options and their table.
+void bind_options(nb::module_& module);
+/// Problem, and the functions of fit.h.
 void bind_learning(nb::module_& module);
 /// The functions of transform.h.
 void bind_transformers(nb::module_& module);

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import assert_all_finite, check_random_state
 
-from mercer import _arrays, _core, _kernels, _parameters
+from mercer import _arrays, _core, _kernels, _options, _parameters
 from mercer._arrays import Matrix, read_only
 from mercer._kernels import Custom, Kernel
 from mercer._metadata import Metadata
@@ -111,7 +111,7 @@ class Nystroem(Transformer):
             self._callbacks(pools),
             problem,
             landmarks.tolist(),
-            self._limits(x.rows),
+            _options.limits(self, x.rows),
             _parameters.threads(self.n_jobs),
         )
         self._set_model(model, pools)
@@ -169,7 +169,7 @@ class RBFSampler(Transformer):
     def _fit(self, X: Matrix, pools: list[Pool]) -> None:
         assert_all_finite(X, input_name="X")  # The core sees only the draws.
         started, x = time.perf_counter(), _arrays.as_rows(X)
-        self._limits(x.rows)  # Those that have no effect are still checked.
+        _options.limits(self, x.rows)  # Those that have no effect are still checked.
         problem = self._kernel_problem(x, self.gamma)
         count, stop_reason = self._affordable(x.columns)
         generator = _generator(self.random_state)

@@ -15,6 +15,7 @@ from mercer import (
     _landmarks,
     _mapped,
     _objects,
+    _options,
     _parameters,
     _ranks,
     _support,
@@ -219,32 +220,21 @@ class KernelMachine(ModelKeeper, metaclass=ABCMeta):
 
         problem = self._kernel_problem(x, self.gamma, self.coef0, self.degree)
         targets = self._pose(problem, y)
-        options = self._options()
         landmarks = self.landmarks
         if pools and _landmarks.are_points(landmarks):
             points = _objects.as_batch(self._prepared(landmarks), "landmarks")
             pools.append(_objects.numbered(points, first=x.rows))
             landmarks = _objects.as_column(pools[-1].ids)
         all_rows = _ranks.total(self._ranks, x.rows)
+        options = _options.options(self, all_rows, self._checkpoint)
         _landmarks.set_landmarks(options, landmarks, X, all_rows)
         weights = _arrays.as_weights(sample_weight, x.rows)
-        limits = self._limits(all_rows)
+        limits = _options.limits(self, all_rows)
         return (
             Posed(x, self._callbacks(pools), targets, weights, problem, limits, options),
             X,
             pools,
         )
-
-    def _options(self) -> _core.Options:
-        options = _core.Options()
-        options.set_method(self.method)
-        if self._checkpoint is not None:
-            options.set_checkpoint(self._checkpoint)
-        options.tolerance = self.tol
-        options.certified = bool(self.certified)
-        options.seed = _parameters.seed(self.random_state)
-        options.threads = _parameters.threads(self.n_jobs)
-        return options
 
     def _predict(self, x: Input) -> Floats:
         return self._model.predict(x.rows, self._callbacks(x.pools), *self._execution())

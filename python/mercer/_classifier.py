@@ -116,11 +116,12 @@ class Classifier(ClassifierMixin, KernelExpansion):
         if len(self.classes_) < 2:
             raise ValueError(f"y has only one class, {y[0]}, but a classifier needs two or more")
         numbers = _labels.numbers(self.classes_)
-        if self.class_weight is not None:
-            weights = (
-                counts.sum() / (len(counts) * counts)
-                if self.class_weight == "balanced"
-                else compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
+        if isinstance(self.class_weight, str):
+            class_rows = dict(zip(numbers.tolist(), counts.tolist(), strict=True))
+            problem.class_weights = _core.balanced_class_weights(class_rows)
+        elif self.class_weight is not None:
+            weights = compute_class_weight(
+                self.class_weight, classes=self.classes_, y=self.classes_
             )
             problem.class_weights = dict(zip(numbers.tolist(), weights.tolist(), strict=True))
         return _labels.encode(y, self.classes_, numbers)

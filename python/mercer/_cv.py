@@ -17,6 +17,7 @@ from mercer._kernels import Kernel
 from mercer._landmarks import Landmarks
 from mercer._metadata import Metadata
 from mercer._objects import Batch
+from mercer._options import with_options
 from mercer._tuning import Trial, Tuning
 
 Values: TypeAlias = ArrayLike | None
@@ -84,27 +85,17 @@ class Tuned(GeneralMachine):
     @property
     def lam_(self) -> float:
         """The chosen lambda."""
-        problem = self._model.problem
-        return problem.lam if problem.lam is not None else 1 / (self.C_ * self._model.training_rows)
+        return self._model.regularisation["lam"]
 
     @property
     def C_(self) -> float:
         """The same choice as LIBSVM's C. It is infinite where there is only a radius."""
-        problem = self._model.problem
-        if problem.c is not None:
-            return problem.c
-        alpha = (
-            problem.alpha[0]
-            if problem.alpha
-            else (problem.lam or 0) * self._model.training_rows / 2
-        )
-        return 0.5 / alpha if alpha > 0 else np.inf
+        return self._model.regularisation["C"]
 
     @property
     def alpha_(self) -> float:
         """The same choice as ridge's alpha."""
-        alpha = self._model.problem.alpha
-        return alpha[0] if alpha else 0.5 / self.C_
+        return self._model.regularisation["alpha"]
 
     @property
     def best_params_(self) -> dict[str, float]:
@@ -190,6 +181,7 @@ class Tuned(GeneralMachine):
     ) -> _folds.FoldClassifier | _folds.FoldRegressor: ...
 
 
+@with_options
 class KernelClassifierCV(Tuned, KernelClassifier):
     """A KernelClassifier that chooses its gamma and its regularisation by cross-validation.
 
@@ -296,6 +288,7 @@ class KernelClassifierCV(Tuned, KernelClassifier):
         return not self.__sklearn_is_fitted__() or super()._offers_probabilities()
 
 
+@with_options
 class KernelRegressorCV(Tuned, KernelRegressor):
     """A KernelRegressor that chooses its gamma and its regularisation by cross-validation.
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mercer import _arrays, _core
+from mercer import _arrays
 from mercer._arrays import Floats, Matrix, read_only
 from mercer._base import KernelMachine
 from mercer._objects import Batch
@@ -52,12 +52,6 @@ class KernelExpansion(KernelMachine):
     def n_iter_(self) -> NDArray[np.signedinteger[Any]] | int:
         """The solver's steps for each class pair or target."""
         return read_only(_arrays.as_counts(np.array(self._model.iterations, dtype=np.int64)))
-
-    def _options(self) -> _core.Options:
-        options = super()._options()
-        if (steps := getattr(self, "max_iter", None)) != -1:
-            options.max_iterations = steps
-        return options
 
     def _coefficients(self, attribute: str) -> Floats:
         """In the core's layout, with the estimator's signs."""

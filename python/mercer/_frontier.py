@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from mercer import _arrays, _core, _parameters
+from mercer import _arrays, _core, _options, _parameters
 from mercer._base import KernelMachine, Posed
 from mercer._cv import Tuned
 from mercer._nu import OneClassSVM
@@ -176,8 +176,10 @@ def _posed_as_encoded(
     """The problem of a model from the command, whose gamma and C suit its encoded columns."""
     x = estimator._input(X).rows
     targets, weights = estimator._known_targets(y), _arrays.as_weights(sample_weight, x.rows)
-    problem, limits = estimator._model.problem, estimator._limits(x.rows)
-    return Posed(x, None, targets, weights, problem, limits, estimator._options())
+    problem, limits = estimator._model.problem, _options.limits(estimator, x.rows)
+    return Posed(
+        x, None, targets, weights, problem, limits, _options.options(estimator, x.rows, None)
+    )
 
 
 def _hold_out(sweep: _core.Sweep, held_out: float | ArrayLike | None, rows: int) -> None:

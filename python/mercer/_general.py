@@ -9,6 +9,7 @@ from mercer._arrays import Floats
 from mercer._expansion import KernelExpansion
 from mercer._kernels import Kernel
 from mercer._landmarks import Landmarks
+from mercer._options import with_options
 from mercer._probabilities import ProbabilisticClassifier
 from mercer._regressor import Regressor
 
@@ -30,6 +31,7 @@ class GeneralMachine(KernelExpansion):
         problem.intercept = bool(self.fit_intercept)
 
 
+@with_options
 class KernelClassifier(ProbabilisticClassifier, GeneralMachine):
     """Minimises (1/m) Σ w·loss(f(x) + b, y) + (lam/2)‖f‖², subject to ‖f‖ ≤ radius.
 
@@ -126,9 +128,10 @@ class KernelClassifier(ProbabilisticClassifier, GeneralMachine):
     def _offers_probabilities(self) -> bool:
         if self.__sklearn_is_fitted__():
             return self._model.has_probabilities
-        return self.loss == "logistic"
+        return isinstance(self.loss, str) and _core.gives_probabilities(self.loss)
 
 
+@with_options
 class KernelRegressor(Regressor, GeneralMachine):
     """Minimises (1/m) Σ w·loss(f(x) + b, y) + (lam/2)‖f‖², subject to ‖f‖ ≤ radius, per target.
 

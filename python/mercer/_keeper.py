@@ -82,14 +82,6 @@ class ModelKeeper(KernelInputs):
         problem.set_kernel(kernel, _parameters.gamma(gamma, x, kernel, self._ranks), coef0, degree)
         return problem
 
-    def _limits(self, rows: int) -> _core.Limits:
-        return _core.Limits(
-            evaluations=_parameters.evaluations(self.budget, rows),
-            rank=self.rank,
-            seconds=_parameters.seconds(self.time_limit),
-            memory_bytes=_parameters.memory_bytes(self.memory_limit),
-        )
-
     def _check_savable(self) -> None:
         """`mercer.load` can be given the function and the training rows, and nothing else."""
         if not can_hold(getattr(self._custom, "params", None)):

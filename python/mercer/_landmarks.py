@@ -17,14 +17,13 @@ def are_points(landmarks: Landmarks) -> bool:
 
 
 def set_landmarks(options: _core.Options, landmarks: Landmarks, X: Matrix, all_rows: int) -> None:
-    if landmarks is None or isinstance(landmarks, str):
-        options.set_landmark_rule("auto" if landmarks is None else landmarks)
-    elif _are_rows(landmarks):
+    """Gives `options` any rows or points. It has a rule's name already."""
+    if _are_rows(landmarks):
         rows = np.asarray(landmarks).tolist()
         if outside := [row for row in rows if not 0 <= row < all_rows]:
             raise ValueError(f"landmarks has the row {outside[0]}, but X has {all_rows} rows")
         options.set_landmark_rows(rows)
-    else:
+    elif are_points(landmarks):
         options.set_landmark_points(_points(landmarks, X))
 
 

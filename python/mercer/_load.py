@@ -1,6 +1,5 @@
 """Opening a model file as an estimator."""
 
-import math
 import os
 from typing import Any, TypeAlias, get_args
 
@@ -113,8 +112,8 @@ def _natural_estimator(model: _core.Model) -> type[Estimator]:
 
 
 def _problem_parameters(model: _core.Model) -> dict[str, Any]:
-    """The model's problem in every estimator's terms: λm = 1/C = 2·alpha."""
-    problem, rows = model.problem, model.training_rows
+    """The model's problem in every estimator's terms."""
+    problem = model.problem
     names = ("gamma", "coef0", "degree", "loss", "epsilon", "lam", "radius")
     parameters: dict[str, Any] = {name: getattr(problem, name) for name in names}
     if problem.nu is not None:
@@ -123,13 +122,10 @@ def _problem_parameters(model: _core.Model) -> dict[str, Any]:
     parameters["fit_intercept"] = problem.intercept
     parameters["probability"] = model.has_probabilities
     parameters["tau"] = oriented_tau(problem.tau, len(model.classes))
-    if problem.c is not None:
-        parameters |= {"C": problem.c, "alpha": 0.5 / problem.c, "lam": 1 / (problem.c * rows)}
-    elif problem.alpha or problem.lam is not None:
-        alpha = problem.alpha or [(problem.lam or 0) * rows / 2]
-        parameters["alpha"] = alpha if len(alpha) > 1 else alpha[0]
-        parameters["C"] = 0.5 / alpha[0] if alpha[0] > 0 else math.inf
-        parameters["lam"] = 2 * alpha[0] / rows if problem.lam is None else problem.lam
+    if problem.c is not None or problem.alpha or problem.lam is not None:
+        parameters |= model.regularisation
+    if len(problem.alpha) > 1:
+        parameters["alpha"] = problem.alpha
     return parameters
 
 

@@ -12,11 +12,13 @@ from mercer import _arrays, _core, _parameters
 from mercer._arrays import Floats, read_only
 from mercer._kernels import Kernel
 from mercer._objects import Batch
+from mercer._options import with_options
 from mercer._ranks import Comm
 from mercer._report import Certificate
 from mercer._svm import SingleOutputMachine, SupportVectorClassifier, SupportVectorRegressor
 
 
+@with_options
 class NuSVC(SupportVectorClassifier):
     """Nu-support vector classification, one class against another.
 
@@ -84,6 +86,7 @@ class NuSVC(SupportVectorClassifier):
         return self._targets(problem, y)
 
 
+@with_options
 class NuSVR(SupportVectorRegressor):
     """Nu-support vector regression, which learns the width of its tube.
 
@@ -146,6 +149,7 @@ class NuSVR(SupportVectorRegressor):
         return _arrays.as_floats(y, "y")
 
 
+@with_options
 class OneClassSVM(OutlierMixin, SingleOutputMachine):
     """Tells rows that are like the training rows from outliers.
 

@@ -13,10 +13,10 @@ from mercer._classifier import Classifier
 from mercer._inputs import Input
 from mercer._kernels import Kernel
 from mercer._objects import Batch
+from mercer._options import with_options
 
-_WITHOUT_GAMMA = ("linear", "cosine", "tanimoto", "additive_chi2", "precomputed", "custom")
 
-
+@with_options
 class OnlineClassifier(Classifier):
     """What BudgetPerceptron and Forgetron share: all but the way in which they forget."""
 
@@ -117,11 +117,7 @@ class OnlineClassifier(Classifier):
         x = _arrays.as_rows(X)
         problem = self._kernel_problem(x, self.gamma, self.coef0, self.degree)
         self._pose(problem, column_or_1d(classes))
-        if (
-            self.gamma == "scale"
-            and problem.kernel not in _WITHOUT_GAMMA
-            and x.rows * x.columns < 30
-        ):
+        if self.gamma == "scale" and problem.has_gamma and x.rows * x.columns < 30:
             warnings.warn(
                 f'gamma="scale" is fixed at {problem.gamma:.3g} by the first batch, which has too '
                 "few values to tell their variance. Give gamma as a number, or more rows.",

@@ -6,27 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from mercer import _core
 from mercer._arrays import Floats, Matrix
 
 
 def class_scores(pair_values: Floats, classes: int) -> Floats:
-    """Each class's votes plus s/(3(|s| + 1)), where s sums its pairs' signed decision values.
-
-    The second term lies within ±1/3, so it orders classes with equal votes and no others.
-    """
-    votes = np.zeros((len(pair_values), classes))
-    sums = np.zeros_like(votes)
-    start = 0
-    for first in range(classes - 1):
-        values = pair_values[:, start : start + classes - 1 - first]
-        start += values.shape[1]
-        wins = values > 0
-        votes[:, first] += wins.sum(axis=1)
-        votes[:, first + 1 :] += ~wins
-        sums[:, first] += values.sum(axis=1)
-        sums[:, first + 1 :] -= values
-    votes += sums / (3 * (np.abs(sums) + 1))
-    return votes
+    """Each class's votes, and a term within ±1/3 that orders the classes with equal votes."""
+    return _core.one_vs_rest_scores(pair_values, classes).reshape(-1, classes)
 
 
 def pair_weights(coefficients: Floats, class_sizes: NDArray[np.int64], vectors: Matrix) -> Matrix:

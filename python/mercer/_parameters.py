@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Mapping
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from os import PathLike
+from typing import Any, NamedTuple, TypeAlias
 
 import joblib
 import numpy as np
@@ -65,13 +66,48 @@ _GENERATOR: Rule = (
     lambda value: isinstance(value, np.random.RandomState | np.random.Generator),
 )
 
+
+class Option(NamedTuple):
+    """A line of the core's table of options, which include/mercer/options.h describes."""
+
+    name: str
+    kind: str
+    form: str
+    is_optional: bool
+    default: Any
+    help: str
+    is_everywhere: bool
+
+
+LIMITS = [Option(*line) for line in _core.Limits.table()]
+OPTIONS = [Option(*line) for line in _core.Options.table()]
+
+
+def _rule_for(option: Option) -> Rule:
+    is_positive = option.form == "positive"
+    by_form = {
+        "evaluations": either(AMOUNT, _text("1%")),
+        "bytes": either(AMOUNT, _text("2G")),
+        "seconds": either(AMOUNT, _text("5m")),
+    }
+    by_kind: dict[str, Rule] = {
+        "bool": BOOL,
+        "choice": _text(option.default),
+        "integer": integer(1 if is_positive else 0),
+        "path": ("a path", lambda value: isinstance(value, str | PathLike)),
+        "real": _POSITIVE if is_positive else AMOUNT,
+    }
+    rule = by_form.get(option.form) or by_kind[option.kind]
+    return either(rule, NONE) if option.is_optional else rule
+
+
 RULES: dict[str, Rule] = {
+    # `landmarks` may be rows or points too. Where scikit-learn has a rule, it follows and wins.
+    **{one.name: _rule_for(one) for one in LIMITS + OPTIONS if one.name != "landmarks"},
     "C": ("a number > 0", lambda value: _is_real(value) and value > 0),
     "alpha": ("a finite number ≥ 0, or one for each target", _is_alpha),
     "break_ties": BOOL,
-    "budget": either(AMOUNT, _text("1%"), NONE),
     "cache_size": _POSITIVE,
-    "certified": BOOL,
     "class_weight": either(_DICT, _word("balanced"), NONE),
     "coef0": FINITE,
     "copy_X": BOOL,
@@ -95,8 +131,6 @@ RULES: dict[str, Rule] = {
     "lam": either(AMOUNT, NONE),
     "loss": _text("squared"),
     "max_iter": either(integer(-1), NONE),
-    "memory_limit": either(AMOUNT, _text("2G"), NONE),
-    "method": _text("auto"),
     "n_components": integer(1),
     "n_jobs": either(
         ("an integer other than 0", lambda value: _is_integer(value) and 0 < abs(value) < 2**31),
@@ -106,12 +140,8 @@ RULES: dict[str, Rule] = {
     "probability": ("a bool", either(BOOL, _word("deprecated"))[1]),
     "radius": either(_POSITIVE, NONE),
     "random_state": either(integer(0, 2**64 - 1), _GENERATOR, NONE),
-    "rank": either(integer(0), NONE),
     "remove_zero_eig": BOOL,
-    "shrinking": BOOL,
     "tau": ("a number between 0 and 1", lambda value: _is_real(value) and 0 < value < 1),
-    "time_limit": either(AMOUNT, _text("5m"), NONE),
-    "tol": either(_POSITIVE, NONE),
     "verbose": either(BOOL, integer(0)),
     "warm_start": BOOL,
 }
@@ -134,16 +164,12 @@ def _brief(value: Any) -> str:
 def gamma(
     given: float | str | None, x: _core.Rows, kernel: str, ranks: Ranks | None = None
 ) -> float:
-    if given == "scale" and kernel != "linear":
-        if ranks:
-            ranks.gather(None)  # None may enter the core unless all do.
-            return _core.shared_scale_gamma(x, kernel, ranks)
-        return _core.scale_gamma(x, kernel)
-    if given is None and kernel == "chi2":
-        return 1  # As in scikit-learn's chi2_kernel.
-    if given is None or isinstance(given, str):
-        return 1 / x.columns
-    return given
+    if given is not None and not isinstance(given, str):
+        return given
+    if ranks and given == "scale":
+        ranks.gather(None)  # None may enter the core unless all do.
+        return _core.choose_gamma(given, x, kernel, ranks)
+    return _core.choose_gamma(given, x, kernel, None)
 
 
 def evaluations(budget: float | str | None, rows: int) -> int | None:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array
 
-from mercer import _arrays, _core, _kernels, _parameters, _support
+from mercer import _arrays, _core, _kernels, _options, _parameters, _support
 from mercer._arrays import Matrix, read_only
 from mercer._kernels import Custom, Kernel
 from mercer._metadata import Metadata
@@ -183,14 +183,14 @@ class KernelPCA(Transformer):
             pools = []
         x = _arrays.as_rows(X)
         # scikit-learn's KernelPCA makes no exception for chi2.
-        gamma = 1 / getattr(self, "n_features_in_", 1) if self.gamma is None else self.gamma
+        gamma = "auto" if self.gamma is None else self.gamma
         problem = self._kernel_problem(x, gamma, self.coef0, self.degree)
         model, values, vectors, rows, self._inverse = _core.fit_kernel_pca(
             x,
             self._callbacks(pools),
             problem,
-            self._options(),
-            self._limits(x.rows),
+            self._pca_options(),
+            _options.limits(self, x.rows),
             _parameters.threads(self.n_jobs),
         )
         self._set_model(model, pools)
@@ -206,7 +206,7 @@ class KernelPCA(Transformer):
         if not (pools or holds_all):
             self._training_matrix = copy.copy(X) if self.copy_X and not is_precomputed else X
 
-    def _options(self) -> _core.PcaOptions:
+    def _pca_options(self) -> _core.PcaOptions:
         options = _core.PcaOptions()
         options.components = self.n_components
         options.drop_zeros = bool(self.remove_zero_eig)

@@ -13,11 +13,13 @@ from mercer._kernels import Custom, Kernel, pairwise
 from mercer._landmarks import Landmarks
 from mercer._metadata import Metadata
 from mercer._objects import Batch, Pool
+from mercer._options import with_options
 from mercer._parameters import AMOUNT, NONE, either
 from mercer._ranks import Ranks
 from mercer._regressor import Regressor
 
 
+@with_options
 class KernelRidge(Regressor):
     """Kernel ridge regression: (K + alpha·I)c = y, with no m×m matrix where that is too large.
 

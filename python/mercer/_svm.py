@@ -13,6 +13,7 @@ from mercer._expansion import KernelExpansion
 from mercer._kernels import Kernel
 from mercer._landmarks import Landmarks
 from mercer._objects import Batch
+from mercer._options import with_options
 from mercer._probabilities import ProbabilisticClassifier
 
 
@@ -32,12 +33,6 @@ class SupportVectorMachine(KernelExpansion):
         """The shape of the training matrix, or the number of rows alone if they have no columns."""
         rows = self._model.training_rows
         return (rows, self.n_features_in_) if hasattr(self, "n_features_in_") else (rows,)
-
-    def _options(self) -> _core.Options:
-        options = super()._options()
-        options.shrinking = bool(self.shrinking)
-        options.cache_bytes = _parameters.count(self.cache_size * 2**20)
-        return options
 
     def _dual_coefficients(self) -> Matrix:
         """As in scikit-learn, they are sparse after a fit on sparse rows."""
@@ -67,11 +62,6 @@ class SupportVectorClassifier(ProbabilisticClassifier, SupportVectorMachine):
         """Each pair's B: see `probA_`."""
         return read_only(np.array(self._model.sigmoids[1]))
 
-    def _options(self) -> _core.Options:
-        options = super()._options()
-        options.probabilities = self._offers_probabilities()
-        return options
-
 
 class SingleOutputMachine(SupportVectorMachine):
     """A support vector machine that solves one problem."""
@@ -90,6 +80,7 @@ class SupportVectorRegressor(RegressorMixin, SingleOutputMachine):
         return self._predict(self._input(X))
 
 
+@with_options
 class SVC(SupportVectorClassifier):
     """C-support vector classification, one class against another.
 
@@ -194,6 +185,7 @@ class SVC(SupportVectorClassifier):
         return self._targets(problem, y)
 
 
+@with_options
 class SVR(SupportVectorRegressor):
     """Epsilon-support vector regression.
 
