@@ -9,8 +9,8 @@ namespace mercer {
 namespace {
 namespace option_tests {
 
-using testing::HasSubstr;
-using testing::ThrowsMessage;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
 
 std::map<std::string_view, std::string> texts_of(const Limits& limits, const Options& options) {
   std::map<std::string_view, std::string> texts;

@@ -8,9 +8,9 @@ namespace mercer {
 namespace {
 namespace posing_tests {
 
-using testing::DoubleEq;
-using testing::ElementsAre;
-using testing::HasSubstr;
+using ::testing::DoubleEq;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
 
 TEST(Regularisation, ItsThreeFormsAgreeWhicheverIsGiven) {
   for (const Problem& problem :
