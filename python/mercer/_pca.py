@@ -183,7 +183,7 @@ class KernelPCA(Transformer):
             pools = []
         x = _arrays.as_rows(X)
         # scikit-learn's KernelPCA makes no exception for chi2.
-        gamma = "auto" if self.gamma is None else self.gamma
+        gamma = 1 / getattr(self, "n_features_in_", 1) if self.gamma is None else self.gamma
         problem = self._kernel_problem(x, gamma, self.coef0, self.degree)
         model, values, vectors, rows, self._inverse = _core.fit_kernel_pca(
             x,
