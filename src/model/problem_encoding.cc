@@ -4,6 +4,8 @@
 #include <mercer/posing.h>
 #include <mercer/text.h>
 
+#include "kernels/rules.h"
+
 namespace mercer {
 namespace {
 
@@ -25,13 +27,6 @@ EncodedDataset encode_for_loss(const Dataset& dataset, TrainingOptions options,
   if (options.task || !named_loss(request) || !has_numbered_classes) return training;
   options.task = Task::regress;
   return encode_for_training(dataset, options, share, execution);
-}
-
-/// Centring would make counts and bits negative, and a table of kernel values meaningless.
-bool needs_raw_columns(const Kernel& kernel) {
-  return std::holds_alternative<ChiSquared>(kernel) ||
-         std::holds_alternative<AdditiveChiSquared>(kernel) ||
-         std::holds_alternative<Tanimoto>(kernel) || std::holds_alternative<Precomputed>(kernel);
 }
 
 /// Checks that the rows are a kernel matrix, and has the model refuse missing values in new ones
@@ -65,7 +60,7 @@ EncodedDataset encode_for_problem(const Dataset& data, const ProblemRequest& req
                                   TrainingOptions options, Share share,
                                   const Execution& execution) {
   const Kernel kernel = request.kernel ? make_kernel(*request.kernel) : Problem().kernel;
-  const bool is_raw = needs_raw_columns(kernel);
+  const bool is_raw = kernel_rules(kernel).needs_raw_columns;
   options.raw_columns |= is_raw;
   EncodedDataset training = encode_for_loss(data, options, request, share, execution);
   if (is_raw && options.standardise && training.task == Task::regress)

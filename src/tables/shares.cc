@@ -7,6 +7,7 @@
 
 #include "compute/buffer.h"
 #include "compute/parallel.h"
+#include "kernels/rules.h"
 #include "kernels/scale_gamma.h"
 
 namespace mercer::io {
@@ -36,7 +37,7 @@ std::map<double, Index> count_class_rows(const EncodingPlan& plan) {
 WholeData describe_whole(const std::shared_ptr<const EncodingPlan>& plan, Index first,
                          std::optional<Moments> entries, int threads) {
   const auto gamma = [plan, entries, threads](const Kernel& kernel) {
-    const bool is_known = entries && !std::holds_alternative<ChiSquared>(kernel);
+    const bool is_known = entries && !kernel_rules(kernel).gamma_scale.takes_roots;
     return gamma_for_variance(kernel, plan->width, [&] {
       double variance = is_known ? entries->deviation * entries->deviation : 0;
       if (!is_known) with_threads(threads, [&] { variance = variance_of_entries(*plan, kernel); });
