@@ -34,7 +34,7 @@ EncodedDataset read_training_set_again(const DataArguments& data, const Training
   const Task task = task_of(model.problem());
   if (options.task.value_or(task) != task) {
     throw UsageError(fmt::format(
-        "--task cannot change that of the model to go on from, which is {}", task_name(task)));
+        "--task cannot change that of the model to resume from, which is {}", task_name(task)));
   }
   const auto check = [&](bool idle, std::string_view flag) {
     if (!idle) return;

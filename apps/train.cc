@@ -15,7 +15,7 @@ namespace {
 
 struct Train : Fitting {
   std::filesystem::path output;
-  std::optional<std::filesystem::path> start;  ///< Of a model to go on from.
+  std::optional<std::filesystem::path> start;  ///< Of a model to resume from.
 };
 
 void declare(Parser& command, Train& train) {
@@ -29,7 +29,7 @@ void declare(Parser& command, Train& train) {
   add_options(command, train, Option::Topic::solver);
   Flags(command, "Solver")
       .one("--warm-start", "MODEL",
-           "Go on from a model of the same data, with its\nencoding and, but for any flags, its "
+           "Resume from a model of the same data, with its\nencoding and, but for any flags, its "
            "problem",
            train.start, verbatim);
   const auto checkpoints = add_options(command, train, Option::Topic::checkpoints);
@@ -77,7 +77,7 @@ Training pose_training(const Train& train, Console& console) {
   std::optional<Model> start;
   if (train.start) start = load(*train.start);
   if (start) {
-    check_has_objective(*start, "to go on with");
+    check_has_objective(*start, "to resume with");
     check_flags(train.problem, task_of(start->problem()));
   }
 
@@ -100,7 +100,7 @@ Training pose_training(const Train& train, Console& console) {
 void settle_checkpoint(const Checkpoint& checkpoint, StopReason stop, Console& console) {
   if (checkpoint.path.empty()) return;
   if (stop == StopReason::cancelled || stop == StopReason::time_limit) {
-    console.note(fmt::format("The same command will go on from {}.", checkpoint.path));
+    console.note(fmt::format("The same command will resume from {}.", checkpoint.path));
     return;
   }
   std::error_code harmless;

@@ -1,8 +1,8 @@
-/// Several processes that fit or certify one model together. mpi.h has the one for MPI.
+/// Several processes that fit, tune or certify one model together. mpi.h has the one for MPI.
 ///
 /// Give one in Options or Execution. Every rank then makes the same call, with the same problem,
-/// limits and options, on its own share of the rows, and gets the same result or the same kind of
-/// exception. Rows are numbered through the shares in the order of the ranks. The budget is one
+/// limits and options, on its own shard of the rows, and gets the same result or the same kind of
+/// exception. Rows are numbered through the shards in the order of the ranks. The budget is one
 /// total; the memory limit and the threads are each rank's own.
 #pragma once
 

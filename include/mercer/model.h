@@ -71,7 +71,7 @@ struct Calibration {
   bool operator==(const Calibration&) const = default;
 };
 
-/// What an online learner needs, beyond its expansion, to go on where it stopped (online.h).
+/// What an online learner needs, beyond its expansion, to resume where it stopped (online.h).
 struct OnlineState {
   std::vector<Index> queue{};  ///< The positions of the support vectors, the oldest first.
   // The rest is for the Forgetron.

@@ -27,7 +27,7 @@ class OnlineLearner {
   /// Throws std::invalid_argument, also for a precomputed kernel.
   OnlineLearner(Method method, Problem problem, std::vector<double> classes,
                 const OnlineOptions& options = {});
-  /// Goes on from a model of either method, from `fit`, `load` or another learner. With the same
+  /// Resumes from a model of either method, from `fit`, `load` or another learner. With the same
   /// options, that is as if it had never stopped. Throws std::invalid_argument for any other model.
   explicit OnlineLearner(const Model& model, const OnlineOptions& options = {});
 

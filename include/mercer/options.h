@@ -111,7 +111,7 @@ struct Progress {
 /// An exception that it throws reaches the caller.
 using ProgressCallback = std::function<void(const Progress&)>;
 
-/// A file in which a fit keeps its progress. The same call, made again, goes on from it.
+/// A file in which a fit keeps its progress. The same call, made again, resumes from it.
 struct Checkpoint {
   std::string path{};   ///< Empty for none.
   double seconds = 60;  ///< Between writes.
@@ -138,14 +138,14 @@ struct Options {
   const std::atomic<bool>* cancel = nullptr;  ///< Set it, from any thread, to end the call.
   ProgressCallback progress{};
   Landmarks landmarks{};  ///< For `nystrom`. Giving any makes `auto` choose it.
-  /// A model of the same rows to go on from. The limits are those of this call alone.
+  /// A model of the same rows to resume from. The limits are those of this call alone.
   const Model* start = nullptr;
   /// Keeps the entries that this fit computes, and supplies those of earlier fits for nothing.
   KernelMemo* memo = nullptr;
   /// Gives the model a Calibration, within the same limits. The logistic loss has one without it.
   bool probabilities = false;
   Checkpoint checkpoint{};
-  /// With one, every rank makes the same call on its own share of the rows (communicator.h).
+  /// With one, every rank makes the same call on its own shard of the rows (communicator.h).
   Communicator* communicator = nullptr;
 };
 
@@ -291,7 +291,7 @@ struct Option {
        .is_everywhere = false},
       {.name = "checkpoint",
        .member = &options.checkpoint.path,
-       .help = "Keep the fit's progress there, and go on from what it holds",
+       .help = "Keep the fit's progress there, and resume from what it holds",
        .topic = checkpoints,
        .is_local = true,
        .is_everywhere = false},

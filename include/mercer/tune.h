@@ -104,7 +104,7 @@ struct Tuning {
 ///
 /// The limits cover both: the search takes at most half of the budget and of the time, on as many
 /// rows as that allows. Unless `options` has a tolerance, the search's is ten times the usual. A
-/// checkpoint is that of the last fit: the same call searches again, and goes on from it if it
+/// checkpoint is that of the last fit: the same call searches again, and resumes from it if it
 /// makes the same choice, as it does unless a time limit cuts the search short.
 /// Throws  what `fit` does; Cancelled, if that happens during the search.
 [[nodiscard]] Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem,

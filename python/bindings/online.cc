@@ -1,4 +1,4 @@
-// The online learners. Python keeps only the model, and each batch goes on from that.
+// The online learners. Python keeps only the model, and each batch resumes from that.
 #include <mercer/online.h>
 
 #include "callbacks.h"

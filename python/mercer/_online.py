@@ -64,7 +64,7 @@ class OnlineClassifier(Classifier):
         classes: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Takes these rows in their order, going on from any earlier `fit` or `partial_fit`.
+        """Takes these rows in their order, resuming from any earlier `fit` or `partial_fit`.
 
         The first call needs `classes`: every label that will come. It also fixes the kernel, the
         intercept and the class weights, so `gamma="scale"` follows the first batch alone. If a

@@ -111,7 +111,7 @@ class SVC(SupportVectorClassifier):
     certified : bool
         Give a gap within the limits, whatever that costs in accuracy.
     warm_start : bool
-        Go on from the last fit, and reuse the kernel entries that it paid for.
+        Resume from the last fit, and reuse the kernel entries that it paid for.
     random_state : int or NumPy generator, optional
         Seeds every random choice. None is the same as 0, so fits repeat.
     n_jobs : int, optional

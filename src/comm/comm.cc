@@ -156,8 +156,6 @@ std::vector<double> Comm::each(double own) const {
   return values;
 }
 
-double Comm::least(double own) const { return is_alone() ? own : std::ranges::min(each(own)); }
-
 void Comm::broadcast(std::string& bytes, Index from) const {
   if (is_alone()) return;
   state_->call_roll(State::broadcasts, {});

@@ -8,6 +8,7 @@
 #include <mercer/communicator.h>
 #include <mercer/matrix.h>
 
+#include <algorithm>
 #include <cstring>
 #include <functional>
 #include <memory>
@@ -46,21 +47,63 @@ class Comm {
   [[nodiscard]] bool any(bool own) const { return sum(own ? 1 : 0) > 0; }
   /// Each rank's value.
   [[nodiscard]] std::vector<double> each(double own) const;
-  [[nodiscard]] double least(double own) const;
-  [[nodiscard]] double most(double own) const { return -least(-own); }
+  template <class Number>
+  [[nodiscard]] Number least(Number own) const {
+    if (is_alone()) return own;
+    return static_cast<Number>(std::ranges::min(each(static_cast<double>(own))));
+  }
+  template <class Number>
+  [[nodiscard]] Number most(Number own) const {
+    return -least(-own);
+  }
 
   void broadcast(std::string& bytes, Index from = 0) const;
+  /// Replaces plain values by the leader's, or by those of that rank.
+  template <class... Values>
+  void follow(Values&... values) const {
+    follow_rank(0, values...);
+  }
+  template <class... Values>
+  void follow_rank(Index from, Values&... values) const;
   /// As in Communicator.
   [[nodiscard]] std::vector<std::string> exchange(std::vector<std::string> parcels) const;
   /// Each rank's bytes, for the leader alone, and for all.
   [[nodiscard]] std::vector<std::string> to_leader(std::string own) const;
   [[nodiscard]] std::vector<std::string> to_all(const std::string& own) const;
 
+  /// All the ranks' values, one shard after another. `gather` gives them to the leader alone.
+  template <class T>
+  [[nodiscard]] std::vector<T> gather(std::span<const T> own) const {
+    return joined<T>(to_leader(bytes_of(own)));
+  }
+  template <class T>
+  [[nodiscard]] std::vector<T> gather_all(std::span<const T> own) const {
+    return joined<T>(to_all(bytes_of(own)));
+  }
+
   /// What this rank has put into the collectives so far, and their number.
   [[nodiscard]] Index bytes_sent() const;
   [[nodiscard]] Index collectives() const;
 
  private:
+  template <class T>
+  [[nodiscard]] static std::string bytes_of(std::span<const T> values) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
+  }
+  template <class T>
+  [[nodiscard]] static std::vector<T> joined(std::vector<std::string> parcels) {
+    std::vector<T> all;
+    for (std::string& parcel : parcels) {
+      if (parcel.empty()) continue;
+      const std::size_t first = all.size();
+      all.resize(first + parcel.size() / sizeof(T));
+      std::memcpy(&all[first], parcel.data(), parcel.size());
+      std::string().swap(parcel);
+    }
+    return all;
+  }
+
   struct State;
   std::shared_ptr<State> state_;
 };
@@ -83,6 +126,16 @@ template <class T>
   if (count > 0) std::memcpy(values.data(), parcel.data() + sizeof count, count * sizeof(T));
   parcel.remove_prefix(sizeof count + count * sizeof(T));
   return values;
+}
+
+template <class... Values>
+void Comm::follow_rank(Index from, Values&... values) const {
+  if (is_alone()) return;
+  std::string parcel;
+  (parcel.append(bytes_of<Values>({&values, 1})), ...);
+  broadcast(parcel, from);
+  const char* next = parcel.data();
+  ((std::memcpy(&values, next, sizeof values), next += sizeof values), ...);
 }
 
 }  // namespace mercer

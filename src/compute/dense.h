@@ -87,7 +87,7 @@ class Cholesky {
 
 /// A pointer to each of `count` rows.
 template <class T>
-[[nodiscard]] std::vector<T*> lines_of(T* values, Index count, Index stride) {
+[[nodiscard]] std::vector<T*> row_pointers(T* values, Index count, Index stride) {
   std::vector<T*> pointers(count);
   for (Index i = 0; i < count; ++i) pointers[i] = values + i * stride;
   return pointers;

@@ -1,15 +1,24 @@
 #include "compute/meter.h"
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 namespace mercer {
 
-Meter::Meter(const Limits& limits, Execution execution)
-    : budget_(limits.evaluations), time_limit_(limits.seconds), execution_(std::move(execution)) {}
+double Meter::steady_clock() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+Meter::Meter(const Limits& limits, Execution execution, Clock clock)
+    : clock_(clock),
+      budget_(limits.evaluations),
+      time_limit_(limits.seconds),
+      execution_(std::move(execution)) {}
 
 Meter::Meter(Meter& parent, double share)
-    : parent_(&parent), budget_(parent.evaluations_left()), time_limit_(parent.seconds_left()) {
+    : Meter(parent,
+            Limits{.evaluations = parent.evaluations_left(), .seconds = parent.seconds_left()}) {
   if (budget_ && share < 1) *budget_ = static_cast<Index>(share * static_cast<double>(*budget_));
   if (time_limit_) *time_limit_ *= share;
 }
@@ -24,7 +33,9 @@ Meter::Meter(Meter& parent, Allowance allowance) : Meter(parent, 1) {
   is_quiet_ = true;
 }
 
-Meter::Meter(Meter& parent, const Limits& limits) : Meter(limits) { parent_ = &parent; }
+Meter::Meter(Meter& parent, const Limits& limits) : Meter(limits, {}, parent.clock_) {
+  parent_ = &parent;
+}
 
 void Meter::charge(Index evaluations) {
   check();
@@ -81,9 +92,7 @@ void Meter::set_progress(double fraction) {
   if (fraction > fraction_) fraction_ = std::min(fraction, 1.0);
 }
 
-double Meter::seconds() const {
-  return std::chrono::duration<double>(Clock::now() - start_).count();
-}
+double Meter::seconds() const { return clock_() - start_; }
 
 std::optional<Index> Meter::evaluations_left() const {
   return budget_ ? std::optional(*budget_ - spent_) : std::nullopt;

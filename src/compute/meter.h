@@ -5,7 +5,6 @@
 #include <mercer/report.h>
 
 #include <atomic>
-#include <chrono>
 #include <exception>
 #include <mutex>
 #include <optional>
@@ -24,8 +23,12 @@ struct Interrupted : std::exception {
 /// Safe to use from several threads at once.
 class Meter {
  public:
-  /// Starts the clock.
-  explicit Meter(const Limits& limits = {}, Execution execution = {});
+  /// Seconds since any moment.
+  using Clock = double (*)();
+  [[nodiscard]] static double steady_clock();
+
+  /// Starts the clock, which the meters for its parts read too.
+  explicit Meter(const Limits& limits = {}, Execution execution = {}, Clock clock = steady_clock);
   /// A meter for one part of the work, with that share of what `parent` has left.
   Meter(Meter& parent, double share);
   /// One with all that `parent` has left, but for a reserve.
@@ -67,10 +70,10 @@ class Meter {
  private:
   void report_progress();
 
-  using Clock = std::chrono::steady_clock;
   Meter* parent_ = nullptr;
   bool is_quiet_ = false;
-  Clock::time_point start_ = Clock::now();
+  Clock clock_;
+  double start_ = clock_();
   std::optional<Index> budget_;
   std::optional<double> time_limit_;
   Execution execution_;

@@ -57,7 +57,8 @@ std::vector<Index> count_faults(const Square& square) {
   return faults;
 }
 
-/// One bad row spoils a whole line, so its own diagonal entry, which names it alone, comes first.
+/// One bad row spoils a whole kernel row, so its own diagonal entry, which names it alone, comes
+/// first.
 Check check_finite(const Square& square, const std::vector<Index>& faults) {
   Tally tally;
   for (Index i = 0; i < square.size(); ++i) {

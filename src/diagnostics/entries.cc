@@ -23,7 +23,7 @@ void fill_from_formula(const MatrixView& x, const Kernel& kernel, Square& square
   Gram gram = oracle.gram(square.rows, meter);
   const std::vector<Index> all = all_indices(square.size());
   gram.block<double>(all, all,
-                     lines_of(square.entries[0], square.size(), square.entries.all().stride));
+                     row_pointers(square.entries[0], square.size(), square.entries.all().stride));
   square.tolerance = least_formula_tolerance;
   for (const Index i : all) {
     square.scales[i] = gram.magnitude(i);
@@ -41,7 +41,7 @@ void fill_as_given(const MatrixView& x, const Kernel& kernel, Square& square, Me
   for (Index first = 0; first < size; first += strip) {
     const Index count = std::min(strip, size - first);
     given.block(x, Indices(square.rows).subspan(first, count), x, square.rows,
-                lines_of(square.entries[first], count, square.entries.all().stride), meter);
+                row_pointers(square.entries[first], count, square.entries.all().stride), meter);
     meter.set_progress(static_cast<double>(first + count) / static_cast<double>(size));
   }
   square.tolerance = given_tolerance;

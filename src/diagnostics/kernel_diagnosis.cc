@@ -22,7 +22,7 @@ namespace mercer {
 namespace diagnostics {
 namespace {
 
-void check_options(const KernelInspectionOptions& options) {
+void check_inspection(const KernelInspectionOptions& options) {
   if (options.sample < 1) {
     throw std::invalid_argument(fmt::format("the sample needs a row, not {}", options.sample));
   }
@@ -35,7 +35,7 @@ void check_options(const KernelInspectionOptions& options) {
         fmt::format("the tolerance must be above 0 and below 1, not {}", *options.tolerance));
   }
   check_not_negative("the number of eigenfunctions", options.eigenfunctions);
-  check_limits({.evaluations = options.evaluations});
+  check_options({.evaluations = options.evaluations});
 }
 
 /// The squared loss takes every kernel with every regularisation.
@@ -230,7 +230,7 @@ class KernelInspector {
 
 KernelDiagnosis inspect(const MatrixView& x, const Kernel& kernel,
                         const KernelInspectionOptions& options, const Execution& execution) {
-  diagnostics::check_options(options);
+  diagnostics::check_inspection(options);
   const Problem problem = diagnostics::as_ridge(kernel, options);
   const std::vector<double> zeros(x.rows());
   Meter meter({.evaluations = options.evaluations}, execution);

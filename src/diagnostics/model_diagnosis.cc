@@ -79,7 +79,7 @@ class ModelInspector {
   }
 
   bool can_have_norms() {
-    if (!is_semidefinite(kernel_) || std::ranges::count(parts_.report.notes, indefinite_note) > 0) {
+    if (!is_semidefinite(kernel_) || parts_.report.is_indefinite) {
       return note("There is no norm or risk bound: the kernel is not positive semi-definite.");
     }
     if (const auto* custom = std::get_if<Custom>(&kernel_); custom != nullptr && !custom->block) {
@@ -250,7 +250,7 @@ class ModelInspector {
 
 ModelDiagnosis inspect_model(const Model& model, const TrainingSet* set,
                              const ModelInspectionOptions& options, const Execution& execution) {
-  check_limits({.evaluations = options.evaluations});
+  check_options({.evaluations = options.evaluations});
   if (!(options.confidence > 0 && options.confidence < 1)) {
     throw std::invalid_argument(
         fmt::format("the confidence must be above 0 and below 1, not {}", options.confidence));

@@ -70,13 +70,13 @@ class WitnessSearch {
       direction.places.push_back(places[i]);
       direction.vector.push_back(v[i]);
       length += std::abs(v[i]);
-      double line = 0;
+      double row_sum = 0;
       for (Index j = 0; j < size; ++j) {
         const double term = scaled(places[i], places[j]) * v[j];
-        line += term;
+        row_sum += term;
         mass += std::abs(v[i] * term);
       }
-      direction.value += v[i] * line;
+      direction.value += v[i] * row_sum;
     }
     const double rounding = static_cast<double>(size + 4) * epsilon(Precision::float64) * mass;
     direction.is_witness = direction.value < -square_.tolerance * length * length - rounding;

@@ -1,19 +1,14 @@
-/// A fit with probabilities.
-///
-/// An exact SVM with no limit on its effort is cross-validated (solvers/folds.h). Any other model
-/// cannot go on from its own solution, or cannot afford to, and is calibrated on held-out rows. If
-/// it is an approximation anyway, it does without them. If it may be exact or owes a gap, it keeps
-/// all the rows, and takes the calibration of a trial model that had a fifth of the budget and the
-/// time.
+/// Fits whose probabilities are calibrated on held-out rows (Calibrating in plan.h).
 #pragma once
 
 #include "methods/context.h"
 
 namespace mercer {
 
-/// Makes the best model that a context allows.
-using FitWithin = std::function<ModelParts(const FitContext&)>;
+[[nodiscard]] Fitted fit_sparing_rows(const Job& job);
 
-[[nodiscard]] ModelParts fit_calibrated(const FitContext& context, const FitWithin& fit);
+/// The trial has a fifth of the budget and the time. The real model is fitted after it, unless
+/// there already is one.
+[[nodiscard]] Fitted fit_after_trial(const Job& job, std::optional<Fitted> real);
 
 }  // namespace mercer

@@ -5,15 +5,9 @@
 
 namespace mercer {
 
-std::optional<Index> entries_within_time(const FitContext& context) {
+double time_entries(const FitContext& context) {
   Meter& meter = context.meter;
-  const std::optional<double> limit = meter.seconds_left();
-  if (!limit || !std::holds_alternative<Custom>(context.set.problem().kernel) ||
-      context.set.is_closed_form()) {
-    return std::nullopt;
-  }
-  // Solvers take less than this for each entry that they are given.
-  constexpr double slow = 2e-6;
+  const double limit = meter.seconds_left().value_or(0);
   // These are a sub-sample's first rows, so the memo may yet put their entries to use.
   Sampler sampler(context.set, context.options.seed);
   const Indices order = sampler.order();
@@ -28,16 +22,15 @@ std::optional<Index> entries_within_time(const FitContext& context) {
       std::vector<double> square(size * size);
       const Index spent = meter.spent();
       const double before = meter.seconds();
-      gram.block<double>(all, all, lines_of(square.data(), size, size));
+      gram.block<double>(all, all, row_pointers(square.data(), size, size));
       if (meter.spent() == spent) continue;
       pace = (meter.seconds() - before) / static_cast<double>(meter.spent() - spent);
-      if (pace < slow || meter.seconds() - started > *limit / 128) break;
+      if (pace < slow_entry_seconds || meter.seconds() - started > limit / 128) break;
     }
   } catch (const Interrupted&) {
-    return std::nullopt;
+    return 0;
   }
-  if (pace < slow) return std::nullopt;
-  return static_cast<Index>(std::min(0.8 * meter.seconds_left().value_or(0) / pace, 1e18));
+  return pace;
 }
 
 }  // namespace mercer

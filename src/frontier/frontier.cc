@@ -15,7 +15,7 @@
 #include "frontier/schedule.h"
 #include "frontier/watch.h"
 #include "io/text.h"
-#include "methods/learners/learners.h"
+#include "methods/method.h"
 
 namespace mercer {
 namespace sweeping {
@@ -30,9 +30,9 @@ void check_sweep(const Sweep& sweep, const Problem& problem, const Options& opti
   if (problem.task == Task::one_class) {
     throw std::invalid_argument("a one-class problem has no targets, and so no held-out error");
   }
-  for (const Index budget : sweep.budgets) check_limits({.evaluations = budget});
-  for (const Index rank : sweep.ranks) check_limits({.rank = rank});
-  check_limits({.seconds = sweep.seconds, .memory_bytes = sweep.memory_bytes});
+  for (const Index budget : sweep.budgets) check_options({.evaluations = budget});
+  for (const Index rank : sweep.ranks) check_options({.rank = rank});
+  check_options({.seconds = sweep.seconds, .memory_bytes = sweep.memory_bytes});
   check_not_negative("the slack", sweep.slack);
   if (!(sweep.target_scale > 0 && std::isfinite(sweep.target_scale))) {
     throw std::invalid_argument(
@@ -118,7 +118,7 @@ class Sweeper {
       std::ignore = fit_nothing(method);
       if (std::ranges::count(methods, method) == 0) methods.push_back(method);
     }
-    for (int number = 0; number <= static_cast<int>(Method::early_stopping); ++number) {
+    for (std::size_t number = 0; number < method_names.size(); ++number) {
       const auto method = static_cast<Method>(number);
       const bool is_wanted = is_learner(method) ? sweep_.adds_learners : sweep_.methods.empty();
       if (!is_wanted || is_named(method)) continue;

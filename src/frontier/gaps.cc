@@ -4,13 +4,15 @@
 
 #include <algorithm>
 
+#include "evaluate/claims.h"
+#include "evaluate/evaluation.h"
 #include "io/text.h"
-#include "methods/evaluation.h"
+#include "report/wording.h"
 
 namespace mercer::sweeping {
 
 void GapFinder::learn_from(const Report& report) {
-  if (std::ranges::count(report.notes, indefinite_note) > 0) is_semidefinite_ = false;
+  if (report.is_indefinite) is_semidefinite_ = false;
   lower_bound_ = std::max(lower_bound_, report.lower_bound);
 }
 
@@ -26,14 +28,13 @@ std::optional<double> GapFinder::ceiling(const ModelParts& model, bool has_time,
     ++skipped_;
     return {};
   }
-  Evaluation evaluation(model, examples_);
+  Evaluation evaluation(model, SolverRows(examples_));
   evaluation.run(meter);
 
   Bounds sum;
   for (const Bounds& bounds : evaluation.bounds()) sum += bounds;
-  const bool has_norm = sum.objective - sum.loss >= -1e-6 * std::abs(sum.loss) - sum.allowance;
   Report claim;
-  state_bounds(claim, sum, set_.rows(), has_norm);
+  claim.is_indefinite = state_bounds(claim, sum, set_.rows(), has_norm(sum)) == NoGap::indefinite;
   learn_from(claim);
   if (!claim.objective) return {};
   return *claim.objective + sum.allowance / static_cast<double>(set_.rows());
@@ -51,7 +52,7 @@ std::optional<double> GapFinder::gap(const Report& report, std::optional<double>
 
 void GapFinder::explain(std::vector<std::string>& notes) const {
   if (!is_semidefinite_) {
-    notes.emplace_back(indefinite_note);
+    std::ranges::move(notes_on({NoGap::indefinite}), std::back_inserter(notes));
   } else if (skipped_ > 0) {
     notes.push_back(
         fmt::format("{} would have taken too long to certify.", io::count_of(skipped_, "model")));

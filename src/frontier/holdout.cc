@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "compute/random.h"
+#include "evaluate/held_out.h"
 #include "tune/baseline.h"
 #include "tune/class_scores.h"
 
@@ -106,26 +107,14 @@ ClassScores Holdout::class_scores(const Model& model, const Execution& execution
 }
 
 Holdout::Error Holdout::error_of(std::span<const double> predictions) const {
-  std::vector<double> errors;
-  double total = 0;
-  double sum = 0;
-  auto predicted = predictions.begin();
+  const Judge judge(set_, tuning::judged_loss(set_.problem()));
+  const std::size_t width = predictions.size() / rows_.size();
+  std::vector<HeldOut> errors;
   for (const Index row : rows_) {
-    const std::span<const double> targets = set_.targets(row);
-    double error = 0;
-    for (const double target : targets) {
-      const double u = *predicted++;
-      error += set_.classifies() ? static_cast<double>(u != target) : loss_(u, target);
-    }
-    errors.push_back(error / static_cast<double>(targets.size()));
-    total += set_.weight(row);
-    sum += set_.weight(row) * errors.back();
+    errors.push_back(
+        {row, judge.error_of_prediction(row, predictions.subspan(errors.size() * width, width))});
   }
-  const double mean = sum / total;
-  double deviation = 0;
-  for (std::size_t k = 0; k < rows_.size(); ++k) {
-    deviation = std::hypot(deviation, set_.weight(rows_[k]) / total * (errors[k] - mean));
-  }
+  const auto [mean, deviation, count] = mean_error(set_, errors);
   if (set_.classifies() || !loss_.is<Squared>() || mean == 0) {
     return {scale_ * mean, scale_ * deviation};
   }

@@ -26,18 +26,18 @@ class BlockSource final : public Source {
     given_.diagonal(rows, out, meter);
   }
 
-  void block(Indices rows, Indices columns, Lines<double> out, Meter& meter) const override {
+  void block(Indices rows, Indices columns, RowPointers<double> out, Meter& meter) const override {
     given_.block(rows, columns, out, meter);
   }
-  void block(Indices rows, Indices columns, Lines<float> out, Meter& meter) const override {
-    for_each_line(rows, columns, meter, [&](Index i, std::span<const double> kernel_row) {
+  void block(Indices rows, Indices columns, RowPointers<float> out, Meter& meter) const override {
+    for_each_row(rows, columns, meter, [&](Index i, std::span<const double> kernel_row) {
       std::ranges::transform(kernel_row, out[i],
                              [](double entry) { return static_cast<float>(entry); });
     });
   }
   Index product(Indices rows, Indices columns, Precision /*precision*/, ProductArrays arrays,
                 Meter& meter) const override {
-    for_each_line(rows, columns, meter, [&](Index i, std::span<const double> kernel_row) {
+    for_each_row(rows, columns, meter, [&](Index i, std::span<const double> kernel_row) {
       for (Index r = 0; r < arrays.count; ++r) {
         double sum = 0;
         double squares = 0;
@@ -55,15 +55,15 @@ class BlockSource final : public Source {
 
  private:
   template <class Visitor>
-  void for_each_line(Indices rows, Indices columns, Meter& meter, Visitor&& visit) const {
+  void for_each_row(Indices rows, Indices columns, Meter& meter, Visitor&& visit) const {
     const Index width = std::ssize(columns);
     const Index most = std::min(std::ssize(rows), 1 + given_.chunk_entries / (width + 1));
     Buffer<double> chunk(most * width);
-    const std::vector<double*> kernel_rows = lines_of(chunk.data(), most, width);
+    const std::vector<double*> kernel_rows = row_pointers(chunk.data(), most, width);
     for (Index first = 0; first < std::ssize(rows); first += most) {
       const Index count = std::min(most, std::ssize(rows) - first);
-      given_.block(rows.subspan(first, count), columns, Lines<double>(kernel_rows).first(count),
-                   meter);
+      given_.block(rows.subspan(first, count), columns,
+                   RowPointers<double>(kernel_rows).first(count), meter);
       for (Index i = 0; i < count; ++i) visit(first + i, {kernel_rows[i], columns.size()});
     }
   }

@@ -12,7 +12,7 @@ namespace mercer {
 struct BlockFunctions {
   Source::Traits traits;
   Index chunk_entries;
-  std::function<void(Indices, Indices, Lines<double>, Meter&)> block;
+  std::function<void(Indices, Indices, RowPointers<double>, Meter&)> block;
   std::function<void(Indices, double*, Meter&)> diagonal;
   std::shared_ptr<const Source>
       origin{};  ///< Whose rounding they have. Without one, they are exact.

@@ -30,7 +30,8 @@ CrossKernel::CrossKernel(const Kernel& kernel, const MatrixView& points)
   }
 }
 
-void CrossKernel::block(const MatrixView& x, Indices rows, Lines<double> out, Meter& meter) const {
+void CrossKernel::block(const MatrixView& x, Indices rows, RowPointers<double> out,
+                        Meter& meter) const {
   if (given_) {
     given_->block(x, rows, points_, columns_, out, meter);
     return;
@@ -64,7 +65,7 @@ std::vector<double> CrossKernel::diagonal(const MatrixView& x, Meter& meter) con
   return values;
 }
 
-void CrossKernel::for_each_line(
+void CrossKernel::for_each_row(
     const MatrixView& x, Indices rows, Meter& meter,
     const std::function<void(Index, std::span<const double>)>& visit) const {
   // Tiles make a strip on each thread. Any other kernel is asked for one large block at a time.
@@ -72,7 +73,7 @@ void CrossKernel::for_each_line(
   const auto run = [&](Index from, Index to) {
     Buffer<double> chunk(std::min(most, to - from) * size());
     const std::vector<double*> kernel_rows =
-        lines_of(chunk.data(), std::min(most, to - from), size());
+        row_pointers(chunk.data(), std::min(most, to - from), size());
     for (Index first = from; first < to; first += most) {
       const Index count = std::min(most, to - first);
       block(x, rows.subspan(first, count), kernel_rows, meter);

@@ -18,15 +18,15 @@ class CrossKernel {
   [[nodiscard]] Index size() const { return points_.rows(); }
 
   /// out[i][j] = k(row rows[i] of x, point j), in float64. It charges the meter.
-  void block(const MatrixView& x, Indices rows, Lines<double> out, Meter& meter) const;
+  void block(const MatrixView& x, Indices rows, RowPointers<double> out, Meter& meter) const;
 
   /// k(x, x) for all the rows of x, if the kernel has a formula. It charges the meter.
   [[nodiscard]] std::vector<double> diagonal(const MatrixView& x, Meter& meter) const;
 
   /// Calls visit(position in `rows`, its kernel row), from several threads at once, holding a few
   /// megabytes of the block at a time.
-  void for_each_line(const MatrixView& x, Indices rows, Meter& meter,
-                     const std::function<void(Index, std::span<const double>)>& visit) const;
+  void for_each_row(const MatrixView& x, Indices rows, Meter& meter,
+                    const std::function<void(Index, std::span<const double>)>& visit) const;
 
  private:
   MatrixView points_;

@@ -19,7 +19,7 @@ double definiteness_slack(Index order, double largest_diagonal) {
 }  // namespace
 
 Square::Square(Gram& gram, Indices rows) : Square(std::ssize(rows)) {
-  gram.block<double>(rows, rows, lines_of(entries_.data(), order_, order_));
+  gram.block<double>(rows, rows, row_pointers(entries_.data(), order_, order_));
 }
 
 std::optional<std::pair<Index, Index>> Square::asymmetry(double share) const {
@@ -64,7 +64,7 @@ std::vector<Index> tied_rows(Gram& gram, Index count) {
   std::vector<double> ties(size);
   for (Index taken = 0; taken + batch < count; taken += batch) {
     gram.block<double>(Indices(order).subspan(taken, batch), all,
-                       lines_of(block.data(), batch, size));
+                       row_pointers(block.data(), batch, size));
     for (Index i = 0; i < batch; ++i) {
       for (Index j = 0; j < size; ++j) ties[j] += std::abs(block[i * size + j]);
     }

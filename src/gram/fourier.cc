@@ -45,11 +45,11 @@ Matrix draw_frequencies(const Kernel& kernel, Index count, Index columns, std::u
   return {std::move(values), count, columns};
 }
 
-void FourierMap::for_each_line(
+void FourierMap::for_each_row(
     const MatrixView& x, Indices rows, Meter& meter,
     const std::function<void(Index, std::span<const double>)>& visit) const {
   meter.charge(std::ssize(rows) * angles_.size());  // The angles charge the other half.
-  angles_.for_each_line(x, rows, meter, [&](Index k, std::span<const double> angles) {
+  angles_.for_each_row(x, rows, meter, [&](Index k, std::span<const double> angles) {
     Buffer<double> waves(size());
     sines_and_cosines(angles, waves.data());
     visit(k, {waves.data(), 2 * angles.size()});

@@ -29,8 +29,8 @@ class FourierMap {
   [[nodiscard]] Index size() const { return 2 * angles_.size(); }
 
   /// Calls visit(position in `rows`, cos and sin of each ω·x in turn), from several threads.
-  void for_each_line(const MatrixView& x, Indices rows, Meter& meter,
-                     const std::function<void(Index, std::span<const double>)>& visit) const;
+  void for_each_row(const MatrixView& x, Indices rows, Meter& meter,
+                    const std::function<void(Index, std::span<const double>)>& visit) const;
 
  private:
   Kernel linear_ = Linear{};

@@ -45,7 +45,7 @@ GivenEntries::GivenEntries(const Kernel& kernel, Index chunk_entries, NonFinite 
 }
 
 void GivenEntries::block(const MatrixView& x, Indices rows, const MatrixView& z, Indices columns,
-                         Lines<double> out, Meter& meter) const {
+                         RowPointers<double> out, Meter& meter) const {
   meter.charge(std::ssize(rows) * std::ssize(columns));
   if (custom_) {
     // That made sure of the budget for the whole. Each call is now counted as it is made.
@@ -75,7 +75,7 @@ Index GivenEntries::next_chunk(const Meter& meter) const {
 }
 
 void GivenEntries::ask(const MatrixView& x, Indices rows, const MatrixView& z, Indices columns,
-                       Lines<double> out, Meter& meter) const {
+                       RowPointers<double> out, Meter& meter) const {
   const std::lock_guard lock(calling_);
   const Index height = std::ssize(rows);
   const Index width = std::ssize(columns);
@@ -133,7 +133,7 @@ void GivenEntries::diagonal(const MatrixView& x, Indices rows, double* out, Mete
   const Index spare = meter.evaluations_left().value_or(32 * widest * count) / 32;
   const Index step = std::clamp<Index>(spare / std::max<Index>(count, 1), 1, widest);
   std::vector<double> square(step * step);
-  const std::vector<double*> kernel_rows = lines_of(square.data(), step, step);
+  const std::vector<double*> kernel_rows = row_pointers(square.data(), step, step);
   for (Index first = 0; first < count; first += step) {
     const Indices some = rows.subspan(first, std::min(step, count - first));
     block(x, some, x, some, kernel_rows, meter);

@@ -23,12 +23,12 @@ class GivenEntries {
   /// out[i][j] = k(row rows[i] of x, row columns[j] of z). For a precomputed kernel z is not used,
   /// and `columns` are those of x.
   void block(const MatrixView& x, Indices rows, const MatrixView& z, Indices columns,
-             Lines<double> out, Meter& meter) const;
+             RowPointers<double> out, Meter& meter) const;
   void diagonal(const MatrixView& x, Indices rows, double* out, Meter& meter) const;
 
  private:
   void ask(const MatrixView& x, Indices rows, const MatrixView& z, Indices columns,
-           Lines<double> out, Meter& meter) const;
+           RowPointers<double> out, Meter& meter) const;
   void ask_diagonal(const MatrixView& x, Indices rows, double* out, Meter& meter) const;
   [[nodiscard]] Index next_chunk(const Meter& meter) const;
   double checked(double entry, Index row, Index column) const;

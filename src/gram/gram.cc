@@ -104,7 +104,7 @@ const std::vector<double>& Gram::diagonal() {
 }
 
 template <Real T>
-void Gram::block(Indices rows, Indices columns, Lines<T> out) {
+void Gram::block(Indices rows, Indices columns, RowPointers<T> out) {
   auto* cache = std::get_if<ColumnCache<T>>(&cache_);
   if (cache != nullptr && (std::ssize(columns) == size() || traits().is_expensive)) {
     cache_missing(*cache, rows);
@@ -124,19 +124,19 @@ void Gram::block(Indices rows, Indices columns, Lines<T> out) {
   }
   charge(std::ssize(missing) * std::ssize(columns));
   if (!missing.empty()) {
-    source_->block(missing, gather(ids_, columns), Lines<T>(missing_out), *meter_);
+    source_->block(missing, gather(ids_, columns), RowPointers<T>(missing_out), *meter_);
   }
-  copy_from_rows(cached, columns, Lines<T>(cached_out));
+  copy_from_rows(cached, columns, RowPointers<T>(cached_out));
 }
-template void Gram::block(Indices, Indices, Lines<float>);
-template void Gram::block(Indices, Indices, Lines<double>);
+template void Gram::block(Indices, Indices, RowPointers<float>);
+template void Gram::block(Indices, Indices, RowPointers<double>);
 
 Index Gram::triangle_cost(Index size, Index step) {
   const Index rest = size % step;
   return (size * size + (size - rest) * step + rest * rest) / 2;
 }
 
-void Gram::lower_triangle(Lines<double> out, Index step) {
+void Gram::lower_triangle(RowPointers<double> out, Index step) {
   if (size() == 0) return;
   const bool looks_up_diagonal = step == 1 && traits().has_free_diagonal;
   charge(triangle_cost(size(), step) - (looks_up_diagonal ? size() : 0));
@@ -153,8 +153,8 @@ void Gram::lower_triangle(Lines<double> out, Index step) {
     for (Index i = first_row; i < end; ++i) kernel_rows.push_back(out[i] + begin);
     const Indices ids(ids_);
     source_->block(ids.subspan(first_row, end - first_row),
-                   ids.subspan(begin, (is_leaf ? end : middle) - begin), Lines<double>(kernel_rows),
-                   *meter_);
+                   ids.subspan(begin, (is_leaf ? end : middle) - begin),
+                   RowPointers<double>(kernel_rows), *meter_);
     if (is_leaf) return;
     self(self, begin, middle);
     self(self, middle, end);
@@ -165,13 +165,13 @@ void Gram::lower_triangle(Lines<double> out, Index step) {
 void Gram::retain() {
   const Index n = size();
   const auto matrix = std::make_shared<StoredMatrix>();
-  matrix->lines.resize(n);
+  matrix->kernel_rows.resize(n);
   std::vector<double*> kernel_rows(n);
   parallel_for(n, grain_for(n), [&](Index begin, Index end) {
     meter_->check();
     for (Index i = begin; i < end; ++i) {
-      matrix->lines[i].resize(n);
-      kernel_rows[i] = matrix->lines[i].data();
+      matrix->kernel_rows[i].resize(n);
+      kernel_rows[i] = matrix->kernel_rows[i].data();
     }
   });
   for (Index i = 0; i < n; ++i) {
@@ -276,7 +276,7 @@ void Gram::cache_missing(ColumnCache<T>& cache, Indices columns) {
     if constexpr (std::is_same_v<T, float>) {
       if (is_packed) return row_maker_->write(groups_, ids_, missing, kernel_rows, *meter_);
     }
-    source_->block(gather(ids_, missing), ids_, Lines<T>(kernel_rows), *meter_);
+    source_->block(gather(ids_, missing), ids_, RowPointers<T>(kernel_rows), *meter_);
   } catch (...) {
     for (const Index column : missing) cache.forget(column);
     throw;

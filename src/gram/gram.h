@@ -59,11 +59,11 @@ class Gram {
 
   /// out[i][j] = K(rows[i], columns[j]), computed in T.
   template <Real T>
-  void block(Indices rows, Indices columns, Lines<T> out);
+  void block(Indices rows, Indices columns, RowPointers<T> out);
 
   /// out[i] receives K(i, j) for j ≤ i, and must have room up to a multiple of `step`. A smaller
   /// step wastes fewer entries above the diagonal, in more and smaller blocks.
-  void lower_triangle(Lines<double> out, Index step = triangle_step);
+  void lower_triangle(RowPointers<double> out, Index step = triangle_step);
   static constexpr Index triangle_step = 32;
   /// The most that it costs: the triangle, and the rest of the small squares along the diagonal.
   [[nodiscard]] static Index triangle_cost(Index size, Index step = triangle_step);

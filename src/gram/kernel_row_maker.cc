@@ -50,7 +50,7 @@ std::vector<Index> KernelRowMaker::groups_of(Indices ids) const {
   return groups;
 }
 
-void KernelRowMaker::write(Indices groups, Indices ids, Indices rows, Lines<float> out,
+void KernelRowMaker::write(Indices groups, Indices ids, Indices rows, RowPointers<float> out,
                            Meter& meter) {
   std::vector<Index> others;
   std::vector<float*> others_out;
@@ -78,7 +78,7 @@ void KernelRowMaker::write(Indices groups, Indices ids, Indices rows, Lines<floa
   }
 }
 
-void KernelRowMaker::write_own(Group& group, Indices members, Lines<float> out, Index start,
+void KernelRowMaker::write_own(Group& group, Indices members, RowPointers<float> out, Index start,
                                Meter& meter) {
   const Index size = std::ssize(group.ids);
   {
@@ -90,7 +90,7 @@ void KernelRowMaker::write_own(Group& group, Indices members, Lines<float> out, 
     if (!missing.empty()) {
       meter.charge(std::ssize(missing) * size);
       const auto kernel_rows =
-          lines_of(&group.square[group.kept * size], std::ssize(missing), size);
+          row_pointers(&group.square[group.kept * size], std::ssize(missing), size);
       group.columns->write(gather(group.ids, missing), kernel_rows, 0, meter);
       for (std::size_t k = 0; k < missing.size(); ++k)
         group.kernel_rows[missing[k]] = kernel_rows[k];

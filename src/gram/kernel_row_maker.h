@@ -32,7 +32,7 @@ class KernelRowMaker {
 
   /// Writes those kernel rows of the view that has these groups and ids, and charges for what it
   /// computes.
-  void write(Indices groups, Indices ids, Indices rows, Lines<float> out, Meter& meter);
+  void write(Indices groups, Indices ids, Indices rows, RowPointers<float> out, Meter& meter);
 
  private:
   struct Group {
@@ -43,7 +43,8 @@ class KernelRowMaker {
     Index kept = 0;
     std::mutex mutex;  ///< Held while kernel rows are made, so that none is counted twice.
   };
-  static void write_own(Group& group, Indices members, Lines<float> out, Index start, Meter& meter);
+  static void write_own(Group& group, Indices members, RowPointers<float> out, Index start,
+                        Meter& meter);
 
   std::shared_ptr<const Source> source_;
   Index rows_at_once_ = source_->packing().value_or(Source::Packing{}).rows_at_once;

@@ -80,7 +80,7 @@ class BlockMultiplier {
       const Index width = std::min(step, right - first);
       const Rectangle<double> block = buffer.all().with_columns(0, width);
       gram_.block<double>(all.subspan(top, height), all.subspan(first, width),
-                          lines_of(block.values, height, block.stride));
+                          row_pointers(block.values, height, block.stride));
       if (left == top) {
         result_.mass += symmetrise(block);
       } else {

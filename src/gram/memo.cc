@@ -12,7 +12,7 @@ namespace mercer {
 /// A block, turned so that its rows are the shorter side, of which there can be the fewer kinds.
 class Memo::Request {
  public:
-  Request(Memo& memo, Indices ids, Indices rows, Indices columns, Lines<double> out,
+  Request(Memo& memo, Indices ids, Indices rows, Indices columns, RowPointers<double> out,
           const Compute& compute)
       : memo_(memo),
         ids_(ids),
@@ -96,7 +96,7 @@ class Memo::Request {
     const std::vector<Index> rows = gather(rows_, gap.rows);
     const std::vector<Index> columns = gather(elements_, gap.elements);
     std::vector<double> values(rows.size() * columns.size());
-    compute_(rows, columns, lines_of(values.data(), std::ssize(rows), std::ssize(columns)));
+    compute_(rows, columns, row_pointers(values.data(), std::ssize(rows), std::ssize(columns)));
     const double* next = values.data();
     for (const Index row : gap.rows) {
       for (const Index element : gap.elements) at(row, element) = *next++;
@@ -109,7 +109,7 @@ class Memo::Request {
   bool is_turned_;
   Indices rows_;
   Indices elements_;
-  Lines<double> out_;
+  RowPointers<double> out_;
   const Compute& compute_;
 };
 
@@ -130,7 +130,7 @@ void Memo::prepare(const Kernel& kernel, Index rows, std::uint64_t fingerprint, 
   places_.assign(rows, -1);
 }
 
-void Memo::fetch(Indices ids, Indices rows, Indices columns, Lines<double> out,
+void Memo::fetch(Indices ids, Indices rows, Indices columns, RowPointers<double> out,
                  const Compute& compute) {
   const std::lock_guard lock(mutex_);
   Request(*this, ids, rows, columns, out, compute).fill();

@@ -25,9 +25,10 @@ class Memo {
   [[nodiscard]] Index entries() const { return entries_; }
 
   /// Computes the block of these places in `ids`.
-  using Compute = std::function<void(Indices, Indices, Lines<double>)>;
+  using Compute = std::function<void(Indices, Indices, RowPointers<double>)>;
   /// out[i][j] = K(ids[rows[i]], ids[columns[j]]).
-  void fetch(Indices ids, Indices rows, Indices columns, Lines<double> out, const Compute& compute);
+  void fetch(Indices ids, Indices rows, Indices columns, RowPointers<double> out,
+             const Compute& compute);
 
  private:
   /// A rectangle as seen from one of its two sides.

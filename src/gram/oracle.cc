@@ -81,7 +81,8 @@ Gram Oracle::gram(std::vector<Index> rows, Meter& meter) const {
                            {}};
   if (given_) {
     functions.traits.has_free_diagonal = constant_diagonal(kernel_).has_value();
-    functions.block = [this, ids](Indices own, Indices columns, Lines<double> out, Meter& used) {
+    functions.block = [this, ids](Indices own, Indices columns, RowPointers<double> out,
+                                  Meter& used) {
       given_->block(x_, gather(*ids, own), x_, gather(*ids, columns), out, used);
     };
     functions.diagonal = [this, ids](Indices own, double* out, Meter& used) {
@@ -90,7 +91,7 @@ Gram Oracle::gram(std::vector<Index> rows, Meter& meter) const {
   } else {
     const auto tiles = functions.origin = tile_source(Points(x_, *ids, kernel_), meter);
     functions.traits.has_free_diagonal = tiles->traits().has_free_diagonal;
-    functions.block = [tiles](Indices own, Indices columns, Lines<double> out, Meter& used) {
+    functions.block = [tiles](Indices own, Indices columns, RowPointers<double> out, Meter& used) {
       used.charge(std::ssize(own) * std::ssize(columns));
       tiles->block(own, columns, out, used);
     };
@@ -100,15 +101,16 @@ Gram Oracle::gram(std::vector<Index> rows, Meter& meter) const {
     };
   }
   functions.block = [this, ids, compute = std::move(functions.block)](
-                        Indices own, Indices columns, Lines<double> out, Meter& used) {
+                        Indices own, Indices columns, RowPointers<double> out, Meter& used) {
     if (memo_) {
       // The memo copies what is computed, so a large block comes in parts.
       const Index step = std::max<Index>(1, 8 * chunk_entries_ / (std::ssize(columns) + 1));
       for (Index first = 0; first < std::ssize(own); first += step) {
         used.check();
         const Index count = std::min(step, std::ssize(own) - first);
-        memo_->fetch(*ids, own.subspan(first, count), columns, out.subspan(first, count),
-                     [&](Indices a, Indices b, Lines<double> part) { compute(a, b, part, used); });
+        memo_->fetch(
+            *ids, own.subspan(first, count), columns, out.subspan(first, count),
+            [&](Indices a, Indices b, RowPointers<double> part) { compute(a, b, part, used); });
       }
     } else {
       compute(own, columns, out, used);
@@ -188,7 +190,7 @@ void Oracle::examine_square(const std::vector<Index>& rows, Index order, Meter& 
 
 /// The rows that are also columns of a block make a square of K, which can be tested for nothing.
 void Oracle::examine_overlap(Indices ids, Indices rows, Indices columns,
-                             Lines<double> block) const {
+                             RowPointers<double> block) const {
   constexpr int enough = 64;
   if (examinations_ >= enough) return;
   std::unordered_map<Index, Index> place_of_row;

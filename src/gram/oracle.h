@@ -53,7 +53,7 @@ class Oracle {
 
  private:
   void examine_square(const std::vector<Index>& rows, Index order, Meter& meter) const;
-  void examine_overlap(Indices ids, Indices rows, Indices columns, Lines<double> block) const;
+  void examine_overlap(Indices ids, Indices rows, Indices columns, RowPointers<double> block) const;
   void judge(const Square& square, Indices rows) const;
   void given_diagonal(Indices rows, double* out, Meter& meter) const;
 

@@ -20,7 +20,7 @@ class PackedPanels final : public PackedColumns {
     });
   }
 
-  void write(Indices rows, Lines<float> out, Index start, Meter& meter) const override {
+  void write(Indices rows, RowPointers<float> out, Index start, Meter& meter) const override {
     const Index strips = ceil_div(std::ssize(rows), strip_rows);
     const double cycles = points_.geometry().cycles *
                           static_cast<double>(length_ * std::min(strip_rows, std::ssize(rows)));

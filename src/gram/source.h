@@ -15,7 +15,7 @@ namespace mercer {
 
 /// One pointer for each row of a block.
 template <Real T>
-using Lines = std::span<T* const>;
+using RowPointers = std::span<T* const>;
 
 /// Vectors lie one after another. `sums` and `squares` are added to.
 struct ProductArrays {
@@ -36,7 +36,7 @@ class PackedColumns {
   virtual ~PackedColumns() = default;
 
   /// out[i][start + j] = K(rows[i], column j). Its caller does the counting.
-  virtual void write(Indices rows, Lines<float> out, Index start, Meter& meter) const = 0;
+  virtual void write(Indices rows, RowPointers<float> out, Index start, Meter& meter) const = 0;
 };
 
 /// Long calls check the meter every few milliseconds, but leave the counting to their caller unless
@@ -76,8 +76,9 @@ class Source {
   [[nodiscard]] virtual RowRounding rounding(Index i, Precision precision) const = 0;
   [[nodiscard]] virtual double magnitude(Index j) const = 0;
 
-  virtual void block(Indices rows, Indices columns, Lines<float> out, Meter& meter) const = 0;
-  virtual void block(Indices rows, Indices columns, Lines<double> out, Meter& meter) const = 0;
+  virtual void block(Indices rows, Indices columns, RowPointers<float> out, Meter& meter) const = 0;
+  virtual void block(Indices rows, Indices columns, RowPointers<double> out,
+                     Meter& meter) const = 0;
   /// Returns the number of entries that it did not have to compute.
   virtual Index product(Indices rows, Indices columns, Precision precision, ProductArrays arrays,
                         Meter& meter) const = 0;

@@ -13,7 +13,8 @@ namespace mercer {
 
 /// out[i][j] = kernel_rows[i][columns[j]].
 template <Real Stored, Real T>
-void copy_from_rows(const std::vector<const Stored*>& kernel_rows, Indices columns, Lines<T> out) {
+void copy_from_rows(const std::vector<const Stored*>& kernel_rows, Indices columns,
+                    RowPointers<T> out) {
   parallel_for(std::ssize(kernel_rows), grain_for(std::ssize(columns)),
                [&](Index begin, Index end) {
                  for (Index i = begin; i < end; ++i) {

@@ -17,17 +17,19 @@ class StoredSource final : public Source {
             .cycles_per_entry = 2};
   }
   void diagonal(Indices rows, double* out, Meter& /*meter*/) const override {
-    for (const Index i : rows) *out++ = matrix_->lines[i][i];
+    for (const Index i : rows) *out++ = matrix_->kernel_rows[i][i];
   }
   [[nodiscard]] RowRounding rounding(Index i, Precision /*precision*/) const override {
     return matrix_->roundings[i];
   }
   [[nodiscard]] double magnitude(Index j) const override { return matrix_->magnitudes[j]; }
 
-  void block(Indices rows, Indices columns, Lines<float> out, Meter& /*meter*/) const override {
+  void block(Indices rows, Indices columns, RowPointers<float> out,
+             Meter& /*meter*/) const override {
     copy_from_rows(pointers_to(rows), columns, out);
   }
-  void block(Indices rows, Indices columns, Lines<double> out, Meter& /*meter*/) const override {
+  void block(Indices rows, Indices columns, RowPointers<double> out,
+             Meter& /*meter*/) const override {
     copy_from_rows(pointers_to(rows), columns, out);
   }
   Index product(Indices rows, Indices columns, Precision /*precision*/, ProductArrays arrays,
@@ -44,7 +46,7 @@ class StoredSource final : public Source {
  private:
   [[nodiscard]] std::vector<const double*> pointers_to(Indices rows) const {
     std::vector<const double*> result;
-    for (const Index row : rows) result.push_back(matrix_->lines[row].data());
+    for (const Index row : rows) result.push_back(matrix_->kernel_rows[row].data());
     return result;
   }
 
@@ -60,7 +62,7 @@ void StoredMatrix::mirror(Index first, Meter& meter) {
       meter.check();
       for (Index j = std::max(begin, first); j < size(); ++j) {
         for (Index i = begin; i < std::min({begin + together, to, j}); ++i)
-          lines[i][j] = lines[j][i];
+          kernel_rows[i][j] = kernel_rows[j][i];
       }
     }
   });

@@ -10,11 +10,11 @@ namespace mercer {
 
 /// A symmetric matrix, and for each row what the source that computed it said of its rounding.
 struct StoredMatrix {
-  std::vector<std::vector<double>> lines;
+  std::vector<std::vector<double>> kernel_rows;
   std::vector<RowRounding> roundings;
   std::vector<double> magnitudes;
 
-  [[nodiscard]] Index size() const { return std::ssize(lines); }
+  [[nodiscard]] Index size() const { return std::ssize(kernel_rows); }
   /// Copies the kernel rows from `first` on into the columns of the same numbers.
   void mirror(Index first, Meter& meter);
 };

@@ -73,7 +73,7 @@ Index multiply_in(Side rows, Side columns, const std::optional<Locality>& locali
 }  // namespace
 
 template <Real T>
-void write_tiles(Side rows, Side columns, Lines<T> out, Meter& meter) {
+void write_tiles(Side rows, Side columns, RowPointers<T> out, Meter& meter) {
   // For a few long rows it is cheaper to pack those and transpose the entries than to pack all the
   // columns' features, unless they would leave most of a panel empty.
   const std::size_t height = rows.indices.size();
@@ -91,8 +91,8 @@ void write_tiles(Side rows, Side columns, Lines<T> out, Meter& meter) {
         });
   });
 }
-template void write_tiles(Side, Side, Lines<float>, Meter&);
-template void write_tiles(Side, Side, Lines<double>, Meter&);
+template void write_tiles(Side, Side, RowPointers<float>, Meter&);
+template void write_tiles(Side, Side, RowPointers<double>, Meter&);
 
 Index multiply_tiles(Side rows, Side columns, const std::optional<Locality>& locality,
                      Precision precision, ProductArrays arrays, Meter& meter) {

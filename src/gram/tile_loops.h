@@ -13,7 +13,7 @@ struct Side {
 
 /// As Source::block.
 template <Real T>
-void write_tiles(Side rows, Side columns, Lines<T> out, Meter& meter);
+void write_tiles(Side rows, Side columns, RowPointers<T> out, Meter& meter);
 
 /// As Source::product. It leaves tiles out only if it has the `locality` of the rows' points.
 Index multiply_tiles(Side rows, Side columns, const std::optional<Locality>& locality,

@@ -54,10 +54,10 @@ class TileSource final : public Source {
     return geometry().magnitude(points_.size(j));
   }
 
-  void block(Indices rows, Indices columns, Lines<float> out, Meter& meter) const override {
+  void block(Indices rows, Indices columns, RowPointers<float> out, Meter& meter) const override {
     write_tiles({points_, rows}, {points_, columns}, out, meter);
   }
-  void block(Indices rows, Indices columns, Lines<double> out, Meter& meter) const override {
+  void block(Indices rows, Indices columns, RowPointers<double> out, Meter& meter) const override {
     write_tiles({points_, rows}, {points_, columns}, out, meter);
   }
   Index product(Indices rows, Indices columns, Precision precision, ProductArrays arrays,

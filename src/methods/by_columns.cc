@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "evaluate/claims.h"
 #include "gram/linear.h"
-#include "methods/landmarks.h"
 #include "model/problem.h"
 #include "solvers/column_newton.h"
 #include "solvers/column_ridge.h"
@@ -17,11 +17,8 @@ namespace {
 constexpr Index most_columns_to_factor = 4096;
 /// Below this share, the dual's answer is as good as any.
 constexpr double harmless_rounding = 1e-8;
-constexpr const char* by_columns_note =
-    "The solver could not reach its tolerance with coefficients on the rows, so the model holds "
-    "the columns' weights, as one support vector for each output.";
 
-double largest_cost(const TrainingSet& set) {
+double largest_cost(const Rows& set) {
   double c = cost_of(set.problem(), set.rows(), 0);
   for (Index target = 1; target < set.given_targets().columns; ++target) {
     c = std::max(c, cost_of(set.problem(), set.rows(), target));
@@ -29,10 +26,11 @@ double largest_cost(const TrainingSet& set) {
   return c;
 }
 
-bool suits_columns(const TrainingSet& set) {
+bool suits_columns(const Rows& set) {
   const Problem& problem = set.problem();
   if (!std::holds_alternative<Linear>(problem.kernel) || problem.nu || problem.radius ||
-      set.is_closed_form() || set.x().columns() > most_columns_to_factor) {
+      !set.comm().is_alone() || set.is_closed_form() ||
+      set.x().columns() > most_columns_to_factor) {
     return false;
   }
   // With no penalty, only least squares on enough rows has a single solution.
@@ -40,14 +38,13 @@ bool suits_columns(const TrainingSet& set) {
          (set.is_ridge() && set.x().columns() < set.total_weighted());
 }
 
-bool affords_columns(const FitContext& context) {
-  const TrainingSet& set = context.set;
-  const Index columns = set.x().columns();
-  const Index bytes = context.footprint.least(context.all_rows()) + 8 * set.outputs() * columns +
-                      (set.is_ridge() ? ColumnFactor::bytes(columns)
-                                      : column_newton_bytes(context.all_rows(), columns));
-  return !context.oracle.is_remote() && bytes <= context.footprint.limit() &&
-         context.limits.rank.value_or(set.outputs()) >= set.outputs();
+bool affords_columns(const Job& job) {
+  const Facts& facts = job.facts;
+  const Footprint footprint = job.footprint();
+  const Index bytes = footprint.least(facts.rows) + 8 * facts.outputs() * facts.columns +
+                      (facts.is_ridge() ? ColumnFactor::bytes(facts.columns)
+                                        : column_newton_bytes(facts.rows, facts.columns));
+  return bytes <= footprint.limit() && job.limits.rank.value_or(facts.outputs()) >= facts.outputs();
 }
 
 /// Throws Interrupted.
@@ -90,8 +87,8 @@ std::vector<ColumnWeights> solve_each_ridge(const FitContext& context, const Exa
 
 ExactFit model_of_weights(const Examples& examples, const std::vector<ColumnWeights>& solutions) {
   const TrainingSet& set = examples.set();
-  ModelParts parts = set.blank_model();
-  Report& report = parts.report = {.rows_used = examples.row_count()};
+  Fitted parts{set.blank_model()};
+  Report& report = parts.report = {.rows_used = examples.row_count(), .holds_weights = true};
   std::vector<double> weights;
   Bounds total;
   for (Index index = 0; index < set.outputs(); ++index) {
@@ -105,92 +102,76 @@ ExactFit model_of_weights(const Examples& examples, const std::vector<ColumnWeig
     report.dual_objectives.push_back(std::isfinite(c) ? c * solution.bounds.lower : 0);
   }
   set_linear_weights(parts, weights, set.x());
-  state_bounds(report, total, set.rows(), true);
-  report.notes.emplace_back(by_columns_note);
+  parts.outcome.gap.missing = state_bounds(report, total, set.rows(), true);
   return {std::move(parts), total};
-}
-
-bool asks_for_exact_model(const FitContext& context) {
-  const Options& options = context.options;
-  const Method method = options.method;
-  const bool is_exact = method == Method::automatic || method == Method::exact ||
-                        (method <= Method::average && !has_limit(context.limits));
-  return is_exact && !has_landmarks(options.landmarks) && options.max_iterations.value_or(1) > 0;
 }
 
 /// A ridge's dual is off by about rounding/√rows of the residuals, which are seldom below 10⁻⁴ of
 /// the targets. It would factor the rows' matrix, more than once, before it gave up.
-bool is_hopeless(const FitContext& context) {
-  const double tolerance = context.options.tolerance.value_or(default_ridge_tolerance);
-  const Index rows = context.all_rows();
-  return asks_for_exact_model(context) && context.set.x().columns() < rows &&
-         dual_rounding(context.set, largest_cost(context.set)) >
-             std::max(harmless_rounding, 1e4 * tolerance * std::sqrt(static_cast<double>(rows)));
+bool is_hopeless(const Job& job) {
+  const double tolerance = job.options.tolerance.value_or(default_ridge_tolerance);
+  const double rows = static_cast<double>(job.facts.rows);
+  return job.facts.columns < job.facts.rows &&
+         dual_rounding(job.rows, largest_cost(job.rows)) >
+             std::max(harmless_rounding, 1e4 * tolerance * std::sqrt(rows));
+}
+
+bool calls_for_columns(const Job& job, const Report& dual) {
+  const bool is_stuck =
+      dual.stop_reason == StopReason::precision ||
+      (dual.stop_reason == StopReason::iteration_limit && !job.options.max_iterations);
+  if (!is_stuck) return false;
+  if (job.rows.is_ridge()) return strains_dual_ridge(job.rows);
+  // A machine that is within a hundredth of its optimum keeps its support vectors.
+  return dual.gap.value_or(infinity) > 0.01 * dual.objective.value_or(0);
 }
 
 }  // namespace
 
-double dual_rounding(const TrainingSet& set, double c) {
+double dual_rounding(const Rows& set, double c) {
   if (!set.is_ridge() || !suits_columns(set)) return 0;
   double trace = 0;
-  for (const Index row : set.weighted_rows()) {
-    for_each_nonzero(set.x(), row,
-                     [&](Index, double value) { trace += set.weight(row) * value * value; });
+  for (Index row = 0; row < set.rows(); ++row) {
+    const double weight = std::max(0.0, set.find_weight(row));
+    for_each_nonzero(set.x(), row, [&](Index, double value) { trace += weight * value * value; });
   }
   return trace > 0 ? epsilon(Precision::float64) * trace * 2 * c : 0;
 }
 
-bool strains_dual_ridge(const TrainingSet& set) {
+bool strains_dual_ridge(const Rows& set) {
   return dual_rounding(set, largest_cost(set)) > harmless_rounding;
 }
 
-bool is_by_columns(const ModelParts& model) {
-  return std::ranges::count(model.report.notes, by_columns_note) > 0;
-}
-
-std::optional<ExactFit> fit_by_columns(const FitContext& context) {
-  if (!suits_columns(context.set) || !affords_columns(context)) return std::nullopt;
-  context.meter.set_stage("solving");
-  const Examples examples(context.set, {context.set.weighted_rows()});
+std::optional<ExactFit> fit_by_columns(const Job& job) {
+  std::optional<ExactFit> fit;
+  if (!suits_columns(job.rows) || !affords_columns(job)) return fit;
+  job.meter.set_stage("solving");
   try {
-    const std::vector<ColumnWeights> solutions = context.set.is_ridge()
-                                                     ? solve_each_ridge(context, examples)
-                                                     : solve_each_loss(context, examples);
-    if (!solutions.empty()) return model_of_weights(examples, solutions);
+    job.with_all_rows([&](const FitContext& context) {
+      const Examples examples(context.set, {context.set.weighted_rows()});
+      const std::vector<ColumnWeights> solutions = context.set.is_ridge()
+                                                       ? solve_each_ridge(context, examples)
+                                                       : solve_each_loss(context, examples);
+      if (!solutions.empty()) fit = model_of_weights(examples, solutions);
+    });
   } catch (const Interrupted&) {  // The caller has the dual's answer, or can get it.
   }
-  return std::nullopt;
+  return fit;
 }
 
-bool calls_for_columns(const FitContext& context, const Report& dual) {
-  const bool is_stuck =
-      dual.stop_reason == StopReason::precision ||
-      (dual.stop_reason == StopReason::iteration_limit && !context.options.max_iterations);
-  if (!is_stuck || !asks_for_exact_model(context)) return false;
-  if (context.set.is_ridge()) return strains_dual_ridge(context.set);
-  // A machine that is within a hundredth of its optimum keeps its support vectors.
-  return suits_columns(context.set) &&
-         dual.gap.value_or(infinity) > 0.01 * dual.objective.value_or(0);
-}
-
-ModelParts fit_despite_rounding(const FitContext& context,
-                                const std::function<ModelParts(const FitContext&)>& dual) {
-  std::optional<ModelParts> first;
-  if (!is_hopeless(context)) {
-    first = dual(context);
-    if (!calls_for_columns(context, first->report)) return std::move(*first);
+Fitted fit_despite_rounding(const Job& job, const std::function<Fitted()>& dual) {
+  if (!suits_columns(job.rows) || job.options.max_iterations == 0) return dual();
+  std::optional<Fitted> first;
+  if (!is_hopeless(job)) {
+    first = dual();
+    if (!calls_for_columns(job, first->report)) return std::move(*first);
   }
-  std::optional<ExactFit> fit = fit_by_columns(context);
-  if (!fit) return first ? std::move(*first) : dual(context);
-  Report& report = fit->model.report;
-  if (first && report.stop_reason != StopReason::converged &&
-      first->report.gap.value_or(infinity) < report.gap.value_or(infinity)) {
-    return std::move(*first);
-  }
-  if (context.options.method == Method::automatic && has_limit(context.limits)) {
-    report.reason = "Chose exact, as the limits allow it.";
-  }
-  return std::move(fit->model);
+  std::optional<ExactFit> fit = fit_by_columns(job);
+  if (!fit) return first ? std::move(*first) : dual();
+  const Report& report = fit->model.report;
+  const bool is_worse = first && report.stop_reason != StopReason::converged &&
+                        first->report.gap.value_or(infinity) < report.gap.value_or(infinity);
+  return is_worse ? std::move(*first) : std::move(fit->model);
 }
 
 }  // namespace mercer

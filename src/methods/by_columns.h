@@ -12,24 +12,18 @@ namespace mercer {
 
 /// Whether the problem is ridge regression on columns that can be factored, and rounding can take
 /// over 10⁻⁸ of the dual's solution.
-[[nodiscard]] bool strains_dual_ridge(const TrainingSet& set);
+[[nodiscard]] bool strains_dual_ridge(const Rows& set);
 
 /// About the share of a ridge's dual solution that rounding can take at that C: ε·tr(W·K)/alpha. It
 /// is 0 for any other problem, and where the columns are no alternative.
-[[nodiscard]] double dual_rounding(const TrainingSet& set, double c);
-
-/// Whether the model is one of `fit_by_columns`.
-[[nodiscard]] bool is_by_columns(const ModelParts& model);
+[[nodiscard]] double dual_rounding(const Rows& set, double c);
 
 /// On all the rows. Empty if the problem has a nu form or a ball, if the limits do not allow it, or
 /// if a ridge's columns depend on each other and alpha is too small to settle their weights.
-[[nodiscard]] std::optional<ExactFit> fit_by_columns(const FitContext& context);
+[[nodiscard]] std::optional<ExactFit> fit_by_columns(const Job& job);
 
-/// Whether that fit by the dual got stuck, and the request allows one by columns in its place.
-[[nodiscard]] bool calls_for_columns(const FitContext& context, const Report& dual);
-
-/// What `dual` fits, unless that calls for a fit by columns, and there is a better one.
-[[nodiscard]] ModelParts fit_despite_rounding(
-    const FitContext& context, const std::function<ModelParts(const FitContext&)>& dual);
+/// What `dual` fits, for a job that may have the exact model. If that gets stuck or is sure to, and
+/// the fit by columns is better, it is that.
+[[nodiscard]] Fitted fit_despite_rounding(const Job& job, const std::function<Fitted()>& dual);
 
 }  // namespace mercer

@@ -1,10 +1,7 @@
 #include "methods/constant.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-
-#include "solvers/bounds.h"
+#include "evaluate/claims.h"
 
 namespace mercer {
 namespace {
@@ -38,13 +35,6 @@ void for_each_problem(const TrainingSet& set, Indices rows, Visitor&& visit) {
   }
 }
 
-const char* words_for(StopReason limit) {
-  if (limit == StopReason::time_limit) return "time limit";
-  if (limit == StopReason::memory_limit) return "memory limit";
-  if (limit == StopReason::iteration_limit) return "iteration limit";
-  return limit == StopReason::rank ? "rank" : "budget";
-}
-
 }  // namespace
 
 Expansion best_constant(const TrainingSet& set, Indices rows) {
@@ -56,9 +46,9 @@ Expansion best_constant(const TrainingSet& set, Indices rows) {
   return constant;
 }
 
-ModelParts fit_constant(const FitContext& context, Method method, StopReason limit) {
+Fitted fit_constant(const FitContext& context, Method method, StopReason limit) {
   const TrainingSet& set = context.set;
-  ModelParts parts = set.blank_model();
+  Fitted parts{set.blank_model()};
   parts.intercepts = best_constant(set, set.weighted_rows()).intercepts;
   Bounds total;
   auto intercept = parts.intercepts.begin();
@@ -71,20 +61,11 @@ ModelParts fit_constant(const FitContext& context, Method method, StopReason lim
   Report& report = parts.report;
   report = {
       .method = method, .stop_reason = limit, .iterations = std::vector<Index>(set.outputs())};
-  if (set.problem().intercept || std::ranges::none_of(parts.intercepts, std::identity())) {
-    state_bounds(report, total, set.rows(), context.oracle.is_semidefinite());
-  } else {
-    report.notes.emplace_back(constant_note);
-  }
-  report.warnings.push_back(
-      limit == StopReason::cancelled
-          ? "The fit was cancelled before it had a kernel model, so this one predicts a constant."
-          : fmt::format(
-                "The {} is too small for any kernel model, so this one predicts a constant.",
-                words_for(limit)));
-  if (method == Method::exact && limit != StopReason::cancelled) {
-    report.warnings.back() += " The exact method needs all the rows; auto would use a sub-sample.";
-  }
+  parts.outcome.is_constant = true;
+  parts.outcome.gap.missing =
+      set.problem().intercept || std::ranges::none_of(parts.intercepts, std::identity())
+          ? state_bounds(report, total, set.rows(), context.oracle.is_semidefinite())
+          : NoGap::stray_intercept;
   return parts;
 }
 

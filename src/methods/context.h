@@ -1,4 +1,4 @@
-/// What every method is given, and the small pieces with which they all plan and report.
+/// What a method is given: a Job for rows wherever they are, and a FitContext for resident ones.
 #pragma once
 
 #include <mercer/model.h>
@@ -9,7 +9,10 @@
 #include "gram/oracle.h"
 #include "io/journal.h"
 #include "methods/footprint.h"
+#include "report/outcome.h"
+#include "training/limits.h"
 #include "training/training_set.h"
+#include "compute/scratch.h"
 
 namespace mercer {
 
@@ -20,55 +23,51 @@ struct FitContext {
   const Footprint& footprint;
   const Oracle& oracle;
   Meter& meter;
-  const ModelParts* start = nullptr;  ///< An expansion on this set's rows, to go on from.
+  const ModelParts* start = nullptr;  ///< An expansion on this set's rows, to resume from.
   Journal journal{};
 
   [[nodiscard]] FitContext with(Meter& other) const {
     return {set, limits, options, footprint, oracle, other, start, journal};
   }
   [[nodiscard]] Index all_rows() const { return std::ssize(set.weighted_rows()); }
-  /// The fewest rows that are worth more than a constant.
-  [[nodiscard]] Index least_rows() const { return std::min(all_rows(), 2 * set.class_count()); }
-};
-
-/// Throws std::invalid_argument, naming the setting, if it is negative or NaN.
-void check_not_negative(const char* name, std::optional<double> value);
-void check_limits(const Limits& limits);
-[[nodiscard]] inline bool has_limit(const Limits& limits) {
-  return limits.evaluations || limits.rank || limits.seconds || limits.memory_bytes;
-}
-/// Throws std::invalid_argument if the rank is below the rows, all of which the exact method uses.
-void check_exact_rank(const Limits& limits, Index rows);
-
-/// A size, and the limit that allows no more. It is `converged` if nothing more is wanted.
-struct Ceiling {
-  Index size;
-  StopReason limit = StopReason::converged;
-
-  void cap(std::optional<Index> most, StopReason reason) {
-    if (most && *most < size) *this = {*most, reason};
+  [[nodiscard]] Index least_rows() const { return footprint.facts().least_rows(); }
+  /// The limits, less what the meter has spent.
+  [[nodiscard]] Limits left() const {
+    return {meter.evaluations_left(), limits.rank, meter.seconds_left(), limits.memory_bytes};
   }
 };
 
-/// The least of the ranks' own.
-[[nodiscard]] Ceiling agreed(const Comm& comm, Ceiling own);
+/// Every rank calls every function that takes a Job, unless it says otherwise, and gets the same
+/// model. Each rank's meter has the whole budget and counts only its own evaluations, so work is
+/// always given a part of `left`.
+struct Job {
+  const Rows& rows;
+  Facts facts;
+  Limits limits;  ///< Those of the meter.
+  const Options& options;
+  Meter& meter;
+  /// Made when the rows are first resident, and kept, as it remembers entries.
+  std::optional<Oracle>& oracle;
+  const ModelParts* start = nullptr;  ///< An expansion on these rows, to resume from.
+  Journal journal{};
 
-/// The largest n ≤ most for which `fits(n)`, or 0. What fits must be a range from 0.
-[[nodiscard]] Index largest(Index most, const std::function<bool(Index)>& fits);
+  [[nodiscard]] const Comm& comm() const { return rows.comm(); }
+  [[nodiscard]] Footprint footprint() const { return {facts, limits.memory_bytes}; }
+  [[nodiscard]] RowAllocator<double> allocator() const {
+    return RowAllocator<double>(footprint().spills());
+  }
+  /// The limits, with that share of the evaluations and the time that all the ranks have left.
+  [[nodiscard]] Limits left(double share = 1) const;
+  /// What a Predictor of that model may hold at once, unless it can keep it all.
+  [[nodiscard]] std::optional<Index> bytes_to_predict(const ModelParts& model) const;
 
-/// Whether the reason is one for which the meter interrupts.
-[[nodiscard]] bool is_interruption(StopReason reason);
-/// The one that says more: an interruption, then a solver's trouble, then any other limit.
-[[nodiscard]] StopReason graver(StopReason first, StopReason second);
+  /// The same job under other limits, on some of its rows, or with other options.
+  [[nodiscard]] Job within(const Limits& other_limits, Meter& other_meter) const;
+  [[nodiscard]] Job on(const Rows& fewer) const;
+  [[nodiscard]] Job with(const Options& other) const;
 
-/// Fits at the largest size that `ceiling` allows. A deadline cannot be planned for, so under one
-/// this starts at `first` and goes on to larger sizes, each chosen from the pace of the last,
-/// taking time to grow as that `power` of the size. It returns the last that finished, or else the
-/// first. A fit whose stop reason is `rank` gets the limit that set its size. `fit` may throw
-/// Interrupted.
-[[nodiscard]] std::optional<ModelParts> climb(Meter& meter, Index first, double power,
-                                              const std::function<Ceiling()>& ceiling,
-                                              const std::function<ModelParts(Index)>& fit,
-                                              const Comm& comm = {});
+  /// Calls `work` with all the rows resident. There must be only one rank.
+  void with_all_rows(const std::function<void(const FitContext&)>& work) const;
+};
 
 }  // namespace mercer

@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "evaluate/calibrator.h"
+#include "evaluate/claims.h"
 #include "kernels/kernels.h"
-#include "methods/calibrator.h"
-#include "methods/constant.h"
+#include "methods/leader.h"
 #include "methods/outputs.h"
+#include "methods/pieces.h"
+#include "methods/reach.h"
+#include "model/layout.h"
 #include "solvers/box_qp.h"
 #include "solvers/dual.h"
 
@@ -39,7 +43,7 @@ SolverSettings solver_settings(const FitContext& context, Index rows, ExactPlan 
           .is_semidefinite = context.oracle.is_semidefinite()};
 }
 
-struct Outcome {
+struct Solved {
   std::optional<StopReason> stop;  ///< Empty if the solver never started.
   std::optional<Bounds> bounds;
   double tolerance = infinity;
@@ -48,52 +52,46 @@ struct Outcome {
   bool lacks_margin = false;
 };
 
-StopReason overall_stop(const std::vector<Outcome>& outcomes, Meter& meter) {
+StopReason overall_stop(const std::vector<Solved>& solves, Meter& meter) {
   StopReason stop = StopReason::converged;
-  for (const Outcome& outcome : outcomes) {
-    if (!outcome.stop) return meter.interruption().value_or(StopReason::cancelled);
-    stop = graver(stop, *outcome.stop);
+  for (const Solved& solve : solves) {
+    if (!solve.stop) return meter.interruption().value_or(StopReason::cancelled);
+    stop = graver(stop, *solve.stop);
   }
   return stop;
 }
 
-std::optional<Bounds> total_bounds(const std::vector<Outcome>& outcomes) {
+std::optional<Bounds> total_bounds(const std::vector<Solved>& solves) {
   Bounds total;
-  for (const Outcome& outcome : outcomes) {
-    if (!outcome.bounds) return std::nullopt;
-    total += *outcome.bounds;
+  for (const Solved& solve : solves) {
+    if (!solve.bounds) return std::nullopt;
+    total += *solve.bounds;
   }
   return total;
 }
 
-void state_gap(const FitContext& context, const std::optional<Bounds>& total, Report& report) {
+NoGap state_gap(const FitContext& context, const std::optional<Bounds>& total, Report& report) {
   const bool is_semidefinite = context.oracle.is_semidefinite();
   if (total || !is_semidefinite) {
-    state_bounds(report, total.value_or(Bounds{}), context.set.rows(), is_semidefinite);
-  } else if (context.set.is_closed_form() && report.stop_reason == StopReason::converged) {
-    report.gap = 0;
-    report.notes.emplace_back(
-        "The linear loss's optimum takes no evaluation, but its objective takes a pass; certify "
-        "gives it.");
-  } else {
-    report.notes.emplace_back("The fit stopped before it could measure its gap; certify can.");
+    return state_bounds(report, total.value_or(Bounds{}), context.set.rows(), is_semidefinite);
   }
+  if (!context.set.is_closed_form() || report.stop_reason != StopReason::converged) {
+    return NoGap::fit_stopped;
+  }
+  report.gap = 0;
+  return NoGap::closed_form;
 }
 
-void state_outputs(const TrainingSet& set, const std::vector<Outcome>& outcomes, Report& report) {
+void state_outputs(const TrainingSet& set, const std::vector<Solved>& solves, Report& report) {
   const Problem& problem = set.problem();
-  const bool has_duals = (report.method == Method::exact || set.is_ridge()) && !problem.radius &&
-                         total_bounds(outcomes);
-  for (const Outcome& outcome : outcomes) {
-    if (has_duals) report.dual_objectives.push_back(outcome.dual_objective);
+  const bool has_duals =
+      (report.method == Method::exact || set.is_ridge()) && !problem.radius && total_bounds(solves);
+  for (const Solved& solve : solves) {
+    if (has_duals) report.dual_objectives.push_back(solve.dual_objective);
     if (!problem.nu || set.is_one_class()) continue;
-    const bool has_margin = set.classifies() && outcome.learned > 0;
-    report.equivalents.push_back(has_margin ? 1 / outcome.learned : outcome.learned);
+    const bool has_margin = set.classifies() && solve.learned > 0;
+    report.equivalents.push_back(has_margin ? 1 / solve.learned : solve.learned);
   }
-  if (std::ranges::none_of(outcomes, &Outcome::lacks_margin)) return;
-  report.warnings.emplace_back(
-      "The classes overlap too much for so small a nu: the margin is within the tolerance of 0, so "
-      "the model is largely arbitrary. Raise nu.");
 }
 
 /// A one-class model grows with its rows' weight, so a sample's is scaled to stand for them all.
@@ -102,8 +100,7 @@ void scale_to_whole(const Examples& examples, ModelParts& model) {
   double whole = 0;
   for (const Index row : set.weighted_rows()) whole += set.weight(row);
   const double factor = whole / mass_of(examples.output(0).problem.weights);
-  for (double& a : model.coefficients) a *= factor;
-  model.intercepts[0] *= factor;
+  scale(model, factor);
 }
 
 }  // namespace
@@ -145,7 +142,7 @@ ExactFit solve_examples(const FitContext& context, const Examples& examples, Gra
   std::vector<double> intercepts =
       has_start ? plan.start->intercepts : std::vector<double>(set.outputs());
   std::vector<Index> iterations(set.outputs());
-  std::vector<Outcome> outcomes(set.outputs());
+  std::vector<Solved> solves(set.outputs());
 
   OutputHooks hooks;
   if (has_start) {
@@ -154,19 +151,19 @@ ExactFit solve_examples(const FitContext& context, const Examples& examples, Gra
     };
   }
   hooks.finish = [&](const Output& output, Index index, const Iterate& iterate) {
-    outcomes[index].stop = iterate.stop;
-    outcomes[index].tolerance = box_tolerance(output.problem, settings);
+    solves[index].stop = iterate.stop;
+    solves[index].tolerance = box_tolerance(output.problem, settings);
     if (std::ssize(iterate.coefficients) < output.problem.size()) return;
     for (Index k = 0; k < output.problem.size(); ++k) {
       coefficients[output.place(k, width)] = iterate.coefficients[k];
     }
     intercepts[index] = iterate.intercept;
     iterations[index] = iterate.iterations;
-    outcomes[index].learned = iterate.learned;
-    outcomes[index].lacks_margin = iterate.lacks_margin;
+    solves[index].learned = iterate.learned;
+    solves[index].lacks_margin = iterate.lacks_margin;
     if (!iterate.has_values) return;
-    outcomes[index].dual_objective = dual_objective(output.problem, iterate);
-    outcomes[index].bounds = bounds_of(output.problem, iterate, error_deviations);
+    solves[index].dual_objective = dual_objective(output.problem, iterate);
+    solves[index].bounds = bounds_of(output.problem, iterate, error_deviations);
     if (is_clearly_negative(iterate)) context.oracle.report_indefinite();
   };
   if (plan.calibrator != nullptr) {
@@ -175,32 +172,82 @@ ExactFit solve_examples(const FitContext& context, const Examples& examples, Gra
   }
   solve_outputs(examples, gram, settings, hooks);
 
-  ExactFit fit{examples.model(coefficients, std::move(intercepts)), total_bounds(outcomes)};
+  ExactFit fit{{examples.model(coefficients, std::move(intercepts))}, total_bounds(solves)};
   if (!set.is_ridge() && !context.options.float64) {
     fit.model.prediction_tolerance =
-        std::min(1.0, std::ranges::min(outcomes, {}, &Outcome::tolerance).tolerance);
+        std::min(1.0, std::ranges::min(solves, {}, &Solved::tolerance).tolerance);
   }
   fit.model.report = {.method = examples.is_whole() ? Method::exact : Method::subsample,
-                      .stop_reason = overall_stop(outcomes, context.meter),
+                      .stop_reason = overall_stop(solves, context.meter),
                       .rows_used = examples.row_count(),
                       .iterations = std::move(iterations)};
-  state_outputs(set, outcomes, fit.model.report);
+  state_outputs(set, solves, fit.model.report);
   if (set.is_one_class() && !examples.is_whole()) scale_to_whole(examples, fit.model);
-  if (examples.is_whole()) state_gap(context, fit.bounds, fit.model.report);
+  fit.model.outcome.lacks_margin = std::ranges::any_of(solves, &Solved::lacks_margin);
+  fit.model.outcome.gap.missing =
+      examples.is_whole() ? state_gap(context, fit.bounds, fit.model.report) : NoGap::takes_a_pass;
   return fit;
 }
 
-ModelParts fit_all_rows(const FitContext& context, Calibrator* calibrator) {
+namespace {
+
+/// The plan leaves probabilities to it where the folds can be afforded.
+Fitted fit_all_rows(const FitContext& context, const Sizes& /*sizes*/) {
+  std::optional<Calibrator> on_folds;
+  if (context.options.probabilities) on_folds.emplace(context.set);
   const ExactPlan plan{
       .retain = should_retain(context, context.all_rows()) || is_faster_retained(context),
       .start = context.start,
-      .calibrator = calibrator};
-  ModelParts parts = fit_exact(context, {context.set.weighted_rows()}, plan).model;
-  const StopReason stop = parts.report.stop_reason;
-  if (parts.support.empty() && (stop == StopReason::budget || stop == StopReason::time_limit)) {
-    return fit_constant(context, Method::exact, stop);
+      .calibrator = on_folds ? &*on_folds : nullptr};
+  Fitted fitted = fit_exact(context, {context.set.weighted_rows()}, plan).model;
+  const StopReason stop = fitted.report.stop_reason;
+  if (fitted.support.empty() && (stop == StopReason::budget || stop == StopReason::time_limit)) {
+    throw Interrupted(stop);
   }
-  return parts;
+  if (on_folds) on_folds->finish(fitted);
+  return fitted;
 }
+
+Fitted fit_all_shards(const Job& job, const Sizes& sizes) {
+  std::optional<Fitted> fitted;
+  try {
+    on_leader(job, [&](const FitContext& context, ShardedKernel& kernel) {
+      fitted = fit_resident(Method::exact, context, sizes);
+      fitted->support_vectors = kernel.fetch(fitted->support);
+    });
+  } catch (const Interrupted& interruption) {
+    return fit_last_resort(job, Method::exact, interruption.reason);
+  }
+  return broadcast(job.comm(), std::move(fitted));
+}
+
+Index bytes_for_all_rows(const Footprint& footprint, const Options& /*options*/) {
+  return footprint.least(footprint.facts().rows);
+}
+
+Sizes size_all_rows(const Footprint& footprint, const Limits& /*limits*/,
+                    const Options& /*options*/) {
+  return {{footprint.facts().rows}, {footprint.facts().rows}};
+}
+
+std::optional<Sizes> size_all_shards(const Footprint& footprint, const Limits& limits,
+                                     const Options& options) {
+  const Footprint leaders = leaders_footprint(footprint, limits);
+  if (footprint.facts().ranks == 1 || leaders.refuses(bytes_for_all_rows(leaders, options))) {
+    return std::nullopt;
+  }
+  return size_all_rows(footprint, limits, options);
+}
+
+}  // namespace
+
+extern constexpr MethodSpec exact_method{.serves_nu = true,
+                                         .least_bytes = bytes_for_all_rows,
+                                         .size = size_all_rows,
+                                         .cost = cost_of_solve,
+                                         .worth = worth_of_solve,
+                                         .fit = fit_all_rows,
+                                         .fit_spread = fit_all_shards,
+                                         .size_spread = size_all_shards};
 
 }  // namespace mercer

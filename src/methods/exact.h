@@ -19,17 +19,13 @@ struct ExactPlan {
   Calibrator* calibrator = nullptr;  ///< To cross-validate each output.
 };
 
-/// A budget of this many passes over the matrix is so unlikely to bind that the solvers may take
-/// their fastest path, which recomputes entries.
-inline constexpr double ample_passes = 64;
-
-/// Whether that many rows can be retained, and a tight budget or a dear kernel calls for it.
+/// Whether that many rows can be retained, and a tight budget or an expensive kernel calls for it.
 [[nodiscard]] bool should_retain(const FitContext& context, Index rows);
 
 struct ExactFit {
   /// The report has the method, stop reason, rows and iterations, and the bounds if the sample is
   /// all the weighted rows. A limit gives the model reached so far, which may be empty.
-  ModelParts model;
+  Fitted model;
   std::optional<Bounds> bounds{};  ///< On the sample's own problem.
 
   [[nodiscard]] double relative_gap() const {
@@ -41,8 +37,5 @@ struct ExactFit {
 /// The same on an operator that is at hand, and is already retained if the plan says so.
 [[nodiscard]] ExactFit solve_examples(const FitContext& context, const Examples& examples,
                                       Gram& gram, ExactPlan plan);
-
-/// The exact method on all the rows. A limit gives a constant if the solvers found nothing.
-[[nodiscard]] ModelParts fit_all_rows(const FitContext& context, Calibrator* calibrator = nullptr);
 
 }  // namespace mercer

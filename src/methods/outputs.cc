@@ -15,9 +15,10 @@ namespace mercer {
 namespace {
 
 /// The outputs that one call of a solver serves: ridge targets with the same C, or else just one.
-class Job {
+class OutputSolve {
  public:
-  Job(const Examples& examples, const Gram& whole, Indices indices, const OutputHooks& hooks)
+  OutputSolve(const Examples& examples, const Gram& whole, Indices indices,
+              const OutputHooks& hooks)
       : hooks_(&hooks), indices_(indices), iterates_(indices.size()) {
     for (const Index index : indices) {
       Output& output = outputs_.emplace_back(examples.output(index));
@@ -69,7 +70,7 @@ class Job {
   }
 
   void finish(const Examples& examples, const SolverSettings& settings) {
-    // A sample's solve may be one stage of several, and the next goes on from its coefficients.
+    // A sample's solve may be one stage of several, and the next resumes from its coefficients.
     const bool is_the_model = examples.is_whole() && !settings.for_lower_bound;
     for (std::size_t k = 0; k < outputs_.size(); ++k) {
       if (is_the_model && std::ssize(iterates_[k].values) == outputs_[k].problem.size()) {
@@ -120,9 +121,9 @@ void solve_in_turns(const Examples& examples, const Gram& gram, const Groups& gr
                     const SolverSettings& settings, const OutputHooks& hooks) {
   Meter& meter = gram.meter();
   constexpr int further_sweeps = 4;
-  std::vector<Job> waiting;
+  std::vector<OutputSolve> waiting;
   std::size_t finished = 0;
-  const auto take_turn = [&](Job job, std::size_t turns_left, int sweep) {
+  const auto take_turn = [&](OutputSolve job, std::size_t turns_left, int sweep) {
     const bool is_first = sweep == 0;
     if (!meter.interruption() || is_first) {
       Meter share(meter, 1 / static_cast<double>(turns_left));
@@ -136,11 +137,11 @@ void solve_in_turns(const Examples& examples, const Gram& gram, const Groups& gr
     meter.set_progress(static_cast<double>(++finished) / static_cast<double>(groups.size()));
   };
   for (std::size_t k = 0; k < groups.size() && !meter.interruption(); ++k) {
-    take_turn(Job(examples, gram, groups[k], hooks), groups.size() - k, 0);
+    take_turn(OutputSolve(examples, gram, groups[k], hooks), groups.size() - k, 0);
   }
 
   for (int sweep = 1; sweep <= further_sweeps; ++sweep) {
-    std::vector<Job> jobs = std::exchange(waiting, {});
+    std::vector<OutputSolve> jobs = std::exchange(waiting, {});
     for (std::size_t k = 0; k < jobs.size(); ++k) {
       take_turn(std::move(jobs[k]), jobs.size() - k, sweep);
     }
@@ -150,10 +151,10 @@ void solve_in_turns(const Examples& examples, const Gram& gram, const Groups& gr
 /// Takes what the class pairs share out of the settings' memory.
 Gram share_between_pairs(const Examples& examples, const Gram& gram, SolverSettings& settings) {
   const TrainingSet& set = examples.set();
-  const bool wants_lines = set.class_count() > 2 && !set.is_ridge() && !set.is_closed_form() &&
-                           !settings.float64 && gram.traits().fastest == Precision::float32 &&
-                           !gram.meter().evaluations_left();
-  if (!wants_lines) return gram.view(all_indices(gram.size()), gram.meter());
+  const bool wants_kernel_rows =
+      set.class_count() > 2 && !set.is_ridge() && !set.is_closed_form() && !settings.float64 &&
+      gram.traits().fastest == Precision::float32 && !gram.meter().evaluations_left();
+  if (!wants_kernel_rows) return gram.view(all_indices(gram.size()), gram.meter());
   const Index offered = std::min(settings.memory_bytes / 4, most_to_speed_up / 2);
   Index left = offered;
   Gram shared = gram.in_groups(examples.class_starts(), left);
@@ -186,7 +187,7 @@ void solve_outputs(const Examples& examples, const Gram& gram, const SolverSetti
   std::atomic<Index> finished = 0;
   parallel_for(count, at_once == 1 ? count : 1 + count / 4096, [&](Index begin, Index end) {
     for (Index k = begin; k < end && !meter.interruption(); ++k) {
-      Job job(examples, gram, groups[k], hooks);
+      OutputSolve job(examples, gram, groups[k], hooks);
       job.solve(shared, meter, each);
       job.finish(examples, settings);
       meter.set_progress(static_cast<double>(++finished) / static_cast<double>(count));

@@ -4,9 +4,12 @@
 #include <array>
 #include <mutex>
 
+#include <atomic>
+#include <cmath>
 #include "compute/parallel.h"
 #include "kernels/kernels.h"
 #include "methods/pool.h"
+#include "methods/reach.h"
 #include "training/sampler.h"
 
 namespace mercer {
@@ -14,8 +17,46 @@ namespace mercer {
 namespace {
 
 /// For a tree or a deal of the rows, and two more copies of the coefficients.
-Index kept_bytes(const FitContext& context) {
-  return 8 * (10 + 2 * context.set.outputs_per_row()) * context.all_rows();
+Index kept_bytes(const Facts& facts, Index rows) {
+  return 8 * (10 + 2 * facts.outputs_per_row()) * rows;
+}
+
+/// Parts of this many rows are about as good as one solve on them all.
+constexpr Index ample_part = 512;
+
+/// The largest that fit in the memory, that many at once. Under a budget, each retains its matrix.
+Index part_within(const Footprint& footprint, const Limits& limits, Index rows, Index at_once) {
+  const Footprint own = footprint.divided(at_once, kept_bytes(footprint.facts(), rows));
+  return largest(rows, [&](Index n) {
+    return limits.evaluations ? own.can_retain(n) : !own.refuses(own.least(n));
+  });
+}
+
+/// Each thread solves a part, unless fewer must for the parts to be of an ample size.
+Ceiling largest_part(const Footprint& footprint, const Limits& limits, Index rows) {
+  Ceiling size{rows};
+  size.cap(std::max(part_within(footprint, limits, rows, footprint.facts().threads),
+                    std::min(ample_part, part_within(footprint, limits, rows, 1))),
+           StopReason::memory_limit);
+  return size;
+}
+
+Index parts_at_once(const Footprint& footprint, const Limits& limits, Index rows) {
+  const Index size = largest_part(footprint, limits, rows).size;
+  return std::max<Index>(1, largest(footprint.facts().threads, [&](Index count) {
+                           return part_within(footprint, limits, rows, count) >= size;
+                         }));
+}
+
+Index bytes_of_least_part(const Footprint& footprint) {
+  const Index rows = footprint.facts().least_rows();
+  return footprint.least(rows) + footprint.to_retain(rows);
+}
+
+/// The rows may have half of the memory that the least part leaves.
+double rows_in_memory(const Footprint& footprint) {
+  const Index spare = std::max<Index>(0, footprint.limit() - bytes_of_least_part(footprint));
+  return to_double(spare) / 2 / to_double(kept_bytes(footprint.facts(), 1));
 }
 
 std::string record_of(const ExactFit& fit, const Meter& meter) {
@@ -43,7 +84,7 @@ std::optional<ExactFit> restore(std::string_view record, const TrainingSet& set,
   } catch (const Interrupted&) {
     return std::nullopt;
   }
-  ExactFit fit{set.blank_model()};
+  ExactFit fit{{set.blank_model()}};
   ModelParts& model = fit.model;
   Report& report = model.report = {.method = static_cast<Method>(facts[2]),
                                    .stop_reason = static_cast<StopReason>(facts[3]),
@@ -60,44 +101,86 @@ std::optional<ExactFit> restore(std::string_view record, const TrainingSet& set,
 
 }  // namespace
 
-Index PartFitter::least_bytes(const FitContext& context) {
-  const Footprint& footprint = context.footprint;
-  const Index rows = context.least_rows();
-  const Index one = footprint.least(rows) - footprint.shared() + footprint.to_retain(rows);
-  return footprint.shared() + kept_bytes(context) + thread_count() * one;
+Index least_for_parts(const Footprint& footprint, const Options& /*options*/) {
+  const Facts& facts = footprint.facts();
+  return std::min(footprint.least(facts.rows),
+                  bytes_of_least_part(footprint) + 2 * kept_bytes(facts, facts.least_rows()));
 }
 
-PartFitter::PartFitter(const FitContext& context)
+Sizes size_parts(const Footprint& footprint, const Limits& limits, const Options& options,
+                 PartsBudget by_budget) {
+  const Facts& facts = footprint.facts();
+  Ceiling rows{facts.rows};
+  rows.cap(limits.rank, StopReason::rank);
+  if (limits.memory_bytes) {
+    rows.cap(static_cast<Index>(rows_in_memory(footprint)), StopReason::memory_limit);
+  }
+  Sizes sizes = by_budget(facts, limits, options, rows);
+  sizes.width.cap(largest_part(footprint, limits, sizes.rows.size).size, StopReason::memory_limit);
+  return sizes;
+}
+
+std::optional<Sizes> size_parts_spread(const Footprint& footprint, const Limits& limits,
+                                       const Options& options, PartsBudget by_budget) {
+  const Facts& facts = footprint.facts();
+  const Index piece = rows_of_piece(footprint);
+  // A certificate leaves a budget or a deadline too few rows for more than one piece.
+  if (options.certified || piece < facts.least_rows()) return std::nullopt;
+  Ceiling rows{facts.rows};
+  rows.cap(limits.rank, StopReason::rank);
+  const double share = rows_in_memory(footprint.of_piece(piece)) / to_double(piece);
+  if (limits.memory_bytes && share < 1) {
+    rows.cap(static_cast<Index>(share * to_double(facts.rows)), StopReason::memory_limit);
+  }
+  Sizes sizes = by_budget(facts, limits, options, rows);
+  const Index own = std::min(static_cast<Index>(std::min(share, 1.0) * to_double(piece)),
+                             sizes.rows.size / facts.ranks);
+  sizes.width.cap(largest_part(footprint.of_piece(piece), limits, own).size,
+                  StopReason::memory_limit);
+  return sizes;
+}
+
+Index rows_of_piece(const Footprint& footprint) {
+  return footprint.rows_within(0.4, 3, 140 + 16 * footprint.facts().outputs_per_row());
+}
+
+Cost cost_of_parts(const Footprint& footprint, Index rows, Index width) {
+  const Cost one = cost_of_solve(footprint, rows, width);
+  const double count = to_double(rows) / to_double(std::max<Index>(std::min(rows, width), 1));
+  return {count * one.entries, one.bytes, count * one.seconds};
+}
+
+double worth_of_parts(double rows, double width) {
+  return rows * std::pow(std::min(1.0, width / std::clamp(rows, 1.0, to_double(ample_part))), 0.25);
+}
+
+PartFitter::PartFitter(const FitContext& context, Index rows)
     : context_(context),
       options_(context.options),
-      footprint_(context.footprint.divided(thread_count(), kept_bytes(context))) {
-  options_.cache_bytes /= thread_count();
+      at_once_(parts_at_once(context.footprint, context.limits, rows)),
+      footprint_(context.footprint.divided(at_once_, kept_bytes(context.footprint.facts(), rows))),
+      most_rows_(largest_part(context.footprint, context.limits, rows)) {
+  options_.cache_bytes /= at_once_;
 }
 
-Ceiling PartFitter::most_rows(Index wanted) const {
-  const auto fits = [&](Index n) {
-    if (context_.limits.evaluations) return footprint_.can_retain(n);
-    return !context_.limits.memory_bytes || footprint_.least(n) <= footprint_.limit();
-  };
-  Ceiling rows{wanted};
-  rows.cap(largest(wanted, fits), StopReason::memory_limit);
-  return rows;
+Index PartFitter::cost(Index rows) const {
+  return Pool::cost(context_.oracle.is_expensive(), rows);
 }
-
-Index PartFitter::cost(Index rows) const { return Pool::cost(context_.oracle, rows); }
 
 void PartFitter::fit(const Work& work, Meter& meter) const {
   std::mutex taking;
   Index finished = 0;
   meter.set_stage("solving parts");
-  parallel_for(work.count, 1, [&](Index part, Index) {
-    if (meter.interruption()) return;
-    const double most = work.share * static_cast<double>(cost(work.size_of(part)));
-    Meter own(meter, Meter::Allowance{static_cast<Index>(most)});
-    std::optional<ExactFit> fit = fit_one(work, part, own);
-    const std::lock_guard lock(taking);
-    if (fit) work.take(part, std::move(*fit));
-    meter.set_progress(static_cast<double>(++finished) / static_cast<double>(work.count));
+  std::atomic<Index> next = 0;
+  parallel_for(std::min(at_once_, work.count), 1, [&](Index, Index) {
+    for (Index part = next++; part < work.count && !meter.interruption(); part = next++) {
+      const double most = work.share * static_cast<double>(cost(work.size_of(part)));
+      Meter own(meter, Meter::Allowance{static_cast<Index>(most)});
+      std::optional<ExactFit> fit = fit_one(work, part, own);
+      const std::lock_guard lock(taking);
+      if (fit) work.take(part, std::move(*fit));
+      meter.set_progress(static_cast<double>(++finished) / static_cast<double>(work.count));
+    }
   });
 }
 
@@ -144,15 +227,7 @@ void add_part(Report& report, const Report& part) {
   std::ranges::transform(report.iterations, part.iterations, report.iterations.begin(),
                          std::plus());
   report.rows_used += part.rows_used;
-  if (part.stop_reason == StopReason::iteration_limit ||
-      part.stop_reason == StopReason::precision) {
-    report.stop_reason = part.stop_reason;
-  }
-}
-
-void scale(Expansion& expansion, double factor) {
-  for (double& coefficient : expansion.coefficients) coefficient *= factor;
-  for (double& intercept : expansion.intercepts) intercept *= factor;
+  if (is_trouble(part.stop_reason)) report.stop_reason = part.stop_reason;
 }
 
 }  // namespace mercer

@@ -4,17 +4,42 @@
 #include <vector>
 
 #include "methods/exact.h"
+#include "methods/method.h"
 
 namespace mercer {
 
+/// What a budget allows a method of parts, if it is to use at most those rows.
+using PartsBudget = Sizes (*)(const Facts&, const Limits&, const Options&, Ceiling rows);
+
+[[nodiscard]] Index least_for_parts(const Footprint& footprint, const Options& options);
+[[nodiscard]] Sizes size_parts(const Footprint& footprint, const Limits& limits,
+                               const Options& options, PartsBudget by_budget);
+/// For rows that are dealt into pieces, each of which then gets its own parts.
+[[nodiscard]] std::optional<Sizes> size_parts_spread(const Footprint& footprint,
+                                                     const Limits& limits, const Options& options,
+                                                     PartsBudget by_budget);
+template <PartsBudget by_budget>
+[[nodiscard]] Sizes size_parts(const Footprint& footprint, const Limits& limits,
+                               const Options& options) {
+  return size_parts(footprint, limits, options, by_budget);
+}
+template <PartsBudget by_budget>
+[[nodiscard]] std::optional<Sizes> size_parts_spread(const Footprint& footprint,
+                                                     const Limits& limits, const Options& options) {
+  return size_parts_spread(footprint, limits, options, by_budget);
+}
+/// The most rows of such a piece.
+[[nodiscard]] Index rows_of_piece(const Footprint& footprint);
+[[nodiscard]] Cost cost_of_parts(const Footprint& footprint, Index rows, Index width);
+[[nodiscard]] double worth_of_parts(double rows, double width);
+
 class PartFitter {
  public:
-  explicit PartFitter(const FitContext& context);
-  /// The least memory in which a part can have `FitContext::least_rows`.
-  [[nodiscard]] static Index least_bytes(const FitContext& context);
+  /// For parts of that many rows in all.
+  PartFitter(const FitContext& context, Index rows);
 
   /// The most rows that the memory allows a part.
-  [[nodiscard]] Ceiling most_rows(Index wanted) const;
+  [[nodiscard]] Ceiling most_rows() const { return most_rows_; }
   /// The most that a part of that size can cost.
   [[nodiscard]] Index cost(Index rows) const;
 
@@ -45,13 +70,12 @@ class PartFitter {
 
   FitContext context_;
   Options options_;
+  Index at_once_;
   Footprint footprint_;
+  Ceiling most_rows_;
 };
 
 /// Adds a part's steps to the report's, and its trouble if it had any.
 void add_part(Report& report, const Report& part);
-
-/// Multiplies the coefficients and the intercepts.
-void scale(Expansion& expansion, double factor);
 
 }  // namespace mercer

@@ -14,17 +14,16 @@ namespace mercer {
 namespace {
 
 /// Small triangles are cut finely, as the squares along their diagonals would be much of them.
-Index step_for(const Oracle& oracle, Index rows) {
+Index step_for(bool is_expensive, Index rows) {
   if (rows > 1024) return Gram::triangle_step;
-  return oracle.is_expensive() ? std::clamp<Index>(rows / 3, 8, Gram::triangle_step)
-                               : 1 + rows / 64;
+  return is_expensive ? std::clamp<Index>(rows / 3, 8, Gram::triangle_step) : 1 + rows / 64;
 }
 
-/// Calls remake(i) for each line of a matrix that changes size, which replaces the line's memory.
-/// One thread's heap cannot use what is freed in another's. So where the two sizes together would
-/// strain the limit, that is given back along the way.
+/// Calls remake(i) for each kernel row of a matrix that changes size, which replaces the kernel
+/// row's memory. One thread's heap cannot use what is freed in another's. So where the two sizes
+/// together would strain the limit, that is given back along the way.
 template <class Remake>
-void remake_lines(Index old_size, Index size, const Footprint& footprint, Remake&& remake) {
+void remake_kernel_rows(Index old_size, Index size, const Footprint& footprint, Remake&& remake) {
   const Index larger = std::max(old_size, size);
   const bool is_tight = old_size > 0 && 20 * larger * larger > footprint.limit();
   const Index at_once = is_tight ? std::max<Index>(256, size / 16) : size;
@@ -59,7 +58,7 @@ class Pool::Intake {
       if (const auto left = meter_.evaluations_left()) {
         const auto fits = [&](Index more) {
           return more * support_ + (joined + more) * (size_ - support_) +
-                     cost(pool_.context_.oracle, joined + more) <=
+                     cost(pool_.context_.oracle.is_expensive(), joined + more) <=
                  *left;
         };
         if (!fits(chunk.size)) chunk.cap(largest(chunk.size, fits), StopReason::budget);
@@ -79,15 +78,17 @@ class Pool::Intake {
   void join() {
     StoredMatrix& matrix = *pool_.matrix_;
     const Index total = size_ + std::ssize(joiners_);
-    remake_lines(size_, total, pool_.context_.footprint, [&](Index i) {
+    remake_kernel_rows(size_, total, pool_.context_.footprint, [&](Index i) {
       if (i % 64 == 0) meter_.check();
-      matrix.lines[i].reserve(total);
-      matrix.lines[i].resize(total);
+      matrix.kernel_rows[i].reserve(total);
+      matrix.kernel_rows[i].resize(total);
     });
     const std::vector<Index> pooled = all_indices(size_);
-    gram_.block<double>(joiners_, Indices(pooled).subspan(support_), new_lines(size_, support_));
+    gram_.block<double>(joiners_, Indices(pooled).subspan(support_),
+                        new_kernel_rows(size_, support_));
     gram_.view(joiners_, meter_)
-        .lower_triangle(new_lines(size_, size_), step_for(pool_.context_.oracle, total - size_));
+        .lower_triangle(new_kernel_rows(size_, size_),
+                        step_for(pool_.context_.oracle.is_expensive(), total - size_));
     matrix.mirror(size_, meter_);
     for (const Index k : joiners_) {
       pool_.rows_.push_back(batch_[k - size_]);
@@ -98,23 +99,23 @@ class Pool::Intake {
 
   /// Screens those rows of the batch, whatever they may come to cost.
   void screen_chunk(Index first, Index count) {
-    auto& lines = pool_.matrix_->lines;
-    const Index held = std::ssize(lines);
+    auto& kernel_rows = pool_.matrix_->kernel_rows;
+    const Index held = std::ssize(kernel_rows);
     std::vector<Index> places(count);
     std::iota(places.begin(), places.end(), size_ + first);
-    lines.resize(held + count, std::vector<double>(support_));
+    kernel_rows.resize(held + count, std::vector<double>(support_));
     if (!pool_.fit_) {
       joiners_.insert(joiners_.end(), places.begin(), places.end());
       return;
     }
-    gram_.block<double>(places, all_indices(support_), new_lines(held, 0));
+    gram_.block<double>(places, all_indices(support_), new_kernel_rows(held, 0));
     std::vector<HeldOut> errors(count);
     std::vector<char> is_settled(count);
     parallel_for(count, grain_for(support_), [&](Index begin, Index end) {
       for (Index k = begin; k < end; ++k) {
         const Index row = batch_[first + k];
         const std::vector<double> values =
-            pool_.own_outputs(pool_.fit_.value().model, row, lines[held + k].data());
+            pool_.own_outputs(pool_.fit_.value().model, row, kernel_rows[held + k].data());
         errors[k] = {row, pool_.judge_.error(row, values)};
         is_settled[k] = pool_.judge_.is_settled(row, values) ? 1 : 0;
       }
@@ -122,10 +123,10 @@ class Pool::Intake {
     pool_.held_out_.insert(pool_.held_out_.end(), errors.begin(), errors.end());
     for (Index k = 0; k < count; ++k) {
       if (is_settled[k] != 0) continue;
-      lines[size_ + std::ssize(joiners_)].swap(lines[held + k]);
+      kernel_rows[size_ + std::ssize(joiners_)].swap(kernel_rows[held + k]);
       joiners_.push_back(places[k]);
     }
-    lines.resize(size_ + joiners_.size());
+    kernel_rows.resize(size_ + joiners_.size());
   }
 
  private:
@@ -135,10 +136,11 @@ class Pool::Intake {
     return pool_.context_.oracle.gram(std::move(rows), meter_);
   }
 
-  [[nodiscard]] std::vector<double*> new_lines(Index first, Index column) const {
+  [[nodiscard]] std::vector<double*> new_kernel_rows(Index first, Index column) const {
     std::vector<double*> result;
-    auto& lines = pool_.matrix_->lines;
-    for (Index i = first; i < std::ssize(lines); ++i) result.push_back(lines[i].data() + column);
+    auto& kernel_rows = pool_.matrix_->kernel_rows;
+    for (Index i = first; i < std::ssize(kernel_rows); ++i)
+      result.push_back(kernel_rows[i].data() + column);
     return result;
   }
 
@@ -162,9 +164,9 @@ Pool::Pool(const FitContext& context, std::vector<Index> order, Weigher weigher)
   capacity_.cap(context.limits.rank, StopReason::rank);
 }
 
-Index Pool::cost(const Oracle& oracle, Index rows) {
+Index Pool::cost(bool is_expensive, Index rows) {
   // A bound that rises with the rows, which the exact count, with its changes of step, does not.
-  return rows * (rows + std::min(rows, step_for(oracle, rows))) / 2;
+  return rows * (rows + std::min(rows, step_for(is_expensive, rows))) / 2;
 }
 
 /// A part of the rows need not hold every class.
@@ -205,7 +207,7 @@ bool Pool::add(Index count, Meter& meter) {
   } catch (const Interrupted& interruption) {
     limit_ = interruption.reason;
   }
-  matrix_->lines.resize(rows_.size());  // Without those of rows that did not get to join.
+  matrix_->kernel_rows.resize(rows_.size());  // Without those of rows that did not get to join.
   return limit_ == StopReason::converged;
 }
 
@@ -231,16 +233,18 @@ void Pool::judge_next(Index count, Meter& meter) {
   if (!fit_) return;
   rearrange();
   Intake(*this, Indices(order_).subspan(seen_, count), meter).screen();
-  matrix_->lines.resize(rows_.size());
+  matrix_->kernel_rows.resize(rows_.size());
 }
 
-std::vector<double> Pool::own_outputs(const Expansion& model, Index row, const double* line) const {
+std::vector<double> Pool::own_outputs(const Expansion& model, Index row,
+                                      const double* kernel_row) const {
   const TrainingSet& set = context_.set;
   const Layout layout(model);
   const Index own = set.class_of(row);
   std::vector<double> values(layout.height());
   const auto part = [&](const Group& group, Index r) {
-    return dot(line + group.begin, model.coefficients.data() + r * layout.size() + group.begin,
+    return dot(kernel_row + group.begin,
+               model.coefficients.data() + r * layout.size() + group.begin,
                group.end - group.begin);
   };
   for (const Group& group : layout.groups()) {
@@ -265,15 +269,17 @@ void Pool::rearrange() {
   StoredMatrix& matrix = *matrix_;
   for (Index k = 0; k < std::ssize(rows_); ++k) {
     if (!others.contains(rows_[k])) continue;
-    const std::vector<double> line = gather(matrix.lines[k], support);
-    if (!judge_.is_settled(rows_[k], own_outputs(fit_->model, rows_[k], line.data())))
+    const std::vector<double> kernel_row = gather(matrix.kernel_rows[k], support);
+    if (!judge_.is_settled(rows_[k], own_outputs(fit_->model, rows_[k], kernel_row.data())))
       kept.push_back(k);
   }
 
-  std::vector<std::vector<double>> lines(kept.size());
-  remake_lines(matrix.size(), std::ssize(kept), context_.footprint,
-               [&](Index k) { lines[k] = gather(std::exchange(matrix.lines[kept[k]], {}), kept); });
-  matrix = {std::move(lines), gather(matrix.roundings, kept), gather(matrix.magnitudes, kept)};
+  std::vector<std::vector<double>> kernel_rows(kept.size());
+  remake_kernel_rows(matrix.size(), std::ssize(kept), context_.footprint, [&](Index k) {
+    kernel_rows[k] = gather(std::exchange(matrix.kernel_rows[kept[k]], {}), kept);
+  });
+  matrix = {std::move(kernel_rows), gather(matrix.roundings, kept),
+            gather(matrix.magnitudes, kept)};
   rows_ = gather(rows_, kept);
 }
 
@@ -314,9 +320,9 @@ std::vector<HeldOut> Pool::cross_validate(Index rows_stood_for, Meter& meter) co
     meter.check();
     const std::vector<Index> support = places_of(model.support);
     for (const Index k : judged) {
-      const std::vector<double> line = gather(matrix_->lines[k], support);
+      const std::vector<double> kernel_row = gather(matrix_->kernel_rows[k], support);
       held_out.push_back(
-          {rows_[k], judge_.error(rows_[k], own_outputs(model, rows_[k], line.data()))});
+          {rows_[k], judge_.error(rows_[k], own_outputs(model, rows_[k], kernel_row.data()))});
     }
   }
   return held_out;

@@ -8,9 +8,9 @@
 
 #include <memory>
 
+#include "evaluate/held_out.h"
 #include "gram/stored_source.h"
 #include "methods/exact.h"
-#include "methods/held_out.h"
 
 namespace mercer {
 
@@ -48,12 +48,12 @@ class Pool {
   [[nodiscard]] Gram gram(Meter& meter) const { return {stored_source(matrix_), meter}; }
 
   /// What a pool of that size costs at most, if its rows come in one batch.
-  [[nodiscard]] static Index cost(const Oracle& oracle, Index rows);
+  [[nodiscard]] static Index cost(bool is_expensive, Index rows);
 
  private:
   class Intake;
   [[nodiscard]] std::vector<double> own_outputs(const Expansion& model, Index row,
-                                                const double* line) const;
+                                                const double* kernel_row) const;
   [[nodiscard]] Index least_rows() const;
   void rearrange();
   [[nodiscard]] std::vector<Index> places_of(Indices rows) const;

@@ -1,18 +1,31 @@
 #include "methods/subsample.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "compute/buffer.h"
 #include "compute/heap.h"
-#include "io/text.h"
-#include "methods/certify.h"
 #include "methods/constant.h"
+#include "methods/reach.h"
 
 namespace mercer {
+namespace {
+
+Growth::Rule growth_of_samples(const FitContext& context) {
+  // Nothing is known at first of how long a callback takes.
+  const Index first =
+      std::max<Index>(context.oracle.is_expensive() ? 16 : 256, context.least_rows());
+  return {.first = context.set.is_closed_form() ? context.all_rows() : first,
+          .power = context.set.is_ridge() ? 2.3 : 2,
+          .share = 0.85,
+          .least_gain = 1.1};
+}
+
+}  // namespace
 
 Subsampler::Subsampler(const FitContext& context)
-    : context_(context), stages_(context), sampler_(context.set, context.options.seed) {
+    : context_(context),
+      growth_(growth_of_samples(context)),
+      sampler_(context.set, context.options.seed) {
   const StopReason limit = reach().limit;
   const bool is_short = limit == StopReason::budget || limit == StopReason::memory_limit;
   if (is_short && context.limits.evaluations && !context.limits.seconds &&
@@ -22,7 +35,7 @@ Subsampler::Subsampler(const FitContext& context)
   }
 }
 
-/// A model to go on from stands for the rows that it saw: its support vectors come first, and the
+/// A model to resume from stands for the rows that it saw: its support vectors come first, and the
 /// others of those rows last.
 void Subsampler::start_pool() {
   std::vector<Index> order = sampler_.order();
@@ -45,7 +58,7 @@ void Subsampler::start_pool() {
   });
 }
 
-ModelParts* Subsampler::model() {
+Fitted* Subsampler::model() {
   if (best_) return &*best_;
   return pool_ && pool_->fit() ? &pool_->fit().value().model : nullptr;
 }
@@ -55,7 +68,11 @@ void Subsampler::run(Meter& meter) {
     run_pool(meter);
     if (limit_ != StopReason::memory_limit) return;
   }
-  run_stages(meter);
+  if (growth_.size() == context_.all_rows() && best_.value().report.method == Method::exact) return;
+  growth_.run(
+      meter, [&] { return ceiling(meter); },
+      [&](Index count) { return solve_stage(count, meter); });
+  limit_ = growth_.limit();
 }
 
 void Subsampler::run_pool(Meter& meter) {
@@ -65,7 +82,7 @@ void Subsampler::run_pool(Meter& meter) {
   }
   const bool has_seen_all = pool_->has_seen_all() && pool_->limit() == StopReason::converged;
   limit_ = has_seen_all ? StopReason::budget : pool_->limit();
-  if (ModelParts* pooled = model()) best_ = std::move(*pooled);
+  if (Fitted* pooled = model()) best_ = std::move(*pooled);
   pool_.reset();
   if (context_.limits.memory_bytes) return_free_memory();
   if (!best_) return;
@@ -73,8 +90,8 @@ void Subsampler::run_pool(Meter& meter) {
   report.rows_used = std::min(report.rows_used + passed_over_, context_.all_rows());
   if (report.method == Method::exact) limit_ = StopReason::converged;
   // A solver that retains nothing computes the pool's entries about three times.
-  stages_.record(
-      {static_cast<double>(report.rows_used), 0, 3 * static_cast<double>(meter.spent()), false});
+  stage_entries_ = 3 * to_double(meter.spent());
+  growth_.record(report.rows_used, 0, limit_);
 
   // The rows that were passed over may have become support vectors since. Checking them all and
   // taking those in makes the model exact.
@@ -91,67 +108,100 @@ void Subsampler::run_pool(Meter& meter) {
   }
 }
 
-void Subsampler::run_stages(Meter& meter) {
-  const TrainingSet& set = context_.set;
-  while (!best_ || best_->report.method != Method::exact ||
-         is_interruption(best_->report.stop_reason)) {
-    const Ceiling reach = stages_.reach(meter);
-    const Index have = best_ ? best_->report.rows_used : 0;
-    const bool is_all = reach.limit == StopReason::converged;
-    // A stage that has just spent a limit makes it look tighter than it was.
-    if (limit_ == StopReason::converged || reach.size > have) limit_ = reach.limit;
-    if (reach.size < context_.least_rows() || (!is_all && 10 * reach.size < 11 * have)) return;
-
-    const Index count = stages_.next_rows(reach.size, meter);
-    const Index to_certify = is_all && count == reach.size ? have : count;
-    Meter stage(meter, static_cast<Index>(stages_.certificate_cost(to_certify)),
-                stages_.certificate_seconds(to_certify));
-    const FitContext within = context_.with(stage);
-    // Many outputs that share a deadline would all end far from their solutions.
-    const bool may_stop_short =
-        set.outputs() == 1 || set.is_ridge() || (!best_ && !context_.limits.seconds);
-    const Expansion* start = count == context_.all_rows() ? context_.start : nullptr;
-    ExactFit fit = fit_exact(within, sampler_.take(count),
-                             {should_retain(within, count), may_stop_short, start});
-    if (context_.limits.memory_bytes) return_free_memory();
-    const Report& report = fit.model.report;
-    if (is_interruption(report.stop_reason)) {
-      limit_ = report.stop_reason;
-      constexpr double nearly_solved = 0.1;
-      if (best_ ? fit.relative_gap() < nearly_solved
-                : may_stop_short && !fit.model.support.empty()) {
-        best_ = std::move(fit.model);
-      }
-      return;
-    }
-    stages_.record({static_cast<double>(count), stage.seconds(), static_cast<double>(stage.spent()),
-                    set.is_ridge() && std::ranges::max(report.iterations) <= 3});
-    if (count < reach.size || is_all) limit_ = StopReason::converged;
-    best_ = std::move(fit.model);
+Ceiling Subsampler::ceiling(Meter& meter) const {
+  const Footprint& footprint = context_.footprint;
+  const Limits left = context_.with(meter).left();
+  const auto reach_on = [&](std::optional<double> passes) {
+    return reach_of_solve(footprint, left, context_.options, passes);
+  };
+  // With a model in hand it may gamble on a solve that retains nothing.
+  const double have = to_double(growth_.size());
+  Ceiling rows = reach_on(have > 0 ? std::optional(usual_passes(footprint.facts())) : std::nullopt);
+  // Where that gains little, it allows twice the passes that the last stage took. A sparse solution
+  // takes far less than one.
+  if (to_double(rows.size) < 1.2 * have && stage_entries_ > 0 && !context_.set.is_ridge()) {
+    const Ceiling sparse = reach_on(2 * stage_entries_ / (have * have));
+    if (sparse.size > rows.size) rows = sparse;
   }
+  if (left.seconds && context_.options.certified) {
+    const auto is_timely = [&](Index n) {
+      const Meter stage(meter, 0, certificate_seconds(n) / 0.85);
+      return growth_.reach({n}, stage).size == n;
+    };
+    if (!is_timely(rows.size)) rows.cap(largest(rows.size, is_timely), StopReason::time_limit);
+  }
+  return rows.size < context_.least_rows() ? Ceiling{0, rows.limit} : rows;
 }
 
-ModelParts Subsampler::finish() {
+double Subsampler::certificate_seconds(Index rows) const {
+  return certificate_cost(context_.footprint.facts(), context_.options, rows) * stage_seconds_ /
+         (1 + stage_entries_);
+}
+
+bool Subsampler::solve_stage(Index count, Meter& meter) {
+  const TrainingSet& set = context_.set;
+  const Facts& facts = context_.footprint.facts();
+  // If it cannot finish all the rows, the model in hand is the one to certify.
+  const Index to_certify = count == facts.whole_rows ? growth_.size() : count;
+  Meter stage(meter, static_cast<Index>(certificate_cost(facts, context_.options, to_certify)),
+              certificate_seconds(to_certify));
+  const FitContext within = context_.with(stage);
+  // Many outputs that share a deadline would all end far from their solutions.
+  const bool may_stop_short =
+      set.outputs() == 1 || set.is_ridge() || (!best_ && !context_.limits.seconds);
+  const Expansion* start = count == context_.all_rows() ? context_.start : nullptr;
+  ExactFit fit = fit_exact(within, sampler_.take(count),
+                           {should_retain(within, count), may_stop_short, start});
+  if (context_.limits.memory_bytes) return_free_memory();
+  const StopReason stop = fit.model.report.stop_reason;
+  if (is_interruption(stop)) {
+    constexpr double nearly_solved = 0.1;
+    if (best_ ? fit.relative_gap() < nearly_solved : may_stop_short && !fit.model.support.empty()) {
+      best_ = std::move(fit.model);
+    }
+    throw Interrupted(stop);
+  }
+  stage_seconds_ = stage.seconds();
+  stage_entries_ = to_double(stage.spent());
+  if (set.is_ridge()) {
+    const bool was_factored = std::ranges::max(fit.model.report.iterations) <= 3;
+    growth_.set_power(was_factored ? 3 : growth_of_samples(context_).power);
+  }
+  best_ = std::move(fit.model);
+  return count < context_.all_rows();
+}
+
+Fitted Subsampler::finish() {
   if (pool_) limit_ = graver(pool_->limit(), StopReason::budget);
-  ModelParts* parts = model();
-  if (parts == nullptr) return fit_constant(context_, Method::subsample, limit_);
-  Report& report = parts->report;
+  Fitted* fitted = model();
+  if (fitted == nullptr) return fit_constant(context_, Method::subsample, limit_);
+  Report& report = fitted->report;
   if (report.stop_reason == StopReason::converged || is_interruption(report.stop_reason)) {
     report.stop_reason = limit_;
   }
-  if (report.method == Method::subsample) {
-    report.notes.push_back(fmt::format("Fitted on a random {} of the {} rows.",
-                                       io::with_commas(report.rows_used),
-                                       io::with_commas(context_.all_rows())));
-    certify_if_asked(context_, *parts);
-  }
-  return std::move(*parts);
+  return std::move(*fitted);
 }
 
-ModelParts fit_subsample(const FitContext& context) {
-  Subsampler subsampler(context);
-  subsampler.run(context.meter);
-  return subsampler.finish();
-}
+extern constexpr MethodSpec subsample_method{
+    .serves_nu = true,
+    .gives_way = MethodSpec::Exact::within_reach,
+    .least_bytes = [](const Footprint& footprint,
+                      const Options&) { return footprint.least(footprint.facts().least_rows()); },
+    // A Pool that passes over settled rows sees more than this.
+    .size =
+        [](const Footprint& footprint, const Limits& limits, const Options& options) {
+          const Ceiling rows =
+              reach_of_solve(footprint, limits, options, usual_passes(footprint.facts()));
+          return Sizes{rows, rows};
+        },
+    .cost = cost_of_solve,
+    .worth = worth_of_solve,
+    .fit =
+        [](const FitContext& context, const Sizes&) {
+          Subsampler subsampler(context);
+          subsampler.run(context.meter);
+          return subsampler.finish();
+        },
+    .takes_sample = [](const Options&) { return true; }};
 
 }  // namespace mercer

@@ -30,13 +30,13 @@ ExpansionPredictor::ExpansionPredictor(const Expansion& expansion, const Kernel&
 
 void ExpansionPredictor::evaluate_given(const MatrixView& x, Indices rows, Meter& meter,
                                         const Consumer& consume) const {
-  given_->for_each_line(x, rows, meter, [&](Index k, std::span<const double> line) {
+  given_->for_each_row(x, rows, meter, [&](Index k, std::span<const double> kernel_row) {
     std::vector<double> values(expansion_.intercepts.size());
     std::vector<double> variances(values.size());
     layout_.for_each([&](Index j, Index output, double a) {
-      values[output] += a * line[j];
+      values[output] += a * kernel_row[j];
       variances[output] += std::pow(epsilon(Precision::float64), 2) *
-                           (std::pow(a * line[j], 2) + std::pow(values[output], 2) / 8);
+                           (std::pow(a * kernel_row[j], 2) + std::pow(values[output], 2) / 8);
     });
     consume(rows[k], values, variances);
   });

@@ -55,4 +55,10 @@ class Layout {
   Index classes_;
 };
 
+/// Multiplies the coefficients and the intercepts.
+inline void scale(Expansion& expansion, double factor) {
+  for (double& coefficient : expansion.coefficients) coefficient *= factor;
+  for (double& intercept : expansion.intercepts) intercept *= factor;
+}
+
 }  // namespace mercer

@@ -10,6 +10,7 @@
 #include <stdexcept>
 
 #include "io/text.h"
+#include "report/wording.h"
 
 namespace mercer::io {
 namespace {
@@ -206,25 +207,31 @@ Json write_report(const Report& report) {
           {"reason", write_text(report.reason)},
           {"training_loss", write_optional(report.training_loss)},
           {"dual_objectives", write_list(report.dual_objectives, write_real)},
-          {"equivalents", write_list(report.equivalents, write_real)}};
+          {"equivalents", write_list(report.equivalents, write_real)},
+          {"is_indefinite", report.is_indefinite},
+          {"holds_weights", report.holds_weights}};
 }
 
 Report read_report(const Json& json) {
-  return {.method = read_named(json.at("method"), "method", make_method),
-          .kernel_evaluations = read_count(json.at("kernel_evaluations")),
-          .seconds = read_real(json.at("seconds")),
-          .stop_reason = read_named(json.at("stop_reason"), "stop reason", make_stop_reason),
-          .objective = read_optional(json.at("objective")),
-          .lower_bound = read_optional(json.at("lower_bound")),
-          .gap = read_optional(json.at("gap")),
-          .rows_used = read_count(json.at("rows_used")),
-          .iterations = read_list(json.at("iterations"), read_count),
-          .notes = read_list(json.at("notes"), read_text),
-          .warnings = read_list(json.at("warnings"), read_text),
-          .reason = json.contains("reason") ? read_text(json["reason"]) : "",
-          .training_loss = read_optional(or_null(json, "training_loss")),
-          .dual_objectives = read_reals(json, "dual_objectives"),
-          .equivalents = read_reals(json, "equivalents")};
+  Report report{.method = read_named(json.at("method"), "method", make_method),
+                .kernel_evaluations = read_count(json.at("kernel_evaluations")),
+                .seconds = read_real(json.at("seconds")),
+                .stop_reason = read_named(json.at("stop_reason"), "stop reason", make_stop_reason),
+                .objective = read_optional(json.at("objective")),
+                .lower_bound = read_optional(json.at("lower_bound")),
+                .gap = read_optional(json.at("gap")),
+                .rows_used = read_count(json.at("rows_used")),
+                .iterations = read_list(json.at("iterations"), read_count),
+                .notes = read_list(json.at("notes"), read_text),
+                .warnings = read_list(json.at("warnings"), read_text),
+                .reason = json.contains("reason") ? read_text(json["reason"]) : "",
+                .training_loss = read_optional(or_null(json, "training_loss")),
+                .dual_objectives = read_reals(json, "dual_objectives"),
+                .equivalents = read_reals(json, "equivalents"),
+                .is_indefinite = json.value("is_indefinite", false),
+                .holds_weights = json.value("holds_weights", false)};
+  if (!json.contains("is_indefinite")) recover_facts(report);
+  return report;
 }
 
 Json write_schema(const Schema& schema) {

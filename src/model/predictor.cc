@@ -80,6 +80,21 @@ void Predictor::evaluate(const MatrixView& x, Indices rows, Precision precision,
   }
 }
 
+void Predictor::evaluate_in_any_order(const MatrixView& x, Indices rows, Meter& meter,
+                                      const Consumer& consume) const {
+  std::vector<Index> places = all_indices(std::ssize(rows));
+  const auto row_at = [&](Index place) { return rows[place]; };
+  std::ranges::sort(places, {}, row_at);
+  std::vector<Index> rising = gather(rows, places);
+  rising.erase(std::ranges::unique(rising).begin(), rising.end());
+  if (rising.empty()) return;
+  evaluate(x, rising, Precision::float64, meter, [&](Index row, auto values, auto variances) {
+    for (const Index place : std::ranges::equal_range(places, row, {}, row_at)) {
+      consume(place, values, variances);
+    }
+  });
+}
+
 void Predictor::evaluate_sum(const MatrixView& x, Indices rows, Meter& meter,
                              const Consumer& consume) const {
   const Index outputs = std::ssize(parts_.intercepts);
@@ -109,7 +124,7 @@ void Predictor::evaluate_sum(const MatrixView& x, Indices rows, Meter& meter,
   if (const auto& fourier = parts_.fourier) {
     const bool is_one_each = parts_.problem.task == Task::transform;
     const Index terms = is_one_each ? 2 : fourier_->size();
-    fourier_->for_each_line(x, rows, meter, [&](Index k, std::span<const double> waves) {
+    fourier_->for_each_row(x, rows, meter, [&](Index k, std::span<const double> waves) {
       for (Index r = 0; r < outputs; ++r) {
         sums[k * outputs + r] += dot(waves.data() + (is_one_each ? 2 * r : 0),
                                      fourier->weights.data() + r * terms, terms);

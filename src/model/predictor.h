@@ -25,6 +25,11 @@ class Predictor {
   void evaluate(const MatrixView& x, Indices rows, Precision precision, Meter& meter,
                 const Consumer& consume) const;
 
+  /// In float64, on rows in any order, which may repeat. `consume` gets a row's place among them.
+  void evaluate_in_any_order(const MatrixView& x, Indices rows, Meter& meter,
+                             const Consumer& consume) const;
+
+  [[nodiscard]] const ModelParts& parts() const { return parts_; }
   [[nodiscard]] bool gains_from_float32() const {
     return parts_.is_in_kernel_space() && whole_ && whole_->gains_from_float32();
   }

@@ -27,10 +27,4 @@ class Coupling {
   std::vector<Index> numbers_;  ///< Empty unless there are more than two classes to couple.
 };
 
-/// For one row alone.
-inline void write_probabilities(const ModelParts& parts, std::span<const double> values,
-                                std::span<double> out) {
-  Coupling(parts).write(values, out);
-}
-
 }  // namespace mercer

@@ -38,8 +38,9 @@ std::vector<double> score_rows(const Split& split, const Kernel& kernel, const M
       }
     });
   } else {
-    CrossKernel(kernel, vectors).for_each_line(x, rows, meter, [&](Index k, auto line) {
-      scores[k] = std::transform_reduce(line.begin(), line.end(), coefficients.begin(), 0.0);
+    CrossKernel(kernel, vectors).for_each_row(x, rows, meter, [&](Index k, auto kernel_row) {
+      scores[k] =
+          std::transform_reduce(kernel_row.begin(), kernel_row.end(), coefficients.begin(), 0.0);
     });
   }
   for (double& score : scores) score += split.score.intercepts.front();

@@ -2,17 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 
 #include "solvers/subproblem.h"
 
 namespace mercer {
-
-inline constexpr const char* indefinite_note =
-    "The kernel is not positive semi-definite, so there is no norm, objective or gap.";
-inline constexpr const char* assumed_definite_note =
-    "The lower bound assumes that the kernel is positive semi-definite. Its entries have not shown "
-    "otherwise, which is no proof.";
 
 /// In the subproblem's units. They add up over subproblems.
 struct Bounds {
@@ -78,44 +71,5 @@ struct DualBound {
 
 /// The dual of subproblem.h or nu.h at the iterate, as computed. It must have no ball.
 [[nodiscard]] double dual_objective(const Subproblem& problem, const Iterate& iterate);
-
-/// Sets the three fields of a Report or a Certificate, in the units of P, or notes why it cannot.
-/// The whole allowance is taken from the lower bound, so that the gap is their difference unless
-/// that bound is 0.
-template <class Claim>
-void state_bounds(Claim& claim, const Bounds& bounds, Index rows, bool is_semidefinite) {
-  if (!is_semidefinite) {
-    claim.notes.emplace_back(indefinite_note);
-    return;
-  }
-  if (!std::isfinite(bounds.objective + bounds.allowance)) {
-    claim.notes.emplace_back("There is no gap, as the objective overflows float64.");
-    return;
-  }
-  const auto m = static_cast<double>(rows);
-  const double floor = bounds.lower >= 0 ? 0 : -infinity;
-  const double objective = std::max(bounds.objective, floor) / m;
-  claim.objective = objective;
-  if (!std::isfinite(bounds.lower)) {
-    claim.notes.emplace_back(
-        "There is no gap, as this problem has no lower bound short of a pass.");
-    return;
-  }
-  const double lower = std::min((bounds.lower - bounds.allowance) / m, objective);
-  claim.lower_bound = std::max(lower, floor);
-  claim.gap = objective - lower;
-}
-
-/// The same for a model outside the kernel's space.
-template <class Claim>
-void state_lower_bound(Claim& claim, double lower, Index rows, bool is_semidefinite) {
-  if (is_semidefinite && std::isfinite(lower))
-    claim.lower_bound = lower / static_cast<double>(rows);
-  claim.notes.emplace_back(
-      is_semidefinite
-          ? "A model of cells or random features is not in the kernel's space, so it has no norm, "
-            "objective or gap. Certify gives its training loss, and a lower bound on the optimum."
-          : indefinite_note);
-}
 
 }  // namespace mercer

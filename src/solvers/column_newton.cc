@@ -67,7 +67,7 @@ ColumnWeights solve_column_newton(const MatrixView& x, Indices rows, const Subpr
   const std::vector<double> shifts = problem.has_intercept && !rows.empty()
                                          ? column_means(x, rows, problem.weights)
                                          : std::vector<double>(width);
-  const auto centre = [&](Indices own, Lines<double> out, Meter& used) {
+  const auto centre = [&](Indices own, RowPointers<double> out, Meter& used) {
     used.charge(std::ssize(own));
     for (Index i = 0; i < std::ssize(own); ++i) {
       std::ranges::transform(shifts, out[i], std::negate());

@@ -32,10 +32,10 @@ void Design::for_each_chunk(Indices rows, bool divides, const Visitor& visit, Me
   const Index most = std::min(count, chunk_rows(rank_));
   Buffer<double> chunk(most * stride);
   std::fill_n(chunk.data(), most * stride, 0.0);
-  const std::vector<double*> features = lines_of(chunk.data(), most, stride);
+  const std::vector<double*> features = row_pointers(chunk.data(), most, stride);
   for (Index first = 0; first < count; first += most) {
     const Index size = std::min(most, count - first);
-    compute_(rows.subspan(first, size), Lines<double>(features).first(size), meter);
+    compute_(rows.subspan(first, size), RowPointers<double>(features).first(size), meter);
     if (divides && triangle_ != nullptr) {
       triangle_->solve_lower({chunk.data(), size, stride}, [&] { meter.check(); });
     }

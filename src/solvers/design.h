@@ -18,7 +18,7 @@ class Design {
       : values_(values), stride_(stride), rank_(rank) {}
 
   /// Writes the raw features of some rows, and charges the meter for them.
-  using Compute = std::function<void(Indices, Lines<double>, Meter&)>;
+  using Compute = std::function<void(Indices, RowPointers<double>, Meter&)>;
   /// A row's features are L⁻¹ times its raw ones, or those themselves if there is no `triangle`.
   Design(Compute compute, Index rank, const Cholesky* triangle)
       : rank_(rank), compute_(std::move(compute)), triangle_(triangle) {}

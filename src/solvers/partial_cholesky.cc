@@ -167,7 +167,7 @@ auto PartialCholesky<T>::accept(Indices candidates, std::span<const double> shar
   const Index count = std::ssize(candidates);
   Buffer<T> square(count * dense_block);
   std::fill_n(square.data(), count * dense_block, T{0});
-  const std::vector<T*> pointers = lines_of(square.data(), count, dense_block);
+  const std::vector<T*> pointers = row_pointers(square.data(), count, dense_block);
   gram_.block<T>(candidates, candidates, pointers);
   const PackedRows<T> packed = pack(candidates);
 
@@ -204,7 +204,7 @@ auto PartialCholesky<T>::accept(Indices candidates, std::span<const double> shar
 template <Real T>
 void PartialCholesky<T>::append_columns(const Block& block) {
   const Index count = std::ssize(block.pivots);
-  const std::vector<T*> pointers = lines_of(&factor_[rank()], order(), stride_);
+  const std::vector<T*> pointers = row_pointers(&factor_[rank()], order(), stride_);
   gram_.block<T>(all_indices(order()), block.pivots, pointers);
   const PackedRows<T> packed = pack(block.pivots);
   const std::vector<T> triangle(block.triangle.begin(), block.triangle.end());

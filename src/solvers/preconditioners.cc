@@ -79,7 +79,7 @@ LowRankInverse<T>::LowRankInverse(Gram& gram, std::span<const double> ridges, In
 
   const auto check = [&] { gram.meter().check(); };
   core_ = Cholesky(factor_.rank());
-  core_.add_outer_products<T>(lines_of(factor_.row(0), n, factor_.stride()), factor_.rank(),
+  core_.add_outer_products<T>(row_pointers(factor_.row(0), n, factor_.stride()), factor_.rank(),
                               inverse_.data(), check);
   for (Index j = 0; j < factor_.rank(); ++j) core_.rows()[j][j] += 1;
   core_.factor(check);
@@ -98,8 +98,8 @@ void LowRankInverse<T>::solve(double* x) const {
     std::transform(x + begin, x + end, &inverse_[begin], factors.begin(), std::multiplies());
     std::vector<double> unwanted(rank);
     vector_routines<T>().add_scaled_rows(
-        lines_of(factor_.row(begin), end - begin, factor_.stride()), factors.data(), 0, rank, part,
-        unwanted.data());
+        row_pointers(factor_.row(begin), end - begin, factor_.stride()), factors.data(), 0, rank,
+        part, unwanted.data());
   });
   for (Index k = rank; k < std::ssize(parts); ++k) parts[k % rank] += parts[k];
   core_.solve(parts.data());

@@ -55,7 +55,7 @@ std::vector<double> Output::read(std::span<const double> table, Index width) con
   return own;
 }
 
-Output whole_output(const TrainingData& data, Index index, RowAllocator<double> allocator) {
+Output whole_output(const Rows& data, Index index, RowAllocator<double> allocator) {
   Output output{blank_subproblem(data.problem()), RowVector<Index>(allocator), {}};
   Subproblem& problem = output.problem;
   problem.c = cost_of(data.problem(), data.total_rows(), data.classifies() ? 0 : index);

@@ -146,7 +146,7 @@ PrincipalComponents assemble(const Unlabelled& data, Components found,
 PrincipalComponents fit_kernel_pca(const MatrixView& x, const Kernel& kernel,
                                    const PcaOptions& options, const Limits& limits,
                                    const Execution& execution) {
-  check_limits(limits);
+  check_options(limits);
   check_pca(kernel, options);
   Meter whole(limits, execution);
   std::optional<PrincipalComponents> result;

@@ -8,6 +8,7 @@
 
 #include "io/text.h"
 #include "kernels/kernels.h"
+#include "methods/growth.h"
 #include "transform/column_pca.h"
 
 namespace mercer {
@@ -69,7 +70,7 @@ class LimitedPca {
       data_.oracle()
           .gram(random_rows(all_, count, options_.seed), share)
           .block<double>(all_indices(count), all_indices(count),
-                         lines_of(square.data(), count, count));
+                         row_pointers(square.data(), count, count));
     } catch (const Interrupted&) {  // What follows has the rest of the time.
     }
   }
@@ -119,10 +120,12 @@ class LimitedPca {
     return rank;
   }
 
-  /// Stages of one and a half times the last.
-  [[nodiscard]] Index next_size(Index size, Index most) const {
-    constexpr Index first = 32;
-    return data_.limits().seconds ? std::min(most, std::max(first, size + size / 2)) : most;
+  /// A deadline may cut any stage short, so each is one and a half times the last.
+  void grow(Ceiling most, const std::function<bool(Index)>& stage) {
+    Growth growth({.first = 32, .power = 2, .least_gain = 1, .least_step = 1.5, .most_step = 1.5});
+    growth.run(
+        data_.meter(), [&] { return most; }, stage);
+    if (growth.was_interrupted()) throw Interrupted(growth.limit());
   }
 
   void grow_sketch(Ceiling rank, bool may_be_exact) {
@@ -130,24 +133,25 @@ class LimitedPca {
     Sketch sketch(gram, has_formula(data_.kernel()), options_.seed);
     const double entry = 16 * gram.traits().cycles_per_entry;
     double work = 0;
-    for (Index goal = 0; goal < rank.size;) {
-      goal = next_size(std::max(goal, sketch.rank()), rank.size);
+    bool is_settled = false;
+    grow(rank, [&](Index goal) {
       sketch.grow(goal);
       if (sketch.is_unsound()) data_.oracle().report_indefinite();
-      if (!data_.oracle().is_semidefinite()) return;
+      is_settled = !data_.oracle().is_semidefinite();
+      if (is_settled) return false;
       best_ = sketch.components(all_indices(all_), exact_.rule());
-      if (sketch.is_exact()) return;
+      is_settled = sketch.is_exact();
+      if (is_settled) return false;
       const auto size = static_cast<double>(sketch.rank());
       work += static_cast<double>(all_) * size * (entry / 3 + size) + 12 * size * size * size;
       const bool is_last = sketch.rank() < goal || goal == rank.size;
       const bool is_ready = sketch.rank() >= exact_.sketch_rank(all_) &&
                             has_time_for(exact_.work(all_, entry) / work);
-      if (may_be_exact && (is_last || is_ready) && can_finish(sketch)) {
-        best_ = exact_.solve(gram, all_indices(all_), &sketch);
-        return;
-      }
-      if (sketch.rank() < goal) break;
-    }
+      is_settled = may_be_exact && (is_last || is_ready) && can_finish(sketch);
+      if (is_settled) best_ = exact_.solve(gram, all_indices(all_), &sketch);
+      return !is_settled && !is_last;
+    });
+    if (is_settled) return;
     // A sketch that ran out of pivots, yet is not proved exact, was kept from the proof by a limit.
     const bool is_spent = data_.meter().evaluations_left().value_or(2 * all_) < 2 * all_;
     const StopReason limit =
@@ -169,15 +173,15 @@ class LimitedPca {
   }
 
   void grow_sample(Ceiling rows) {
-    for (Index size = 0; size < rows.size;) {
-      size = next_size(size, rows.size);
+    grow(rows, [&](Index size) {
       Components found = exact_.solve(random_rows(all_, size, options_.seed));
       const StopReason stop = found.report.stop_reason;
       if (size < all_) found.report.method = Method::subsample;
       if (!is_interruption(stop) || best_.rows.empty()) best_ = std::move(found);
       best_.report.stop_reason = stop;
-      if (is_interruption(stop)) return;
-    }
+      if (is_interruption(stop)) throw Interrupted(stop);
+      return true;
+    });
     best_.report.stop_reason = graver(best_.report.stop_reason, rows.limit);
   }
 

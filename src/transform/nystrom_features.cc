@@ -30,7 +30,7 @@ InverseRoot inverse_root(Gram gram) {
   const Index order = gram.size();
   const auto check = [&] { gram.meter().check(); };
   DenseMatrix matrix(order, order);
-  gram.lower_triangle(lines_of(matrix[0], order, matrix.all().stride),
+  gram.lower_triangle(row_pointers(matrix[0], order, matrix.all().stride),
                       gram.meter().evaluations_left() ? 1 : Gram::triangle_step);
   const SymmetricEigen eigen(std::move(matrix), check);
   const std::vector<double>& values = eigen.values();

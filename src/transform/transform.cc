@@ -40,7 +40,7 @@ void expand(const ModelParts& parts, const MatrixView& x, Meter& meter, const Fe
     for (Index first = from; first < to; first += batch) {
       const Rectangle<double> own = block.all().with_rows(0, std::min(batch, to - first));
       cross.block(x, Indices(all).subspan(first, own.rows),
-                  lines_of(own.values, own.rows, own.stride), meter);
+                  row_pointers(own.values, own.rows, own.stride), meter);
       const DenseMatrix features = product_of(own, coefficients, [&] { meter.check(); });
       for (Index i = 0; i < own.rows; ++i) sink(first + i, features[i]);
     }
@@ -51,7 +51,7 @@ void expand(const ModelParts& parts, const MatrixView& x, Meter& meter, const Fe
 void wave(const FourierFeatures& fourier, const MatrixView& x, Meter& meter,
           const FeatureSink& sink) {
   const FourierMap map(fourier.frequencies);
-  map.for_each_line(x, all_indices(x.rows()), meter, [&](Index row, std::span<const double> waves) {
+  map.for_each_row(x, all_indices(x.rows()), meter, [&](Index row, std::span<const double> waves) {
     Buffer<double> features(fourier.frequencies.rows());
     for (Index j = 0; j < fourier.frequencies.rows(); ++j) {
       features[j] =

@@ -37,9 +37,9 @@ Unlabelled::Unlabelled(const MatrixView& x, const Kernel& kernel, const Limits& 
       zeros_(x.rows()),
       problem_{.kernel = kernel, .loss = Squared{}},
       set_(x, zeros_, problem_),
-      footprint_(set_, limits, !has_formula(kernel)),
+      footprint_(facts_of(set_), limits.memory_bytes),
       oracle_(x, problem_.kernel, footprint_.for_oracle()) {
-  check_limits(limits);
+  check_options(limits);
 }
 
 Index Unlabelled::beside(Index rows) const {

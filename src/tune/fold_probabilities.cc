@@ -1,5 +1,7 @@
 #include "tune/fold_probabilities.h"
 
+#include <mercer/parameters.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -64,7 +66,7 @@ Calibration HeldOutSigmoids::fit() const {
   for (Index pair = 0; pair < set_.outputs(); ++pair) {
     calibrator.take(pair, scores_of(pair, calibrator));
   }
-  ModelParts parts = set_.blank_model();
+  Fitted parts{set_.blank_model()};
   calibrator.finish(parts);
   Calibration& result = parts.calibration;
   for (Index pair = 0; pair < set_.outputs(); ++pair) {
@@ -82,7 +84,7 @@ std::vector<double> fold_probabilities(const TrainingSet& set, const Sample& hel
                                        std::span<const double> outputs) {
   const Index rows = std::ssize(held_out.rows), width = set.class_count(), pairs = set.outputs();
   // As one part, the rows leave none to fit to, and the sigmoids are the plain logistic function.
-  const Index parts = std::holds_alternative<Logistic>(set.problem().loss) ? 1 : 5;
+  const Index parts = gives_probabilities(set.problem().loss) ? 1 : 5;
   std::vector<Index> seen(width), part_of;
   for (const Index row : held_out.rows) part_of.push_back(seen[set.class_of(row)]++ % parts);
 
@@ -100,10 +102,11 @@ std::vector<double> fold_probabilities(const TrainingSet& set, const Sample& hel
       if (part_of[k] != part) sigmoids.add(held_out, own, k);
     }
     model.calibration = sigmoids.fit();
+    const Coupling coupling(model);
     for (Index k = 0; k < rows; ++k) {
       if (part_of[k] != part) continue;
-      write_probabilities(model, outputs.subspan(k * pairs, pairs),
-                          std::span(result).subspan(k * width, width));
+      coupling.write(outputs.subspan(k * pairs, pairs),
+                     std::span(result).subspan(k * width, width));
     }
   }
   return result;

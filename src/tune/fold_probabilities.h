@@ -1,7 +1,7 @@
 /// Probabilities from the outputs that the folds' models give for their held-out rows.
 #pragma once
 
-#include "methods/calibrator.h"
+#include "evaluate/calibrator.h"
 
 namespace mercer::tuning {
 

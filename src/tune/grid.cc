@@ -133,19 +133,19 @@ std::vector<Problem> listed_regularisations(const Problem& given, const Search& 
   return problems;
 }
 
-Axis cost_axis(const TrainingSet& set, const Search& search, Method method, const Kernel& kernel,
-               Meter& meter) {
+Axis cost_axis(const TrainingSet& set, Index rows, const Search& search, Method method,
+               const Kernel& kernel, Meter& meter) {
   const Problem& given = set.problem();
   std::vector<double> costs;
   for (const Problem& problem : listed_regularisations(given, search)) {
     check_problem(problem, set.classifies() ? 1 : set.outputs());
-    costs.push_back(cost_of(problem, set.rows(), 0));
+    costs.push_back(cost_of(problem, rows, 0));
   }
   if (!costs.empty()) return listed(costs, 1);
   if (given.alpha.size() > 1) {
     throw std::invalid_argument("a search takes one alpha for all the targets, not one for each");
   }
-  if (given.c || given.lambda || !given.alpha.empty()) return {{cost_of(given, set.rows(), 0)}};
+  if (given.c || given.lambda || !given.alpha.empty()) return {{cost_of(given, rows, 0)}};
   const bool is_perceptron = method == Method::budget_perceptron || method == Method::forgetron;
   if (is_perceptron || given.radius || (given.nu && set.classifies())) return {};
   const int high = set.is_ridge() ? 10 + steps_for_narrow_columns(set, kernel) : 7;
@@ -161,11 +161,12 @@ Index Axis::nearest(std::optional<double> value) const {
   return std::ranges::min_element(values, {}, distance) - values.begin();
 }
 
-SearchGrid::SearchGrid(const TrainingSet& set, const Search& search, Method method, Meter& meter)
-    : given_(set.problem()), search_(search), rows_(set.rows()), gammas_(gamma_axis(set, search)) {
+SearchGrid::SearchGrid(const TrainingSet& set, Index rows, const Search& search, Method method,
+                       Meter& meter)
+    : given_(set.problem()), search_(search), rows_(rows), gammas_(gamma_axis(set, search)) {
   Problem usual = given_;
   apply({gammas_.values[gammas_.usual], {}}, usual);
-  costs_ = cost_axis(set, search, method, usual.kernel, meter);
+  costs_ = cost_axis(set, rows, search, method, usual.kernel, meter);
 }
 
 Problem SearchGrid::pose(const Setting& setting) const {

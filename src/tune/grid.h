@@ -28,8 +28,9 @@ struct Axis {
 class SearchGrid {
  public:
   /// A range for C needs a few hundred of the kernel's diagonal entries, and does without if the
-  /// meter refuses them. Throws std::invalid_argument.
-  SearchGrid(const TrainingSet& set, const Search& search, Method method, Meter& meter);
+  /// meter refuses them. The set stands for that many rows, by which λ is scaled. Throws
+  /// std::invalid_argument.
+  SearchGrid(const TrainingSet& set, Index rows, const Search& search, Method method, Meter& meter);
 
   [[nodiscard]] const Axis& gammas() const { return gammas_; }
   [[nodiscard]] const Axis& costs() const { return costs_; }

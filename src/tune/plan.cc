@@ -9,7 +9,8 @@
 #include "kernels/geometry.h"
 #include "kernels/kernels.h"
 #include "methods/by_columns.h"
-#include "methods/landmarks.h"
+#include "methods/method.h"
+#include "methods/nystrom/landmarks.h"
 #include "tune/class_scores.h"
 #include "tune/shared_kernel.h"
 
@@ -22,7 +23,7 @@ constexpr Index most_to_leave_one_out = 4000;
 /// A rank, landmarks or a learner with an aim of its own change which setting is best.
 bool is_like_exact(const TrainingSet& set, const Limits& limits, const Options& options) {
   const Problem& problem = set.problem();
-  return options.method <= Method::average && !has_landmarks(options.landmarks) &&
+  return !is_learner(options.method) && !has_landmarks(options.landmarks) &&
          limits.rank.value_or(set.rows()) >= set.rows() && !problem.nu && !problem.radius &&
          !set.is_closed_form();
 }
@@ -50,7 +51,7 @@ Planner::Planner(const TrainingSet& set, const Search& search, const SearchGrid&
       search_(search),
       limits_(limits),
       options_(options),
-      whole_(set, limits, !has_formula(set.problem().kernel)),
+      whole_(facts_of(set), limits.memory_bytes),
       costs_(grid.costs().size()),
       folds_(search.folds.empty() ? search.fold_count.value_or(usual_fold_count)
                                   : std::ssize(search.folds)),

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "evaluate/held_out.h"
 #include "model/class_order.h"
 #include "tune/baseline.h"
 #include "tune/class_scores.h"
@@ -37,14 +38,10 @@ Sample as_scored(const TrainingSet& set, Sample rows, const Search& search) {
 /// and otherwise its prediction. `answer(k)` gives that of the k-th row.
 template <class Answer>
 FoldScore judge(const TrainingSet& set, const Sample& scored, const Search& search, Answer answer) {
-  const LossFunction loss(judged_loss(set.problem()));
-  const auto error_of = [&](Index row, std::span<const double> given) -> double {
-    const std::span<const double> targets = set.targets(row);
-    if (search.log_loss) return -std::log(given[set.class_of(row)]);
-    if (set.classifies()) return given[0] != targets[0] ? 1 : 0;
-    double sum = 0;
-    for (std::size_t r = 0; r < targets.size(); ++r) sum += loss(given[r], targets[r]);
-    return sum / static_cast<double>(targets.size());
+  const Judge by_loss(set, judged_loss(set.problem()));
+  const auto error_of = [&](Index row, std::span<const double> given) {
+    return search.log_loss ? -std::log(given[set.class_of(row)])
+                           : by_loss.error_of_prediction(row, given);
   };
   const double total = std::reduce(scored.weights.begin(), scored.weights.end());
   FoldScore result;
@@ -68,7 +65,7 @@ void check_score(const TrainingSet& set, const Search& search) {
   }
 }
 
-std::string score_name(const TrainingSet& set, const Search& search) {
+std::string score_name(const Rows& set, const Search& search) {
   if (search.scorer) return "score";
   if (set.classifies()) return search.log_loss ? "minus the log-loss" : "accuracy";
   const Loss loss = judged_loss(set.problem());

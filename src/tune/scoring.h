@@ -17,7 +17,7 @@ struct FoldScore {
 /// Throws std::invalid_argument if the search's score cannot serve the set.
 void check_score(const TrainingSet& set, const Search& search);
 
-[[nodiscard]] std::string score_name(const TrainingSet& set, const Search& search);
+[[nodiscard]] std::string score_name(const Rows& set, const Search& search);
 
 /// With the caller's scorer, the errors are still those behind the default score.
 [[nodiscard]] FoldScore score_fold(const TrainingSet& set, const Sample& held_out,

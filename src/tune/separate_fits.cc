@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
-#include "model/predictor.h"
+#include "evaluate/held_out.h"
+#include "training/limits.h"
 #include "tune/trainer.h"
 
 namespace mercer::tuning {
@@ -25,8 +26,9 @@ class SeparateFits final : public Trainer {
     for (Index k = first; k < last; ++k) {
       const Model model = train(parts_[k].training);
       const StopReason stop = model.parts().report.stop_reason;
-      results.push_back({predict(model.parts(), parts_[k].held_out.rows),
-                         stop != StopReason::iteration_limit && stop != StopReason::precision});
+      results.push_back({outputs_at(Predictor(model.parts()), bench_.set.x(),
+                                    parts_[k].held_out.rows, bench_.meter),
+                         !is_trouble(stop)});
     }
     return results;
   }
@@ -65,21 +67,6 @@ class SeparateFits final : public Trainer {
     meter.refund(limits.evaluations.value_or(0) - report.kernel_evaluations);
     meter.check();
     return model;
-  }
-
-  [[nodiscard]] std::vector<double> predict(const ModelParts& parts, Indices rows) const {
-    const Index count = std::ssize(parts.intercepts);
-    std::vector<Index> distinct(rows.begin(), rows.end());
-    distinct.erase(std::ranges::unique(distinct).begin(), distinct.end());
-    std::vector<double> outputs(rows.size() * count);
-    const auto write = [&](Index row, std::span<const double> values, auto /*variances*/) {
-      for (const Index& same : std::ranges::equal_range(rows, row)) {
-        std::ranges::transform(values, parts.intercepts, &outputs[(&same - rows.data()) * count],
-                               std::plus());
-      }
-    };
-    Predictor(parts).evaluate(bench_.set.x(), distinct, Precision::float64, bench_.meter, write);
-    return outputs;
   }
 
   Bench bench_;

@@ -63,11 +63,11 @@ std::vector<double> SharedKernel::outputs(Indices places, std::vector<Term> term
     for (Index top = 0; top < std::ssize(support); top += height) {
       const Indices batch =
           Indices(support).subspan(top, std::min(height, std::ssize(support) - top));
-      const std::vector<double*> lines = lines_of(block.data(), std::ssize(batch), width);
-      gram.block<double>(batch, own, lines);
+      const std::vector<double*> kernel_rows = row_pointers(block.data(), std::ssize(batch), width);
+      gram.block<double>(batch, own, kernel_rows);
       for (std::size_t k = 0; k < batch.size(); ++k) {
         for (; term != terms.end() && term->place == batch[k]; ++term) {
-          add_scaled(&sums[term->output * rows + first], term->coefficient, lines[k],
+          add_scaled(&sums[term->output * rows + first], term->coefficient, kernel_rows[k],
                      std::ssize(own));
         }
       }

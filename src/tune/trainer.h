@@ -59,7 +59,7 @@ enum class Kept {
   matrix,   ///< The sample's whole matrix, in float64.
 };
 
-/// The exact solvers on views of one operator, each going on from its fold's last solution.
+/// The exact solvers on views of one operator, each resuming from its fold's last solution.
 /// `at_once` folds are solved at a time.
 [[nodiscard]] std::unique_ptr<Trainer> shared_fits(const Bench& bench, std::vector<Part> parts,
                                                    Kept kept, Index at_once);

@@ -3,6 +3,8 @@
 #include <mercer/fit.h>
 #include <mercer/tune.h>
 
+#include <mercer/parameters.h>
+
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
@@ -12,9 +14,11 @@
 #include "compute/parallel.h"
 #include "data/moments.h"
 #include "io/text.h"
+#include "methods/growth.h"
 #include "training/sampler.h"
 #include "tune/plan.h"
 #include "tune/race.h"
+#include "tune/search_rows.h"
 
 namespace mercer {
 namespace tuning {
@@ -51,22 +55,19 @@ class Ladder {
 
   Findings climb() && {
     const Index least = std::min(all_, std::max<Index>(20, 4 * set_.class_count()));
-    for (Ceiling rows = first_rows();;) {
-      found_.stop = rows.limit;
-      if (rows.size < least) break;
-      const double started = meter_.seconds();
-      try {
-        race_on(rows.size);
-      } catch (const Interrupted& interruption) {
-        found_.stop = interruption.reason;
-        break;
-      }
-      if (rows.size == all_) break;
-      const Ceiling next = next_rows(rows.size, meter_.seconds() - started);
-      found_.stop = next.limit;
-      if (next.size < std::min(all_, rows.size + rows.size / 3)) break;
-      rows = next;
-    }
+    // Time grows somewhat faster than the square of the rows.
+    Growth growth({.first = std::max<Index>(20 * set_.class_count(), 200),
+                   .power = 2.2,
+                   .least_gain = 4.0 / 3});
+    const auto ceiling = [&] {
+      const Ceiling rows = growth.size() == 0 ? first_rows() : next_rows(growth.size());
+      return rows.size < least ? Ceiling{0, rows.limit} : rows;
+    };
+    growth.run(meter_, ceiling, [&](Index rows) {
+      race_on(rows);
+      return rows < all_;
+    });
+    found_.stop = growth.limit();
     return std::move(found_);
   }
 
@@ -81,26 +82,17 @@ class Ladder {
   [[nodiscard]] Ceiling first_rows() const {
     const Index least = 20 * set_.class_count();
     const Ceiling most = planner_.most_rows(all_, grid_.most_kernels(), meter_);
-    if (meter_.seconds_left() && most.size > std::max<Index>(least, 300)) {
-      return {std::max<Index>(least, 200), StopReason::time_limit};
-    }
     // A budget that binds is spent on one sample, as large as it can be.
-    if (!search_.prune || most.limit == StopReason::budget) return most;
+    if (!search_.prune || most.limit == StopReason::budget || meter_.seconds_left()) return most;
     return {std::min(most.size, rung(std::max<Index>(least, set_.is_ridge() ? 500 : 2000))),
             most.limit};
   }
 
-  [[nodiscard]] Ceiling next_rows(Index rows, double seconds) const {
+  [[nodiscard]] Ceiling next_rows(Index rows) const {
     constexpr Index usual_kernels = 6;
     const Index kernels =
         search_.prune ? std::min(usual_kernels, grid_.most_kernels()) : grid_.most_kernels();
-    Ceiling next = planner_.most_rows(rows > all_ / 5 ? all_ : 4 * rows, kernels, meter_);
-    if (const std::optional<double> left = meter_.seconds_left()) {
-      // Time grows somewhat faster than the square of the rows.
-      const double growth = std::min(5.0, std::pow(0.8 * *left / seconds, 0.45));
-      next.cap(static_cast<Index>(growth * static_cast<double>(rows)), StopReason::time_limit);
-    }
-    return next;
+    return planner_.most_rows(rows > all_ / 5 ? all_ : 4 * rows, kernels, meter_);
   }
 
   void race_on(Index rows) {
@@ -204,8 +196,49 @@ Options for_search(Options options, const Kernel& kernel) {
   options.certified = options.probabilities = false;
   options.start = nullptr;
   options.checkpoint = {};
+  options.communicator = nullptr;
   if (!std::holds_alternative<Custom>(kernel)) options.memo = nullptr;
   return options;
+}
+
+/// The leader's.
+Fitted shared(const Rows& rows, Problem problem, Report report = {}, Calibration calibration = {}) {
+  Fitted carrier{rows.blank_model()};
+  carrier.problem = std::move(problem);
+  carrier.report = std::move(report);
+  carrier.calibration = std::move(calibration);
+  return broadcast(rows.comm(), std::move(carrier));
+}
+
+/// Searches on the job's rows, or on the leader's piece of them. The model has no support: it
+/// carries the chosen problem, the account of the search, and the folds' calibration.
+Fitted choose_setting(const Job& job, const Search& search, const Options& last, Findings& found) {
+  const Rows& rows = job.rows;
+  const std::optional<Ceiling> size = piece_for_search(job, search);
+  const Piece piece = size ? draw_piece(job, size->size, false) : Piece{};
+  Limits limits = job.limits;
+  if (size) limits.memory_bytes = job.footprint().limit_for_piece(piece.size());
+
+  Problem moving = rows.problem();
+  std::optional<TrainingSet> set;
+  std::optional<SearchGrid> grid;
+  if (job.comm().leads()) {
+    set.emplace(size ? piece.x : rows.x(),
+                size ? Targets(piece.y, piece.weights, job.facts.targets) : rows.given_targets(),
+                moving, rows.classes());
+    check_folds(*set, search);
+    check_score(*set, search);
+    grid.emplace(*set, rows.total_rows(), search, last.method, job.meter);
+  }
+  const Fitted usual = shared(rows, grid ? grid->pose(grid->usual()) : moving);
+  check_last_fit(rows.x(), rows.given_targets(), usual.problem, job.limits, last);
+  if (!set || !grid) return shared(rows, moving);
+
+  found = Ladder(moving, *set, search, *grid, limits, job.options, job.meter).climb();
+  if (size && found.stop == StopReason::converged) found.stop = size->limit;
+  Report account = account_of(found, *grid, job.facts.rows);
+  return shared(rows, grid->pose(found.setting().value_or(grid->usual())), std::move(account),
+                found.review.calibration);
 }
 
 }  // namespace
@@ -217,7 +250,7 @@ Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem, const
   if (problem.task == Task::one_class) {
     throw std::invalid_argument("a one-class problem has no targets to score a setting by");
   }
-  check_limits(limits);
+  check_options(limits);
   Meter meter(limits, {options.threads, options.cancel, options.progress});
   KernelMemo memo;
   Options last = options;
@@ -225,36 +258,36 @@ Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem, const
   // Under these limits the last model may be nothing like the folds', whose sigmoids then suit it
   // less well than its own. Those are worth their share of the limits if the log-loss is the aim.
   if (search.log_loss && (limits.evaluations || limits.seconds) &&
-      !std::holds_alternative<Logistic>(problem.loss)) {
+      !gives_probabilities(problem.loss)) {
     last.probabilities = true;
   }
 
+  const Comm comm(options.communicator);
   Findings found;
-  Report account;
-  Problem chosen;
+  Fitted chosen;
   std::string scored_by;
-  with_threads(options.threads, [&] {
-    Problem moving = problem;
-    const TrainingSet set(x, y, moving);
-    check_folds(set, search);
-    check_score(set, search);
-    Meter half(meter, 0.5);
-    const SearchGrid grid(set, search, options.method, half);
-    check_last_fit(x, y, grid.pose(grid.usual()), limits, last);
-
+  Index spent = 0;
+  Limits left;
+  const auto work = [&] {
+    const Rows rows(x, y, problem, {}, comm);
     const Options own = for_search(last, problem.kernel);
-    found = Ladder(moving, set, search, grid, limits, own, half).climb();
-    account = account_of(found, grid, std::ssize(set.weighted_rows()));
-    chosen = grid.pose(found.setting().value_or(grid.usual()));
-    scored_by = score_name(set, search);
-  });
-  const Index spent = meter.spent();
+    Meter half(meter, 0.5);
+    std::optional<Oracle> oracle;
+    const Job job{rows, facts_of(rows), limits, own, half, oracle};
+    chosen = choose_setting(job, search, last, found);
+    follow(comm, found.trials);
+    comm.follow(found.best, found.folds, found.leaves_one_out, found.stop,
+                found.review.constant_score, found.review.class_scores);
+    scored_by = score_name(rows, search);
+    spent = comm.sum(meter.spent());
+    left = job.within(limits, meter).left();
+  };
+  comm.together([&] { with_threads(options.threads, work); });
   const double seconds = meter.seconds();
 
-  const Limits left{meter.evaluations_left(), limits.rank, meter.seconds_left(),
-                    limits.memory_bytes};
-  ModelParts parts = fit(x, y, chosen, left, last).model.parts();
-  if (parts.calibration == Calibration{}) parts.calibration = std::move(found.review.calibration);
+  ModelParts parts = fit(x, y, chosen.problem, left, last).model.parts();
+  if (parts.calibration == Calibration{}) parts.calibration = std::move(chosen.calibration);
+  const Report& account = chosen.report;
   Report& report = parts.report;
   report.kernel_evaluations += spent;
   report.seconds = meter.seconds();

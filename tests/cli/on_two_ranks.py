@@ -44,6 +44,11 @@ assert certificate.gap < 1e-9
 model = mercer.SVC(budget=0.2, method="cells").fit(X[own], labels[own], comm=comm)
 assert 0.05 * 400**2 < model.report_.kernel_evaluations <= 0.2 * 400**2
 
+warm = mercer.SVC(probability=True, warm_start=True).fit(X[own], labels[own], comm=comm)
+steps = warm.n_iter_.sum()
+assert np.mean(warm.classes_[warm.predict_proba(X).argmax(axis=1)] == labels) > 0.95
+assert warm.fit(X[own], labels[own], comm=comm).n_iter_.sum() < steps / 10
+
 before = model.predict(X)
 with pytest.raises(ValueError, match="inconsistent numbers of samples"):
     model.fit(X[own], labels[own][comm.rank :], comm=comm)
@@ -53,7 +58,7 @@ with pytest.raises(ValueError, match=r"rank 0 has 4 dense float64 features .* ra
     model.fit(X[own, comm.rank :], labels[own], comm=comm)
 with pytest.raises(ValueError, match="C must be"):
     mercer.SVC(C=-1 if comm.rank else 1).fit(X[own], labels[own], comm=comm)
-with pytest.raises(ValueError, match="several ranks cannot serve probabilities"):
-    mercer.SVC(probability=True).fit(X[own], labels[own], comm=comm)
+with pytest.raises(ValueError, match="several ranks cannot serve cur"):
+    mercer.SVC(method="cur").fit(X[own], labels[own], comm=comm)
 assert np.array_equal(model.predict(X), before)
 print("agreed")

@@ -53,7 +53,7 @@ def test_a_killed_fit_goes_on_to_the_same_answer(words, tolerance):
     assert signalled(signal.SIGKILL, words)[1] == -signal.SIGKILL
     assert not Path("m").exists()
     resumed = report("train", "data.npy", "-o", "m", *words, *KEEPING)
-    assert any(note.startswith("Went on from") for note in resumed["notes"])
+    assert any(note.startswith("Resumed from") for note in resumed["notes"])
     assert resumed["stop_reason"] == whole["stop_reason"]
     assert resumed["lower_bound"] == pytest.approx(whole["lower_bound"], rel=1e-4)
     predictions = [np.array(lines("predict", m, "new.npy"), float) for m in ("m", "whole")]
@@ -74,7 +74,7 @@ def test_ctrl_c_saves_the_best_model_so_far_and_keeps_the_checkpoint():
     assert "other data, settings" in failure("train", "data.npy", "-o", "m", *KEEPING)
     assert Path("progress").read_bytes() == kept
     assert (
-        b"will go on"
+        b"will resume"
         in run(
             "train", "data.npy", "-o", "m", *words, *KEEPING, "--method", "auto", "--time", "0.1"
         ).stderr

@@ -179,7 +179,7 @@ def test_the_death_of_a_rank_ends_them_all_and_leaves_the_old_model():
             time.sleep(0.01)
         os.kill(children(process)[-1], signal.SIGINT)
         errors = process.communicate(timeout=60)[1]
-    assert "Went on from 1 record" in errors
+    assert "Resumed from 1 record" in errors
     assert errors.count("the best model so far is saved") == 1
     assert report("inspect", "m.partial", "--encoding-only")["stop_reason"] == "cancelled"
     assert Path("m").read_text() == "old"

@@ -184,7 +184,7 @@ TEST(Memo, GivesEveryBlockRightAndAsksForNoEntryTwice) {
     const std::vector<Index> columns = pick(2 * seed + 1);
     Values block(rows.size() * columns.size());
     gram.block<double>(rows, columns,
-                       lines_of(block.data(), std::ssize(rows), std::ssize(columns)));
+                       row_pointers(block.data(), std::ssize(rows), std::ssize(columns)));
     for (std::size_t at = 0; at < block.size(); ++at) {
       ASSERT_EQ(block[at],
                 expected[rows[at / columns.size()] * x.rows + columns[at % columns.size()]]);
@@ -306,8 +306,8 @@ TEST(Features, EstimateEachKernelAndAreOrthogonalInBlocks) {
     const Matrix frequencies = draw_frequencies(kernel, pairs, 4, 1, meter);
     std::vector<Values> features(x.rows);
     FourierMap(frequencies)
-        .for_each_line(x.view(), all_indices(x.rows), meter,
-                       [&](Index i, auto line) { features[i].assign(line.begin(), line.end()); });
+        .for_each_row(x.view(), all_indices(x.rows), meter,
+                      [&](Index i, auto line) { features[i].assign(line.begin(), line.end()); });
     EXPECT_EQ(meter.spent(), 2 * pairs * x.rows);
     for (Index i = 1; i < x.rows; ++i) {
       // A mean of cosines, each of variance at most 1: four standard errors.

@@ -51,7 +51,9 @@ ModelParts awkward_parts(Matrix support_vectors) {
            .notes = {"é"},
            .warnings = {"a\nb"},
            .reason = "why",
-           .training_loss = 0.7},
+           .training_loss = 0.7,
+           .is_indefinite = true,
+           .holds_weights = true},
           {.columns = {{.name = "x", .fill = 1.0 / 7, .centre = -1e300, .scale = 3},
                        {.name = "\xFF", .kind = ColumnEncoding::Kind::category, .categories = {""}},
                        {.name = "id", .kind = ColumnEncoding::Kind::ignored}},
@@ -114,6 +116,24 @@ std::string edited(const std::function<void(Json&)>& edit) {
   Json header = Json::parse(text);
   edit(header);
   return io::pack_sections({header.dump(), arrays});
+}
+
+TEST(ModelFile, AReportWithoutFactsGetsThoseThatItsNotesState) {
+  const auto stored = [](const std::string& note) {
+    auto json = io::write_report({.notes = {"Another note.", note}});
+    json.erase("is_indefinite");
+    json.erase("holds_weights");
+    const Report report = io::read_report(json);
+    return std::pair(report.is_indefinite, report.holds_weights);
+  };
+  EXPECT_EQ(
+      stored("The kernel is not positive semi-definite, so there is no norm, objective or gap."),
+      std::pair(true, false));
+  EXPECT_EQ(stored("The solver could not reach its tolerance with coefficients on the rows, so the "
+                   "model holds the columns' weights, as one support vector for each output."),
+            std::pair(false, true));
+  EXPECT_EQ(stored("The lower bound assumes that the kernel is positive semi-definite."),
+            std::pair(false, false));
 }
 
 TEST(ModelFile, EveryPartComesBackBitForBit) {

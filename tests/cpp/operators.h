@@ -92,11 +92,11 @@ class CountingSource final : public Source {
   [[nodiscard]] RowRounding rounding(Index i, Precision precision) const override {
     return inner_->rounding(i, precision);
   }
-  void block(Indices rows, Indices columns, Lines<float> out, Meter& meter) const override {
+  void block(Indices rows, Indices columns, RowPointers<float> out, Meter& meter) const override {
     entries += std::ssize(rows) * std::ssize(columns);
     inner_->block(rows, columns, out, meter);
   }
-  void block(Indices rows, Indices columns, Lines<double> out, Meter& meter) const override {
+  void block(Indices rows, Indices columns, RowPointers<double> out, Meter& meter) const override {
     entries += std::ssize(rows) * std::ssize(columns);
     inner_->block(rows, columns, out, meter);
   }

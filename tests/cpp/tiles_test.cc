@@ -183,7 +183,8 @@ void check_profile(const Profile& profile, double scale, double shift) {
   tiles.apply_and_sum(profile, {tile.data(), rows, width}, coefficients.data(), sums.data(),
                       squares.data());
   std::vector<T> copy(rows * width + 1);
-  tiles.apply(profile, {tile.data(), rows, width}, lines_of(copy.data(), rows, width).data(), 1);
+  tiles.apply(profile, {tile.data(), rows, width}, row_pointers(copy.data(), rows, width).data(),
+              1);
   tiles.apply(profile, {tile.data(), rows, width}, nullptr, 0);
   EXPECT_TRUE(std::equal(copy.begin() + 1, copy.end(), tile.data()));
 
@@ -259,7 +260,7 @@ void check_scans(Index size) {
 template <class T>
 void check_vectors(Index size, Index count) {
   const Buffer<T> values = random_buffer<T>(count * (size + 1), 1);
-  const std::vector<const T*> rows = lines_of(values.data(), count, size + 1);
+  const std::vector<const T*> rows = row_pointers(values.data(), count, size + 1);
   const std::vector<double> factors = random_vector(count, 2);
   const std::vector<double> y = random_vector(size, 3);
   std::vector<double> scaled = y;

@@ -70,7 +70,7 @@ def test_growing_saves_entries():
 
 @pytest.mark.parametrize("kernel", ["rbf", "poly"])
 @pytest.mark.parametrize("kind", ["pixels", "bits", "one stray", "real"])
-def test_many_classes_meet_the_stopping_rule_on_and_off_a_lattice(kind, kernel):
+def test_many_classes_meet_the_stopping_rule_with_and_without_quantised_rows(kind, kernel):
     X, y = load_digits(return_X_y=True)
     X = np.hstack([X, X[:, ::-1]]) / 17
     if kind == "bits":

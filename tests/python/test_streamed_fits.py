@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.metrics import log_loss
 
 import mercer
 
@@ -49,14 +50,68 @@ def test_a_budget_buys_about_as_much_as_in_memory(data, method, tmp_path):
     assert mercer.load(tmp_path / "m").score(X_new[rows], y_new[rows]) == score
 
 
-def test_features_use_every_row_and_too_little_memory_is_refused(data):
+def test_features_use_every_row_and_fewer_where_the_memory_is_short(data):
     X, y, _, _ = data
     settings = {"method": "features", "rank": 16, "kernel": "rbf"}
     streamed = mercer.KernelRidge(memory_limit=LIMIT, **settings).fit(X, y)
     held = mercer.KernelRidge(**settings).fit(X, y)
     np.testing.assert_allclose(streamed.predict(X[::999]), held.predict(X[::999]), atol=1e-5)
-    with pytest.raises(mercer.MemoryLimitError, match=r"needs at least \d+ bytes \(16M\)"):
-        mercer.KernelRidge(memory_limit="15M", **settings).fit(X, y)
+    used = [
+        mercer.KernelRidge(memory_limit=limit, **settings).fit(X, y).report_.rows_used
+        for limit in ("4M", "12M", "15M")
+    ]
+    assert 1000 < used[0] < used[1] < used[2] < ROWS
+
+
+@pytest.mark.parametrize("limit", ["8M", "24M"])
+@pytest.mark.parametrize("method", ["auto", "nystrom"])
+def test_one_more_row_does_not_change_the_error(method, limit):
+    X = np.random.default_rng(0).uniform(-1, 1, (141_072, 4))
+    y = np.sin(4 * X[:, 0]) * np.cos(3 * X[:, 1]) + 0.5 * X[:, 2] * X[:, 3] > 0
+    model = mercer.SVC(C=10, gamma=2, budget=3e6, memory_limit=limit, method=method)
+    errors = [1 - model.fit(X[:n], y[:n]).score(X[-10_000:], y[-10_000:]) for n in (131_071, 2**17)]
+    # Two samples' models differ by about a tenth of their error.
+    assert errors[1] == pytest.approx(errors[0], rel=0.2)
+    assert max(errors) < (0.06 if limit == "24M" else 0.15)
+
+
+@pytest.mark.parametrize("limits", [{"budget": 40 * ROWS}, {"rank": 30}], ids=str)
+def test_probabilities_are_as_good_as_in_memory(data, limits):
+    X, y, X_new, y_new = data
+    losses = [
+        log_loss(y_new, model.fit(X, y).predict_proba(X_new))
+        for model in (
+            mercer.SVC(probability=True, memory_limit=LIMIT, **limits),
+            mercer.SVC(probability=True, **limits),
+        )
+    ]
+    assert losses[0] < losses[1] + 0.03
+
+
+def test_a_warm_start_keeps_its_landmarks(data):
+    X, y, _, _ = data
+    model = mercer.KernelRidge(kernel="rbf", rank=8, memory_limit=LIMIT, warm_start=True)
+    first = set(model.fit(X, y).support_)
+    model.set_params(rank=16, random_state=1).fit(X, y)
+    assert model.report_.rows_used == ROWS
+    assert first < set(model.support_)
+
+
+def test_a_sub_sample_is_certified_within_its_budget(data):
+    X, y, _, _ = data
+    settings = {"method": "subsample", "budget": 200 * ROWS, "certified": True}
+    model = mercer.SVC(memory_limit=LIMIT, **settings).fit(X, y)
+    assert model.report_.kernel_evaluations <= 200 * ROWS
+    again = model.set_params(memory_limit=None).certify(X, y)
+    assert model.report_.objective == pytest.approx(again.objective, rel=1e-9)
+    assert model.report_.lower_bound == pytest.approx(again.lower_bound, rel=1e-6)
+
+
+def test_tuning_searches_a_sample_where_the_rows_cannot_be_indexed(data):
+    X, y, X_new, y_new = data
+    model = mercer.KernelClassifierCV(memory_limit="5M", gammas=[1e-3, 1], Cs=[10]).fit(X, y)
+    assert model.gamma_ == 1
+    assert model.score(X_new, y_new) > 0.95
 
 
 def test_rows_whose_state_passes_the_default_memory_still_get_a_model():

@@ -153,9 +153,7 @@ Ceiling most_steps(const FitContext& context, Index rows) {
   return steps;
 }
 
-}  // namespace
-
-ModelParts fit_batch_perceptron(const FitContext& context) {
+Fitted fit_batch_perceptron(const FitContext& context) {
   const auto most_rows = [&] {
     const Footprint& footprint = context.footprint;
     Ceiling rows{context.all_rows()};
@@ -172,7 +170,7 @@ ModelParts fit_batch_perceptron(const FitContext& context) {
     if (steps.size == 0) return steps;
     return rows.size < context.all_rows() ? rows : Ceiling{rows.size, steps.limit};
   };
-  return climb_from(context.meter, context.least_rows(), most_rows, [&](Index rows) {
+  return grow_learner(context.meter, context.least_rows(), most_rows, [&](Index rows) {
     const Examples examples = stand_ins(context, rows);
     Gram gram = context.oracle.gram(examples.rows(), context.meter);
     const double diagonal = std::ranges::max(gram.diagonal());
@@ -185,5 +183,16 @@ ModelParts fit_batch_perceptron(const FitContext& context) {
     });
   });
 }
+
+}  // namespace
+
+extern constexpr MethodSpec batch_perceptron_method{
+    .objection =
+        [](Method method, const Problem& problem) {
+          const std::optional<std::string> why = needs_hinge(method, problem);
+          return why ? why : needs_semidefinite(method, problem);
+        },
+    .least_bytes = least_for_learner,
+    .learn = fit_batch_perceptron};
 
 }  // namespace mercer

@@ -1,10 +1,8 @@
 #include "methods/learners/common.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "io/text.h"
+#include "methods/growth.h"
 #include "training/sampler.h"
 
 namespace mercer {
@@ -16,25 +14,20 @@ Examples stand_ins(const FitContext& context, Index rows) {
   return {context.set, sample};
 }
 
-ModelParts climb_from(Meter& meter, Index least, const std::function<Ceiling()>& ceiling,
-                      const std::function<ModelParts(Index)>& fit) {
+Fitted grow_learner(Meter& meter, Index least, const std::function<Ceiling()>& ceiling,
+                    const std::function<Fitted(Index)>& fit) {
   const auto most = [&] {
     const auto [size, limit] = ceiling();
-    return Ceiling{size < least ? 0 : size, graver(limit, StopReason::rank)};
+    return Ceiling{size < least ? 0 : size, limit};
   };
-  const StopReason limit = most().limit;
-  constexpr Index quick_size = 32;
-  if (auto parts = climb(meter, std::max(least, quick_size), 2, most, fit)) {
-    return std::move(*parts);
-  }
-  throw Interrupted(meter.interruption().value_or(limit));
+  return grow_model(meter, {.first = std::max<Index>(least, 32), .power = 2}, most, fit);
 }
 
-ModelParts learn_outputs(const Examples& examples, const Gram& gram,
-                         const std::function<Iterate(Gram&, const Subproblem&)>& solve) {
+Fitted learn_outputs(const Examples& examples, const Gram& gram,
+                     const std::function<Iterate(Gram&, const Subproblem&)>& solve) {
   const TrainingSet& set = examples.set();
   const Index width = examples.size();
-  ModelParts parts = set.blank_model();
+  Fitted parts{set.blank_model()};
   Report& report = parts.report;
   std::vector<double> table(set.outputs_per_row() * width);
   std::vector<bool> is_used(width);
@@ -65,9 +58,6 @@ ModelParts learn_outputs(const Examples& examples, const Gram& gram,
     for (const Index example : used) parts.coefficients.push_back(table[r * width + example]);
   }
   report.rows_used = examples.row_count();
-  report.notes.push_back(fmt::format(
-      "Took {} on {} of the {} rows.", io::count_of(std::ranges::max(report.iterations), "step"),
-      io::with_commas(report.rows_used), io::with_commas(std::ssize(set.weighted_rows()))));
   return parts;
 }
 

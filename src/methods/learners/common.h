@@ -12,17 +12,15 @@ namespace mercer {
 /// objective estimates P.
 [[nodiscard]] Examples stand_ins(const FitContext& context, Index rows);
 
-/// `climb`, but it throws Interrupted where that has no model, or where the size is below `least`.
-/// The ceiling's limit is the stop reason of a fit whose own is `rank`.
-[[nodiscard]] ModelParts climb_from(Meter& meter, Index least,
-                                    const std::function<Ceiling()>& ceiling,
-                                    const std::function<ModelParts(Index)>& fit);
+/// `grow_model`, for a learner that has no model below the size `least`.
+[[nodiscard]] Fitted grow_learner(Meter& meter, Index least,
+                                  const std::function<Ceiling()>& ceiling,
+                                  const std::function<Fitted(Index)>& fit);
 
 /// The model of what `solve` gives for each output in turn, on that output's view of `gram`. Of an
 /// iterate it reads the coefficients, the intercept, the iterations and the stop reason.
-[[nodiscard]] ModelParts learn_outputs(
-    const Examples& examples, const Gram& gram,
-    const std::function<Iterate(Gram&, const Subproblem&)>& solve);
+[[nodiscard]] Fitted learn_outputs(const Examples& examples, const Gram& gram,
+                                   const std::function<Iterate(Gram&, const Subproblem&)>& solve);
 
 /// A loss as gradient steps see it. One with a kink is rounded off (DualTerm::response), over a
 /// width that falls from half the targets' spread to nothing as the steps run out. The step size

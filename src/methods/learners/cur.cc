@@ -8,17 +8,16 @@
 //            model of the least objective in that span, so it is the one used.
 // Cost       rows·rank entries, and rows·rank² flops for each of Newton's steps.
 // Reference  Mahoney and Drineas, CUR matrix decompositions for improved data analysis, 2009.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "compute/parallel.h"
-#include "io/text.h"
-#include "methods/landmarks.h"
 #include "methods/learners/common.h"
 #include "methods/learners/learners.h"
-#include "methods/linear_model.h"
+#include "methods/linear_fit.h"
+#include "methods/linear_method.h"
+#include "methods/nystrom/landmarks.h"
 
 namespace mercer {
 namespace {
@@ -31,9 +30,11 @@ Index pilot_rank(Index rank) { return ceil_div(rank, 4); }
 std::vector<double> leverages(const Columns& factor, Meter& meter) {
   const Index rank = factor.rank();
   const auto check = [&] { meter.check(); };
-  const std::vector<const double*> lines = lines_of(factor.row(0), factor.order(), factor.stride());
+  const std::vector<const double*> pointers =
+      row_pointers(factor.row(0), factor.order(), factor.stride());
   Cholesky products(rank);
-  products.add_outer_products<double>(lines, rank, std::vector(lines.size(), 1.0).data(), check);
+  products.add_outer_products<double>(pointers, rank, std::vector(pointers.size(), 1.0).data(),
+                                      check);
   for (Index j = 0; j < rank; ++j) products.rows()[j][j] *= 1 + 1e-10;
   products.factor(check);
   std::vector<double> result(factor.order());
@@ -41,7 +42,7 @@ std::vector<double> leverages(const Columns& factor, Meter& meter) {
     check();
     std::vector<double> row(rank);
     for (Index i = begin; i < end; ++i) {
-      std::copy_n(lines[i], rank, row.begin());
+      std::copy_n(pointers[i], rank, row.begin());
       products.solve_lower(row.data());
       result[i] = dot(row.data(), row.data(), rank);
     }
@@ -71,8 +72,7 @@ Columns draw_columns(Gram& gram, Index rank, std::uint64_t seed) {
   return factor;
 }
 
-ModelParts fit_on_columns(const FitContext& context, const Examples& examples, Gram& gram,
-                          Index most) {
+Fitted fit_on_columns(const FitContext& context, const Examples& examples, Gram& gram, Index most) {
   const TrainingSet& set = context.set;
   context.meter.set_stage("choosing columns");
   const Columns factor = draw_columns(gram, most, context.options.seed);
@@ -93,10 +93,10 @@ ModelParts fit_on_columns(const FitContext& context, const Examples& examples, G
     }
     return dot(at.pull.data(), at.pull.data(), rank) + beyond * beyond;
   };
-  LinearFit fit = fit_linear(context, {context, examples},
+  LinearFit fit = fit_linear(context, SolverRows(examples),
                              Design(factor.row(0), factor.stride(), rank), norm_bound);
 
-  ModelParts parts = set.blank_model();
+  Fitted parts{set.blank_model()};
   parts.support = gather(examples.rows(), factor.pivots());
   parts.support_vectors = set.vectors(parts.support);
   parts.class_sizes.clear();
@@ -113,16 +113,13 @@ ModelParts fit_on_columns(const FitContext& context, const Examples& examples, G
     // With little regularisation, even what is negligible beside the diagonal can matter.
     report.stop_reason = graver(report.stop_reason, StopReason::precision);
   }
-  report.notes.push_back(
-      fmt::format("Fitted {} on {} of the {} rows.", io::count_of(rank, "column"),
-                  io::with_commas(report.rows_used), io::with_commas(context.all_rows())));
+  parts.outcome.size = rank;
   return parts;
 }
 
-}  // namespace
-
-ModelParts fit_cur(const FitContext& context) {
-  Ceiling rows = plan_rows(context);
+Fitted fit_cur(const FitContext& context) {
+  Ceiling rows =
+      spec_of(Method::nystrom).size(context.footprint, context.left(), context.options).rows;
   if (const auto left = context.meter.evaluations_left()) {
     // Eight rows for each column, or more if the rank allows fewer columns.
     const Index rank = std::min(context.limits.rank.value_or(rows.size), rows.size);
@@ -133,22 +130,32 @@ ModelParts fit_cur(const FitContext& context) {
   const Examples examples = stand_ins(context, rows.size);
   Gram gram = context.oracle.gram(examples.rows(), context.meter);
   const Index size = std::ssize(gram.diagonal());
-  const DesignPlan plan(context, size, [&](Index rank) {
+  const DesignRoom room = DesignRoom::resident(context.footprint, size, [&](Index rank) {
     return Cholesky::bytes(rank) + Columns::bytes(size, pilot_rank(rank));
   });
   const auto most_columns = [&] {
     Ceiling rank{size, rows.limit};
     rank.cap(context.limits.rank, StopReason::rank);
     if (const auto left = context.meter.evaluations_left()) {
-      // The last few may prove too dear, as choosing among candidates has its own small cost.
+      // The last few may prove too expensive, as choosing among candidates has its own small cost.
       rank.cap(*left / (size + 1), StopReason::budget);
     }
-    rank.cap(largest(rank.size, [&](Index r) { return plan.can_store(r); }),
+    rank.cap(largest(rank.size, [&](Index r) { return room.can_store(r); }),
              StopReason::memory_limit);
     return rank;
   };
-  return climb_from(context.meter, 1, most_columns,
-                    [&](Index rank) { return fit_on_columns(context, examples, gram, rank); });
+  return grow_learner(context.meter, 1, most_columns,
+                      [&](Index rank) { return fit_on_columns(context, examples, gram, rank); });
 }
+
+}  // namespace
+
+extern constexpr MethodSpec cur_method{
+    .objection = needs_semidefinite,
+    .least_bytes =
+        [](const Footprint& footprint, const Options& options) {
+          return spec_of(Method::nystrom).least_bytes(footprint, options);
+        },
+    .learn = fit_cur};
 
 }  // namespace mercer

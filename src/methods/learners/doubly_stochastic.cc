@@ -11,7 +11,6 @@
 // Cost       Each batch needs all the features so far: draws × features / 2 evaluations.
 // Reference  Dai, Xie, He, Liang, Raj, Balcan and Song, Scalable kernel methods via doubly
 //            stochastic gradients, 2014.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
@@ -19,9 +18,9 @@
 #include "compute/parallel.h"
 #include "compute/random.h"
 #include "compute/vectors.h"
+#include "evaluate/claims.h"
 #include "gram/fourier.h"
 #include "gram/strip.h"
-#include "io/text.h"
 #include "methods/constant.h"
 #include "methods/learners/common.h"
 #include "methods/learners/learners.h"
@@ -40,16 +39,17 @@ struct Schedule {
 };
 
 /// Where the rank is all that limits the features, it draws at least as many rows as there are.
-Schedule schedule_for(const FitContext& context, Index features) {
+Schedule schedule_for(const Facts& facts, const Limits& limits, const Options& options,
+                      Index features) {
   const Index pairs = features / 2;
-  const std::optional<Index> left = context.meter.evaluations_left();
+  const std::optional<Index> left = limits.evaluations;
   Index draws = draws_per_feature * features;
-  if (context.limits.rank == features) draws = std::max(draws, context.all_rows());
+  if (limits.rank == features) draws = std::max(draws, facts.rows);
   if (left) draws = std::min(draws, *left / pairs);
   // More steps go further, but each is noisier and so must be shorter. The two balance about here.
   const auto usual = static_cast<Index>(std::cbrt(static_cast<double>(draws * features)) / 2);
-  const Index wanted = std::clamp<Index>(context.options.max_iterations.value_or(usual), 1, pairs);
-  const Index each = context.options.max_iterations ? pairs / wanted : ceil_div(pairs, wanted);
+  const Index wanted = std::clamp<Index>(options.max_iterations.value_or(usual), 1, pairs);
+  const Index each = options.max_iterations ? pairs / wanted : ceil_div(pairs, wanted);
   const Index steps = std::min(wanted, pairs / each);
   Index batch = ceil_div(draws, steps);
   if (left) batch = std::min(batch, *left / (each * steps * (steps + 1)));
@@ -113,7 +113,7 @@ class DoublyStochastic {
     }
   }
 
-  ModelParts run() {
+  Fitted run() {
     context_.meter.set_stage("solving");
     StopReason stop = StopReason::rank;
     try {
@@ -123,7 +123,7 @@ class DoublyStochastic {
       stop = interruption.reason;
     }
     const Index used = taken_ * schedule_.fresh;
-    ModelParts parts = set_.blank_model();
+    Fitted parts{set_.blank_model()};
     parts.intercepts = mean_intercepts_;
     FourierFeatures& fourier = parts.fourier.emplace();
     fourier.frequencies = take_rows(frequencies_, all_indices(used / 2));
@@ -135,10 +135,9 @@ class DoublyStochastic {
     report.stop_reason = stop;
     report.rows_used = std::ranges::count(is_drawn_, true);
     report.iterations.assign(set_.outputs(), taken_);
-    report.notes.push_back(
-        fmt::format("Took {}, each on {} and {} new random features.", io::count_of(taken_, "step"),
-                    io::count_of(schedule_.batch, "random row"), io::with_commas(schedule_.fresh)));
-    state_lower_bound(report, loss_.rules().can_be_negative ? -infinity : 0, set_.rows(), true);
+    parts.outcome = {.size = schedule_.fresh, .batch_rows = schedule_.batch};
+    parts.outcome.gap.missing =
+        state_lower_bound(report, loss_.rules().can_be_negative ? -infinity : 0, set_.rows(), true);
     return parts;
   }
 
@@ -175,7 +174,7 @@ class DoublyStochastic {
     std::vector<double> values(batch * height);
     std::vector<double> features(batch * fresh);
     const Matrix so_far = take_rows(frequencies_, all_indices((old + fresh) / 2));
-    FourierMap(so_far).for_each_line(
+    FourierMap(so_far).for_each_row(
         set_.x(), rows, context_.meter, [&](Index k, std::span<const double> waves) {
           for (Index r = 0; r < height; ++r) {
             const Index output = set_.output_of(set_.class_of(rows[k]), r);
@@ -296,19 +295,18 @@ class DoublyStochastic {
   std::vector<double> mean_intercepts_;
 };
 
-}  // namespace
-
-Index doubly_stochastic_bytes(const FitContext& context, Index features) {
-  const TrainingSet& set = context.set;
+Index doubly_stochastic_bytes(const Facts& facts, const Limits& limits, const Options& options,
+                              Index features) {
   // In words: the frequencies, their copy and its panels; the weights, their mean and a pull; and
   // each thread's angles. Then a batch, and what finding the best constant takes.
-  const Index words = 2 * set.x().columns() + 3 * set.outputs() + strip_rows * thread_count();
-  const auto [steps, batch, fresh] = schedule_for(context, features);
-  return 8 * ((features + 64) * words + batch * (fresh + set.outputs_per_row() + 1) +
-              6 * context.all_rows());
+  const Index words = 2 * facts.columns + 3 * facts.outputs() + strip_rows * facts.threads;
+  const auto [steps, batch, fresh] = schedule_for(facts, limits, options, features);
+  return 8 *
+         ((features + 64) * words + batch * (fresh + facts.outputs_per_row() + 1) + 6 * facts.rows);
 }
 
-ModelParts fit_doubly_stochastic(const FitContext& context) {
+Fitted fit_doubly_stochastic(const FitContext& context) {
+  const Facts& facts = context.footprint.facts();
   const auto most_features = [&] {
     Ceiling features{context.limits.rank.value_or(std::max<Index>(1024, context.all_rows())),
                      context.limits.rank ? StopReason::rank : StopReason::iteration_limit};
@@ -319,16 +317,30 @@ ModelParts fit_doubly_stochastic(const FitContext& context) {
     }
     const Index spare = context.footprint.limit() - context.footprint.least(context.least_rows());
     const auto fits = [&](Index n) {
-      return n < 2 || doubly_stochastic_bytes(context, n) <= spare;
+      return n < 2 || doubly_stochastic_bytes(facts, context.left(), context.options, n) <= spare;
     };
     constexpr Index beyond_any_memory = Index{1} << 28;
     features.cap(beyond_any_memory, StopReason::memory_limit);
     features.cap(largest(features.size, fits), StopReason::memory_limit);
     return features;
   };
-  return climb_from(context.meter, 2, most_features, [&](Index features) {
-    return DoublyStochastic(context, schedule_for(context, features)).run();
+  return grow_learner(context.meter, 2, most_features, [&](Index features) {
+    return DoublyStochastic(context, schedule_for(facts, context.left(), context.options, features))
+        .run();
   });
 }
+
+}  // namespace
+
+extern constexpr MethodSpec doubly_stochastic_method{
+    .objection = needs_fourier_features,
+    .is_in_kernel_space = false,
+    .least_bytes =
+        [](const Footprint& footprint, const Options& options) {
+          const Facts& facts = footprint.facts();
+          return footprint.least(facts.least_rows()) +
+                 doubly_stochastic_bytes(facts, {}, options, 2);
+        },
+    .learn = fit_doubly_stochastic};
 
 }  // namespace mercer

@@ -157,9 +157,7 @@ class Descent {
   Iterate at_;
 };
 
-}  // namespace
-
-ModelParts fit_early_stopping(const FitContext& context) {
+Fitted fit_early_stopping(const FitContext& context) {
   const auto most_rows = [&] {
     Ceiling rows{context.all_rows()};
     rows.cap(context.limits.rank, StopReason::rank);
@@ -171,13 +169,13 @@ ModelParts fit_early_stopping(const FitContext& context) {
              StopReason::memory_limit);
     return rows;
   };
-  return climb_from(context.meter, context.least_rows(), most_rows, [&](Index rows) {
+  return grow_learner(context.meter, context.least_rows(), most_rows, [&](Index rows) {
     const Examples examples = stand_ins(context, rows);
     context.meter.set_stage("computing the kernel");
     Gram gram = context.oracle.gram(examples.rows(), context.meter);
     gram.retain();
     context.oracle.examine(gram);
-    ModelParts parts = learn_outputs(examples, gram, [&](Gram& own, const Subproblem& problem) {
+    Fitted parts = learn_outputs(examples, gram, [&](Gram& own, const Subproblem& problem) {
       return Descent(context, own, problem).run();
     });
     StopReason& stop = parts.report.stop_reason;
@@ -185,5 +183,10 @@ ModelParts fit_early_stopping(const FitContext& context) {
     return parts;
   });
 }
+
+}  // namespace
+
+extern constexpr MethodSpec early_stopping_method{
+    .objection = needs_semidefinite, .least_bytes = least_for_learner, .learn = fit_early_stopping};
 
 }  // namespace mercer

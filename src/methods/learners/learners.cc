@@ -1,44 +1,34 @@
 #include "methods/learners/learners.h"
 
-#include "methods/certify.h"
-#include "methods/constant.h"
-#include "methods/linear_model.h"
+#include <fmt/core.h>
+
+#include "kernels/kernels.h"
 
 namespace mercer {
-namespace {
 
-ModelParts run_learner(const FitContext& context) {
+Index least_for_learner(const Footprint& footprint, const Options& /*options*/) {
+  const Index rows = footprint.facts().least_rows();
+  return footprint.least(2 * rows) + footprint.to_retain(rows);
+}
+
+std::optional<std::string> needs_hinge(Method method, const Problem& problem) {
+  if (std::holds_alternative<Hinge>(problem.loss)) return std::nullopt;
+  return fmt::format(
+      "{} classifies under the hinge loss, not the {} loss; early_stopping, cur and "
+      "doubly_stochastic take any",
+      name(method), name(problem.loss));
+}
+
+std::optional<std::string> needs_semidefinite(Method method, const Problem& problem) {
+  if (is_semidefinite(problem.kernel)) return std::nullopt;
+  return fmt::format(
+      "{} needs a positive semi-definite kernel, which this {} kernel is not; exact and subsample "
+      "can serve it",
+      name(method), name(problem.kernel));
+}
+
+Fitted fit_learner(const FitContext& context, const MethodSpec& spec) {
   if (context.options.max_iterations == 0) throw Interrupted(StopReason::iteration_limit);
-  switch (context.options.method) {
-    case Method::batch_perceptron:
-      return fit_batch_perceptron(context);
-    case Method::doubly_stochastic:
-      return fit_doubly_stochastic(context);
-    case Method::cur:
-      return fit_cur(context);
-    case Method::early_stopping:
-      return fit_early_stopping(context);
-    default:
-      return fit_perceptrons(context);
-  }
-}
-
-}  // namespace
-
-Index least_for_learner(const FitContext& context) {
-  const Footprint& footprint = context.footprint;
-  const Index rows = context.least_rows();
-  switch (context.options.method) {
-    case Method::cur:
-      return least_for_design(context);
-    case Method::doubly_stochastic:
-      return footprint.least(rows) + doubly_stochastic_bytes(context, 2);
-    default:
-      return footprint.least(2 * rows) + footprint.to_retain(rows);
-  }
-}
-
-ModelParts fit_learner(const FitContext& context) {
   // A certificate compares every support vector with all the rows, and with the others. It may have
   // half of the budget, which limits the rank.
   const auto certificate_cost = [&](Index rank) { return rank * (context.all_rows() + rank); };
@@ -57,11 +47,11 @@ ModelParts fit_learner(const FitContext& context) {
   Options options = context.options;
   options.certified = false;
   Meter meter(context.meter, kept, 0);
-  ModelParts parts;
+  Fitted parts;
   try {
-    parts = run_learner({context.set, limits, options, context.footprint, context.oracle, meter});
+    parts = spec.learn({context.set, limits, options, context.footprint, context.oracle, meter});
   } catch (const Interrupted& interruption) {
-    return fit_constant(context, options.method, cause(interruption.reason));
+    throw Interrupted(cause(interruption.reason));
   }
   Report& report = parts.report;
   report.method = options.method;
@@ -69,7 +59,7 @@ ModelParts fit_learner(const FitContext& context) {
   if (report.stop_reason == StopReason::converged && !context.oracle.is_semidefinite()) {
     report.stop_reason = StopReason::precision;  // The stopping rules rest on duality.
   }
-  if (parts.is_in_kernel_space()) certify_if_asked(context, parts);
+  if (parts.is_in_kernel_space()) parts.outcome.gap.missing = NoGap::takes_a_pass;
   return parts;
 }
 

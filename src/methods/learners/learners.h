@@ -1,28 +1,17 @@
 /// Learners from the literature, as methods of `fit`. Each states no gap unless it is certified.
 #pragma once
 
-#include "methods/context.h"
+#include "methods/method.h"
 
 namespace mercer {
 
-[[nodiscard]] constexpr bool is_learner(Method method) {
-  return method >= Method::budget_perceptron && method <= Method::early_stopping;
-}
+/// Runs the spec's `learn`, and keeps back what a certificate would cost. Throws Interrupted.
+[[nodiscard]] Fitted fit_learner(const FitContext& context, const MethodSpec& spec);
 
-/// The least memory in which the context's learner gives more than a constant.
-[[nodiscard]] Index least_for_learner(const FitContext& context);
+// For their specs.
 
-[[nodiscard]] ModelParts fit_learner(const FitContext& context);
-
-// Each of these has a file of its own. They throw Interrupted if a limit allows no model.
-
-[[nodiscard]] ModelParts fit_perceptrons(const FitContext& context);
-[[nodiscard]] ModelParts fit_batch_perceptron(const FitContext& context);
-[[nodiscard]] ModelParts fit_doubly_stochastic(const FitContext& context);
-[[nodiscard]] ModelParts fit_cur(const FitContext& context);
-[[nodiscard]] ModelParts fit_early_stopping(const FitContext& context);
-
-/// What `fit_doubly_stochastic` holds for that many features.
-[[nodiscard]] Index doubly_stochastic_bytes(const FitContext& context, Index features);
+[[nodiscard]] Index least_for_learner(const Footprint& footprint, const Options& options);
+[[nodiscard]] std::optional<std::string> needs_hinge(Method method, const Problem& problem);
+[[nodiscard]] std::optional<std::string> needs_semidefinite(Method method, const Problem& problem);
 
 }  // namespace mercer

@@ -15,6 +15,7 @@
 #include "methods/learners/learners.h"
 #include "methods/learners/perceptrons.h"
 #include "model/problem.h"
+#include "report/wording.h"
 
 namespace mercer {
 namespace {
@@ -51,9 +52,7 @@ void check_stream(const ModelParts& parts, const OnlineOptions& options) {
   }
 }
 
-}  // namespace
-
-ModelParts fit_perceptrons(const FitContext& context) {
+Fitted fit_perceptrons(const FitContext& context) {
   const TrainingSet& set = context.set;
   const Footprint& footprint = context.footprint;
   // Half of these rows are the kept ones, and half the stretch at hand.
@@ -66,7 +65,7 @@ ModelParts fit_perceptrons(const FitContext& context) {
   std::vector<Index> order = set.weighted_rows();
   Random(context.options.seed).shuffle(order);
   order.resize(std::min(context.all_rows(), context.options.max_iterations.value_or(any_rank)));
-  ModelParts parts = set.blank_model();
+  Fitted parts{set.blank_model()};
   parts.report.method = context.options.method;
   Perceptrons perceptrons(parts, rank.size, context.options.seed);
   std::optional<StopReason> stop;
@@ -82,6 +81,16 @@ ModelParts fit_perceptrons(const FitContext& context) {
   reason = stop.value_or(reason == StopReason::rank ? rank.limit : reason);
   return parts;
 }
+
+}  // namespace
+
+extern constexpr MethodSpec perceptron_method{
+    .objection = [](Method method, const Problem& problem) -> std::optional<std::string> {
+      if (auto why = needs_hinge(method, problem); why || !problem.radius) return why;
+      return fmt::format("{} does not keep to a radius; batch_perceptron does", name(method));
+    },
+    .least_bytes = least_for_learner,
+    .learn = fit_perceptrons};
 
 OnlineLearner::OnlineLearner(Method method, Problem problem, std::vector<double> classes,
                              const OnlineOptions& options)
@@ -150,7 +159,7 @@ void OnlineLearner::partial_fit(const MatrixView& x, const Targets& y, const Exe
   next.calibration = {};
   next.report.kernel_evaluations = parts_.report.kernel_evaluations + meter.spent();
   next.report.seconds = parts_.report.seconds + meter.seconds();
-  parts_ = std::move(next);
+  parts_ = worded({std::move(next)}, {});
 }
 
 Model OnlineLearner::model() const {

@@ -10,7 +10,6 @@
 
 #include "compute/dense.h"
 #include "compute/random.h"
-#include "io/text.h"
 #include "kernels/kernels.h"
 #include "model/layout.h"
 
@@ -106,24 +105,26 @@ void Perceptrons::learn(const TrainingSet& set, Indices rows, const Oracle& orac
     }
     const Index width = std::ssize(columns) + length;
     block.resize(length * width);
-    if (!columns.empty()) gram.block<double>(run, columns, lines_of(block.data(), length, width));
+    if (!columns.empty())
+      gram.block<double>(run, columns, row_pointers(block.data(), length, width));
 
     for (Index k = 0; k < length; ++k, ++seen_) {
       const Index row = rows[run[k]];
-      const double* line = &block[k * width];
-      std::vector<double> earned = corrections(set.class_of(row), set.weight(row), line);
+      const double* kernel_row = &block[k * width];
+      std::vector<double> earned = corrections(set.class_of(row), set.weight(row), kernel_row);
       if (std::ranges::none_of(earned, std::identity())) continue;
       // The rest of the run needs this row's column, and the Forgetron its diagonal entry.
       const Index column = std::ssize(columns) + k;
       const Index from = is_forgetron_ && !knows_diagonal ? k : k + 1;
       if (from < length) {
         gram.block<double>(run.subspan(from), run.subspan(k, 1),
-                           lines_of(&block[from * width + column], length - from, width));
+                           row_pointers(&block[from * width + column], length - from, width));
       }
       const double diagonal = !is_forgetron_   ? 0
                               : knows_diagonal ? gram.diagonal()[run[k]]
-                                               : line[column];
-      keep({first + row, set.class_of(row), std::move(earned), {}, run[k], column}, line, diagonal);
+                                               : kernel_row[column];
+      keep({first + row, set.class_of(row), std::move(earned), {}, run[k], column}, kernel_row,
+           diagonal);
     }
   }
 }
@@ -134,10 +135,11 @@ void Perceptrons::for_shared_pairs(Index own, Index other, Visitor&& visit) cons
   for (Index r = 0; r < classes_ - 1; ++r) visit(r, r);
 }
 
-std::vector<double> Perceptrons::corrections(Index own, double weight, const double* line) const {
+std::vector<double> Perceptrons::corrections(Index own, double weight,
+                                             const double* kernel_row) const {
   std::vector<double> values(classes_ - 1);
   for (const Kept& kept : kept_) {
-    const double entry = line[kept.column] + offset_;
+    const double entry = kernel_row[kept.column] + offset_;
     for_shared_pairs(own, kept.own, [&](Index r, Index theirs) {
       values[r] += kept.coefficients[theirs] * entry;
     });
@@ -150,7 +152,7 @@ std::vector<double> Perceptrons::corrections(Index own, double weight, const dou
   return values;
 }
 
-void Perceptrons::keep(Kept fresh, const double* line, double diagonal) {
+void Perceptrons::keep(Kept fresh, const double* kernel_row, double diagonal) {
   const bool has_room = std::ssize(kept_) < rank_;
   fresh.later_sums.resize(classes_ - 1);
   for (Index r = 0; r < classes_ - 1; ++r) {
@@ -167,7 +169,7 @@ void Perceptrons::keep(Kept fresh, const double* line, double diagonal) {
   if (is_forgetron_) {
     largest_diagonal_ = std::max(largest_diagonal_, std::abs(diagonal + offset_));
     for (Kept& kept : kept_) {
-      const double entry = line[kept.column] + offset_;
+      const double entry = kernel_row[kept.column] + offset_;
       for_shared_pairs(fresh.own, kept.own, [&](Index r, Index theirs) {
         kept.later_sums[theirs] += fresh.coefficients[r] * entry;
       });
@@ -243,11 +245,6 @@ void Perceptrons::write(ModelParts& model) const {
   report.stop_reason = size == rank_ ? StopReason::rank : StopReason::iteration_limit;
   report.rows_used = seen_;
   report.iterations = mistakes_;
-  report.notes = {
-      fmt::format("Saw {} once, made {}, and keeps {}.", io::count_of(seen_, "row"),
-                  io::count_of(std::reduce(mistakes_.begin(), mistakes_.end()), "mistake"),
-                  io::count_of(size, "row")),
-      "The regularisation has no effect on this learner; it only sets the objective to certify."};
 }
 
 }  // namespace mercer

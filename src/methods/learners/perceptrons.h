@@ -25,7 +25,7 @@ namespace mercer {
 
 class Perceptrons {
  public:
-  /// Goes on from `model`, whose support vectors must be the first rows of the oracle's matrix.
+  /// Resumes from `model`, whose support vectors must be the first rows of the oracle's matrix.
   /// With none, it needs only the problem, the classes and the method in the report. Throws
   /// std::invalid_argument if the model is no online learner's.
   Perceptrons(const ModelParts& model, Index rank, std::uint64_t seed);
@@ -36,7 +36,7 @@ class Perceptrons {
 
   [[nodiscard]] Index rows_seen() const { return seen_; }
   /// Sets all of the expansion but its vectors, with the oracle's rows as `support`; the state; and
-  /// the report's stop reason, rows, iterations and notes.
+  /// the report's stop reason, rows and iterations.
   void write(ModelParts& model) const;
 
  private:
@@ -55,8 +55,9 @@ class Perceptrons {
   template <class Visitor>
   void for_shared_pairs(Index own, Index other, Visitor&& visit) const;
   /// The coefficients that the row earns: its weight, signed, in the pairs that get it wrong.
-  [[nodiscard]] std::vector<double> corrections(Index own, double weight, const double* line) const;
-  void keep(Kept fresh, const double* line, double diagonal);
+  [[nodiscard]] std::vector<double> corrections(Index own, double weight,
+                                                const double* kernel_row) const;
+  void keep(Kept fresh, const double* kernel_row, double diagonal);
   void forget();
   void shrink_for(const Kept& oldest, Index r);
 

@@ -1,0 +1,249 @@
+#include "fit/comparison.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "methods/linear_method.h"
+#include "methods/nystrom/landmarks.h"
+
+namespace mercer {
+namespace {
+
+constexpr double trial_share = 0.04;
+constexpr Index fewest_held_out = 60;
+
+/// The pilot's cells are small, and are judged one by one. The final ones are larger and blended,
+/// which takes about this share of their error away.
+constexpr double cells_gain = 0.15;
+/// Their error falls as about this power of the rows, which is twice that of the budget below.
+constexpr double density_power = 0.15;
+
+/// An error rate is moved half a row towards the middle, so that it is never 0.
+ErrorEstimate smoothed_error(const Rows& rows, std::span<const HeldOut> held_out) {
+  ErrorEstimate error = mean_error(rows, held_out);
+  const double count = to_double(error.rows);
+  if (rows.classifies() && count > 0) error.mean = (error.mean * count + 0.5) / (count + 1);
+  return error;
+}
+
+/// The sub-sample's error at the whole budget, from those of its batches. On real data error falls
+/// as a power of the budget, which lies between 0 and about these.
+class Forecast {
+ public:
+  explicit Forecast(bool classifies) : classifies_(classifies) {}
+
+  /// The batch was judged by a model that had cost that part of the budget.
+  void add(ErrorEstimate error, double part) {
+    const double rows = to_double(error.rows);
+    rows_ += rows;
+    hoped_ += rows * error.mean * std::pow(part, classifies_ ? 0.12 : 0.2);
+    feared_ += rows * error.mean * std::pow(part, 0.03);
+  }
+  [[nodiscard]] double hoped() const { return hoped_ / rows_; }
+  [[nodiscard]] double feared() const { return feared_ / rows_; }
+  /// As a factor: about two standard errors.
+  [[nodiscard]] double doubt() const {
+    return 1 + 2 / std::sqrt(classifies_ ? feared_ : rows_ / 3);
+  }
+
+ private:
+  bool classifies_;
+  double rows_ = 0;
+  double hoped_ = 0;
+  double feared_ = 0;
+};
+
+/// The share of the kernel's variation about its mean that so many landmarks would leave out, or 1
+/// if they cannot be had.
+double unexplained_share(const FitContext& context, const Pool& pool, Index landmarks,
+                         Meter& meter) {
+  Gram gram = pool.gram(meter);
+  const Index rank = std::min({landmarks, gram.size() / 2, Index{512}});
+  const DesignRoom room =
+      DesignRoom::resident(context.footprint, context.all_rows(), Cholesky::bytes);
+  if (!context.oracle.is_semidefinite() || !room.can_store(rank) ||
+      PartialCholesky<double>::bytes(gram.size(), rank) >
+          context.footprint.for_solvers(gram.size(), true)) {
+    return 1;
+  }
+  const std::vector<Index> all = all_indices(gram.size());
+  const double n = to_double(gram.size());
+  const std::vector<double> means =
+      gram.product(all, all, std::vector(all.size(), 1 / n), Precision::float64).values;
+  PartialCholesky<double> factor(gram, rank, negligible_landmark);
+  Random random(context.options.seed);
+  while (factor.add_random(random) > 0) {
+  }
+  double variation = 0;
+  double left = 0;
+  for (const Index i : all) {
+    variation += (gram.diagonal()[i] - means[i]) / n;
+    left += factor.remainder(i) / (n - to_double(factor.rank()));
+  }
+  return variation > 0 ? left / variation : 1;
+}
+
+/// What a sub-sample and Nyström's method could afford, and how near to the kernel the latter must
+/// be.
+struct Reach {
+  Index rows;
+  Index landmarks;
+  double unexplained;
+};
+
+/// Looks, in the pool's own matrix and so for no evaluation, for the two reasons to use all the
+/// rows in one model. Returns whether it found one.
+bool diagnose(const FitContext& context, const Pool& pool, Reach reach, Evidence& evidence) {
+  if (pool.seen() < 2 * fewest_held_out) return false;
+  try {
+    Meter meter(context.meter, 0.1);
+    const auto error = [&](Index rows) {
+      return smoothed_error(context.set, pool.cross_validate(rows, meter)).mean;
+    };
+    evidence.underfits = error(context.footprint.facts().whole_rows) < 0.85 * error(reach.rows);
+    evidence.is_low_rank = unexplained_share(context, pool, reach.landmarks, meter) <
+                           (evidence.underfits ? 0.15 : reach.unexplained);
+  } catch (const Interrupted&) {  // What it has found so far stands.
+  }
+  return evidence.underfits || evidence.is_low_rank;
+}
+
+}  // namespace
+
+Comparison::Comparison(const FitContext& context, Index rival_rows)
+    : context_(context), rival_rows_(rival_rows), sample_limits_(context.limits) {
+  // A sub-sample might take the whole of a piece, and leave no row to judge it by.
+  const Index rows = context.all_rows();
+  if (rows < rival_rows) sample_limits_.rank = rows - std::min(rows / 5, rival_rows - rows);
+  subsampler_.emplace(FitContext{context.set, sample_limits_, context.options, context.footprint,
+                                 context.oracle, context.meter, context.start, context.journal});
+}
+
+Evidence Comparison::run() {
+  Subsampler& subsampler = subsampler_.value();
+  if (Pool* pool = subsampler.pool()) {
+    if (start_cells()) compare_by_budget(*pool, cells_.value());
+    return evidence_;
+  }
+  {
+    Meter pilot(context_.meter, 0.06);
+    subsampler.run(context_.limits.seconds ? pilot : context_.meter);
+  }
+  if (subsampler.model() == nullptr) return {Why::no_pilot_model};
+  if (subsampler.reach().limit == StopReason::converged) return {Why::seemed_in_reach};
+  if (start_cells()) compare_by_effort(subsampler, cells_.value());
+  return evidence_;
+}
+
+Fitted Comparison::finish_sample(bool grows) {
+  if (grows) subsampler_.value().run(context_.meter);
+  Fitted sample = subsampler_.value().finish();
+  subsampler_.reset();
+  return sample;
+}
+
+bool Comparison::start_cells() {
+  Sizes sizes = spec_of(Method::cells).size(context_.footprint, context_.limits, context_.options);
+  sizes.rows.cap(rival_rows_, any_limit(context_.limits));
+  if (sizes.width.size >= context_.least_rows()) {
+    cells_.emplace(context_, sizes);
+  } else if (sizes.width.limit == StopReason::memory_limit) {
+    evidence_.inconclusive = Why::small_memory;
+  }
+  return cells_.has_value();
+}
+
+void Comparison::take_cells_error(std::span<const HeldOut> held_out) {
+  const double density = std::min(1.0, to_double(cells_.value().rows()) / to_double(rival_rows_));
+  evidence_.cells = smoothed_error(context_.set, held_out);
+  evidence_.cells_forecast =
+      (1 - cells_gain) * std::pow(density, density_power) * evidence_.cells.mean;
+}
+
+void Comparison::compare_by_budget(Pool& pool, CellFitter& cells) {
+  const double budget = to_double(context_.limits.evaluations.value_or(0));
+  {
+    // A dozen places show more than a few large cells would.
+    const auto size = static_cast<Index>(std::sqrt(2 * trial_share * budget / 12));
+    Meter trial(context_.meter, trial_share + cells.cost_of_finding() / budget);
+    take_cells_error(cells.try_out(std::min({size, cells.size_for_budget(), Index{2000}}), trial));
+  }
+  if (evidence_.cells.rows < fewest_held_out) return;
+
+  Meter third(context_.meter, 1.0 / 3);
+  const auto first = static_cast<Index>(std::sqrt(2 * budget) / 10);
+  Forecast forecast(context_.set.classifies());
+  bool is_diagnosed = false;
+  evidence_.can_blend = true;
+  for (bool has_room = pool.add(std::max(first, context_.least_rows()), third);
+       has_room && !pool.has_seen_all();) {
+    const double part = to_double(third.spent() + 1) / budget;
+    has_room = pool.add(std::max(fewest_held_out, pool.seen() / 2), third);
+    const ErrorEstimate latest = smoothed_error(context_.set, pool.held_out());
+    if (latest.rows < std::max(fewest_held_out, evidence_.sample.rows / 3)) return;
+    forecast.add(latest, part);
+    evidence_.inconclusive.reset();
+    evidence_.sample = latest;
+    evidence_.sample_hoped = forecast.hoped();
+    evidence_.sample_feared = forecast.feared();
+    evidence_.doubt = forecast.doubt();
+    if (evidence_.favours_cells()) return;
+    if (part < 0.04) continue;
+    const Index landmarks =
+        context_.meter.evaluations_left().value_or(0) / context_.footprint.facts().whole_rows;
+    if (!std::exchange(is_diagnosed, true) &&
+        diagnose(context_, pool, {10 * first, landmarks, 0.05}, evidence_)) {
+      return;
+    }
+    if (forecast.feared() * forecast.doubt() < 0.8 * evidence_.cells_forecast) return;
+  }
+}
+
+void Comparison::compare_by_effort(Subsampler& subsampler, CellFitter& cells) {
+  const TrainingSet& set = context_.set;
+  const bool is_expensive = context_.oracle.is_expensive();
+  const ModelParts& model = *subsampler.model();
+  const Index sampled = model.report.rows_used;
+  const Index size =
+      context_.limits.seconds
+          ? std::max<Index>(is_expensive ? 24 : 200, sampled * sampled / context_.all_rows())
+          : sampled;
+  // Most of this goes on the top of the tree, which cells need anyway.
+  Meter trial(context_.meter, context_.limits.evaluations ? trial_share : 4 * trial_share);
+  std::vector<HeldOut> local = cells.try_out(std::min<Index>(size, 1500), trial);
+
+  std::vector<bool> is_sampled(set.rows());
+  for (const Index row : Indices(subsampler.sampler().order()).first(sampled))
+    is_sampled[row] = true;
+  std::erase_if(local, [&](const HeldOut& one) { return is_sampled[one.row]; });
+  // Predicting them should cost no more than a tenth of what the model did.
+  if (is_expensive)
+    local.resize(std::min(std::ssize(local), std::max(fewest_held_out, sampled / 10)));
+  if (std::ssize(local) < fewest_held_out) return;
+
+  std::vector<Index> rows(local.size());
+  std::ranges::transform(local, rows.begin(), &HeldOut::row);
+  try {
+    Meter judging(context_.meter, 0.1);
+    evidence_.sample = smoothed_error(set, errors_at(Predictor(model), set, rows, judging));
+  } catch (const Interrupted&) {
+    return;
+  }
+  take_cells_error(local);
+  evidence_.inconclusive.reset();
+  evidence_.sample_hoped = evidence_.sample_feared = evidence_.sample.mean;
+  if (evidence_.cells_forecast < (1 - cells_gain) * 0.8 * evidence_.sample.mean || is_expensive)
+    return;
+
+  // Without a budget, landmarks are worth their time only if a few leave next to nothing.
+  Sampler& sampler = subsampler.sampler();
+  Pool pool(context_, sampler.order(),
+            [&](Index row, Index seen) { return sampler.weight(row, seen); });
+  Meter small(context_.meter, trial_share);
+  pool.add(std::max<Index>(450, context_.least_rows()), small);
+  diagnose(context_, pool, {std::max(sampled, subsampler.reach().size), 128, 1e-3}, evidence_);
+}
+
+}  // namespace mercer

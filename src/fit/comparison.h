@@ -1,0 +1,44 @@
+/// The pilot of `auto`: a held-out comparison of a sub-sample with cells, at a small and counted
+/// cost.
+///
+/// Those two are the poles: a sub-sample wins where the kernel is wide and the labels noisy, so
+/// that a few rows tell nearly all, and cells win where the kernel is local and every row tells
+/// something new. It only measures. The planner chooses.
+#pragma once
+
+#include "methods/cells/cells.h"
+#include "methods/subsample.h"
+
+namespace mercer {
+
+class Comparison {
+ public:
+  /// `rival_rows` are those that the real cells would have, which may be more than the context's.
+  Comparison(const FitContext& context, Index rival_rows);
+
+  [[nodiscard]] Evidence run();
+
+  /// The sub-sample's model: as it stands, or grown with all that is left of the limits.
+  [[nodiscard]] Fitted finish_sample(bool grows);
+  /// After that, cells on the tree that it has begun.
+  [[nodiscard]] Fitted finish_cells() { return cells_.value().fit(); }
+
+ private:
+  [[nodiscard]] bool start_cells();
+  void take_cells_error(std::span<const HeldOut> held_out);
+  /// It tries a few small cells, and grows the pool for as long as that may still be of use, which
+  /// for a blend is to its final size.
+  void compare_by_budget(Pool& pool, CellFitter& cells);
+  /// Under any other limit, it compares the sub-sample's present model with cells of about the same
+  /// cost, on the same rows.
+  void compare_by_effort(Subsampler& subsampler, CellFitter& cells);
+
+  const FitContext& context_;
+  Index rival_rows_;
+  Limits sample_limits_;
+  std::optional<Subsampler> subsampler_;
+  std::optional<CellFitter> cells_;
+  Evidence evidence_{.inconclusive = Why::few_held_out};
+};
+
+}  // namespace mercer

@@ -1,0 +1,182 @@
+// Compression is orthogonal matching pursuit in the kernel's space. With g = f − (its projection so
+// far), adding the support vector z takes g(z)²/remainder(z) from ‖g‖², so that is its score.
+#include <fmt/core.h>
+#include <mercer/errors.h>
+#include <mercer/fit.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "compute/parallel.h"
+#include "compute/resources.h"
+#include "gram/oracle.h"
+#include "io/text.h"
+#include "methods/nystrom/landmarks.h"
+#include "model/layout.h"
+#include "report/wording.h"
+
+namespace mercer {
+namespace {
+
+void check_request(const ModelParts& parts, const CompressionGoal& goal) {
+  if (!goal.rank && !goal.distance)
+    throw std::invalid_argument("give a rank or a distance to compress to");
+  if (goal.rank.value_or(0) < 0) {
+    throw std::invalid_argument(fmt::format("the rank must be at least 0, not {}", *goal.rank));
+  }
+  if (!(goal.distance.value_or(0) >= 0)) {
+    throw std::invalid_argument(
+        fmt::format("the distance must be at least 0, not {}", *goal.distance));
+  }
+  if (!parts.is_in_kernel_space()) {
+    throw std::invalid_argument(
+        "a model of cells or random features is not in the kernel's space, so it cannot be "
+        "compressed; those of exact, subsample, nystrom and average can");
+  }
+  if (std::holds_alternative<Precomputed>(parts.problem.kernel)) {
+    throw std::invalid_argument(
+        "a model does not hold its precomputed kernel, so it cannot be compressed; fit with a "
+        "rank");
+  }
+}
+
+class Pursuit {
+ public:
+  Pursuit(const Expansion& expansion, Gram& gram)
+      : gram_(gram),
+        all_(all_indices(gram.size())),
+        outputs_(std::ssize(expansion.intercepts)),
+        coefficients_(outputs_ * gram.size()),
+        factor_(gram, 0, negligible_landmark) {
+    Layout(expansion).for_each(
+        [&](Index j, Index output, double a) { coefficients_[output * gram.size() + j] = a; });
+    residuals_ = gram.product(all_, all_, coefficients_, Precision::float64).values;
+    left_ = dot(coefficients_.data(), residuals_.data(), std::ssize(coefficients_));
+  }
+
+  void run(Index most, double distance) {
+    const auto score = [&](Index j, double remainder) {
+      double sum = 0;
+      for (Index r = 0; r < outputs_; ++r) sum += std::pow(residuals_[r * gram_.size() + j], 2);
+      return sum / remainder;
+    };
+    for (Index capacity = 0; rank_ < most && left_ > distance * distance; ++rank_) {
+      if (rank_ == capacity)
+        factor_.reserve(capacity = std::min(most, std::max<Index>(256, 3 * capacity)));
+      // Scores go stale within a block, so blocks are small beside the rank.
+      if (rank_ == factor_.rank() && factor_.add_best(score, 1 + rank_ / 16) == 0) break;
+      project_out(rank_);
+      gram_.meter().set_progress(static_cast<double>(rank_) / static_cast<double>(most));
+    }
+  }
+
+  [[nodiscard]] Indices chosen() const { return Indices(factor_.pivots()).first(rank_); }
+
+  /// A row for each output.
+  [[nodiscard]] std::vector<double> projection() const {
+    const Cholesky triangle = factor_.triangle(rank_);
+    std::vector<double> result(outputs_ * rank_);
+    for (Index r = 0; r < outputs_; ++r) {
+      for (Index k = 0; k < rank_; ++k) result[r * rank_ + k] = weights_[k * outputs_ + r];
+      triangle.solve_upper(result.data() + r * rank_);
+    }
+    return result;
+  }
+
+  /// Measured afresh from the two sets of coefficients, with its rounding added.
+  [[nodiscard]] double distance_of(const std::vector<double>& projection) const {
+    std::vector<double> difference = coefficients_;
+    for (Index at = 0; at < std::ssize(projection); ++at) {
+      difference[at / rank_ * gram_.size() + chosen()[at % rank_]] -= projection[at];
+    }
+    Product product = gram_.product(all_, all_, difference, Precision::float64);
+    Iterate point;
+    point.coefficients = std::move(difference);
+    point.values = std::move(product.values);
+    point.variances = std::move(product.variances);
+    return std::sqrt(squared_norm(point, error_deviations).most());
+  }
+
+ private:
+  void project_out(Index k) {
+    const Index pivot = factor_.pivots()[k];
+    std::vector<double> column(all_.size());
+    for (const Index j : all_) column[j] = factor_.row(j)[k];
+    for (Index r = 0; r < outputs_; ++r) {
+      double* residual = &residuals_[r * gram_.size()];
+      const double weight = weights_.emplace_back(residual[pivot] / column[pivot]);
+      add_scaled(residual, -weight, column.data(), gram_.size());
+      left_ -= weight * weight;
+    }
+  }
+
+  Gram& gram_;
+  std::vector<Index> all_;
+  Index outputs_;
+  std::vector<double> coefficients_;
+  std::vector<double> residuals_;  ///< g at each support vector, for each output.
+  double left_ = 0;                ///< ‖g‖²
+  PartialCholesky<double> factor_;
+  Index rank_ = 0;
+  std::vector<double> weights_;  ///< Along each column of the factor, for each output.
+};
+
+Compression compress_within(const Model& model, const CompressionGoal& goal, Meter& meter) {
+  const ModelParts& whole = model.parts();
+  const Index size = whole.support_vectors.rows();
+  const Index most = std::min(size, goal.rank.value_or(size));
+  if (size == 0 || (most == size && !goal.distance)) return {model};
+  const Oracle oracle(whole.support_vectors, whole.problem.kernel, usable_memory() / 4);
+  Gram gram = oracle.gram(all_indices(size), meter);
+  Pursuit pursuit(whole, gram);
+  // The margin leaves room for the rounding that the final distance allows for.
+  pursuit.run(most, (1 - 1e-6) * goal.distance.value_or(0));
+  ModelParts parts = whole;
+  parts.coefficients = pursuit.projection();
+  const double distance = pursuit.distance_of(parts.coefficients);
+  if (!oracle.is_semidefinite() || whole.report.is_indefinite) {
+    throw std::invalid_argument(
+        "the kernel is not positive semi-definite, so there is no distance to compress by");
+  }
+  if (most == size && distance > goal.distance.value_or(0)) return {model, 0, meter.spent()};
+
+  parts.support_vectors = take_rows(whole.support_vectors, pursuit.chosen());
+  parts.support = gather(whole.support, pursuit.chosen());
+  parts.class_sizes.clear();
+  parts.online.reset();
+  // What is still true of the fit stays: what it spent, and its bound on the optimum.
+  Report& report = parts.report;
+  report.method = Method::nystrom;
+  report.stop_reason = StopReason::rank;
+  report.objective = report.gap = std::nullopt;
+  report.reason.clear();
+  report.dual_objectives.clear();
+  report.notes = {fmt::format(
+      "Compressed from {} to {}, at a distance of at most {:.3g}; certify gives its gap.",
+      io::with_commas(size), io::count_of(std::ssize(parts.support), "support vector"),
+      distance * 1.005)};
+  report.holds_weights = false;
+  std::ranges::move(notes_on({.is_on_trust = report.lower_bound && oracle.is_given()}),
+                    std::back_inserter(report.notes));
+  return {Model(std::move(parts)), distance, meter.spent()};
+}
+
+}  // namespace
+
+Compression compress(const Model& model, const CompressionGoal& goal, const Execution& execution) {
+  check_request(model.parts(), goal);
+  std::optional<Compression> result;
+  with_threads(execution.threads, [&] {
+    Meter meter({}, execution);
+    meter.set_stage("compressing");
+    try {
+      result = compress_within(model, goal, meter);
+    } catch (const Interrupted&) {
+      throw Cancelled();
+    }
+  });
+  return std::move(result).value();
+}
+
+}  // namespace mercer

@@ -1,0 +1,278 @@
+#include "fit/plan.h"
+
+#include <fmt/core.h>
+#include <mercer/errors.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <stdexcept>
+
+#include "compute/buffer.h"
+#include "evaluate/calibrator.h"
+#include "kernels/kernels.h"
+#include "methods/leader.h"
+#include "methods/nystrom/landmarks.h"
+#include "methods/reach.h"
+
+namespace mercer {
+namespace {
+
+/// That of the process which would run the exact solvers.
+Footprint solvers_footprint(const Facts& facts, const Limits& limits) {
+  const Footprint own(facts, limits.memory_bytes);
+  return facts.ranks == 1 ? own : leaders_footprint(own, limits);
+}
+
+/// A nu form's margin or tube is an order statistic of all the rows' values, and a kernel without a
+/// formula needs the rows' places.
+bool can_certify_in_passes(const Facts& facts) {
+  return has_formula(facts.problem.kernel) && !facts.problem.nu;
+}
+
+/// All that several ranks refuse.
+void check_ranks(const Facts& facts, Method method) {
+  if (facts.ranks == 1) return;
+  if (!has_formula(facts.problem.kernel)) {
+    throw std::invalid_argument(
+        "several ranks cannot serve a precomputed or custom kernel, as no rank can tell its "
+        "entries "
+        "with another's rows; one process can");
+  }
+  if (spec_of(method).size == nullptr) {
+    throw std::invalid_argument(fmt::format(
+        "several ranks cannot serve {}, as each of its steps may draw any row; one process can",
+        name(method)));
+  }
+}
+
+[[noreturn]] void refuse_memory(Index limit, std::string_view who, Index least) {
+  throw MemoryLimitError(
+      fmt::format("a memory limit of {} bytes is too small: {} needs at least {} bytes ({}M)",
+                  limit, who, least, ceil_div(least, 1 << 20)));
+}
+
+class Planner {
+ public:
+  Planner(const Facts& facts, const Limits& limits, const Options& options)
+      : facts_(facts), limits_(limits), options_(options) {}
+
+  /// Empty if the memory is too small.
+  [[nodiscard]] std::optional<Plan> plan() const {
+    std::optional<Plan> plan = options_.method == Method::automatic ? choose() : as_asked();
+    if (!plan || !has_room_to_certify(plan->method)) return std::nullopt;
+    plan->limits = limits_;
+    plan->calibration = calibration_for(*plan);
+    return plan;
+  }
+
+ private:
+  [[nodiscard]] std::optional<Plan> by(Method method, Why why) const {
+    const std::optional<Way> way = best_way(method, facts_, limits_, options_);
+    if (!way) return std::nullopt;
+    return Plan{method, {why}, *way};
+  }
+
+  /// Whether the exact method is sure to finish. Under a deadline only a closed form is.
+  [[nodiscard]] bool is_exact_in_reach() const {
+    return reach_.limit == StopReason::converged && (!limits_.seconds || facts_.is_closed_form());
+  }
+
+  [[nodiscard]] std::optional<Plan> as_asked() const {
+    using enum MethodSpec::Exact;
+    const Method method = options_.method;
+    if (method == Method::exact || has_landmarks(options_.landmarks)) return by(method, Why::asked);
+    const MethodSpec::Exact gives_way = spec_of(method).gives_way;
+    if (gives_way >= without_limit && !has_limit(limits_)) return by(Method::exact, Why::no_limit);
+    const bool is_exact = is_exact_in_reach() &&
+                          gives_way >= (facts_.is_closed_form() ? in_closed_form : within_reach);
+    return by(is_exact ? Method::exact : method, Why::asked);
+  }
+
+  /// `auto`. The first rule that holds decides.
+  [[nodiscard]] std::optional<Plan> choose() const {
+    const bool has_own_landmarks = has_landmarks(options_.landmarks);
+    if (!has_limit(limits_)) {
+      return by(has_own_landmarks ? Method::nystrom : Method::exact, Why::asked);
+    }
+    if (has_own_landmarks) return by(Method::nystrom, Why::landmarks_given);
+    if (facts_.evidence) return by_evidence(*facts_.evidence);
+    if (is_exact_in_reach()) return by(Method::exact, Why::limits_allow);
+
+    std::optional<Plan> sample = by(Method::subsample, Why::nu_form);
+    if (!sample || facts_.problem.nu) return sample;
+    if (std::optional<Plan> landmarks = case_for_nystrom(sample->way)) return landmarks;
+    Why& why = sample->choice.why;
+    if (options_.certified) {
+      why = Why::cheapest_gap;
+    } else if (limits_.rank.value_or(facts_.rows) < facts_.rows) {
+      why = Why::rank_is_ample;
+    } else if (facts_.start == Method::subsample) {
+      why = Why::warm_start;
+    } else {
+      add_comparison(*sample);
+    }
+    return sample;
+  }
+
+  /// Empty unless the request settles it, or the cost model rates it above that sub-sample.
+  [[nodiscard]] std::optional<Plan> case_for_nystrom(const Way& sample) const {
+    if (reach_.limit == StopReason::converged) return std::nullopt;
+    if (options_.landmarks.rule != LandmarkRule::automatic) {
+      return by(Method::nystrom, Why::landmarks_given);
+    }
+    if (!is_semidefinite(facts_.problem.kernel)) return std::nullopt;
+    if (facts_.start == Method::nystrom) return by(Method::nystrom, Why::warm_start);
+    const bool has_rank = limits_.rank.value_or(facts_.rows) < facts_.rows;
+    if (!has_rank && !(options_.certified && limits_.evaluations)) return std::nullopt;
+    // A budget that cannot pay for the rank's triangle buys no more as landmarks.
+    if (reach_.limit == StopReason::budget && !options_.certified) return std::nullopt;
+    std::optional<Plan> plan = by(Method::nystrom, has_rank ? Why::rank_binds : Why::free_gap);
+    // Where they are level but for the rounding of their sizes, it has the gap in its favour.
+    return plan && plan->way.worth > 0.97 * sample.worth ? plan : std::nullopt;
+  }
+
+  /// Only the data can tell whether cells would beat the sub-sample.
+  void add_comparison(Plan& sample) const {
+    constexpr Index least_budget = 50'000;
+    constexpr Index least_cell = 16;
+    const std::optional<Way> cells = best_way(Method::cells, facts_, limits_, options_);
+    const Ceiling width = cells ? cells->sizes.width : Ceiling{0, StopReason::memory_limit};
+    const bool is_by_budget = limits_.evaluations && !limits_.seconds;
+    if (width.limit == StopReason::memory_limit && width.size < facts_.least_rows()) {
+      sample.choice.why = Why::small_memory;
+    } else if (is_by_budget && (*limits_.evaluations < least_budget || width.size < least_cell)) {
+      sample.choice.why = Why::small_budget;
+    } else {
+      sample.choice.why = Why::no_pilot_model;
+      sample.pilot = Pilot::comparison;
+      sample.rival_rows = cells.value().sizes.rows.size;
+    }
+  }
+
+  [[nodiscard]] std::optional<Plan> by_evidence(const Evidence& evidence) const {
+    if (evidence.inconclusive) return by(Method::subsample, *evidence.inconclusive);
+    // Their errors are largely independent, so where neither is clearly better a blend is.
+    const double odds = std::pow(evidence.sample_feared / evidence.cells_forecast, 1.5);
+    const double cells_share = evidence.favours_cells() ? 1
+                               : evidence.can_blend && odds > 0.95
+                                   ? std::min(odds / (1 + odds), 0.8)
+                                   : 0;
+    std::optional<Plan> plan;
+    if (evidence.is_low_rank) plan = by(Method::nystrom, Why::low_rank);
+    if (!plan && evidence.underfits) plan = by(Method::average, Why::underfits);
+    if (!plan && cells_share > 0) plan = by(Method::cells, Why::held_out_errors);
+    if (!plan) plan = by(Method::subsample, Why::held_out_errors);
+    if (!plan) return plan;
+    plan->choice = {plan->choice.why, evidence.cells.mean, evidence.sample.mean,
+                    plan->method == Method::cells ? cells_share : 1};
+    return plan;
+  }
+
+  /// An exact fit has its gap without a certificate.
+  [[nodiscard]] bool has_room_to_certify(Method method) const {
+    if (!options_.certified || method == Method::exact) return true;
+    const Index resident = solvers_.to_certify();
+    return !solvers_.refuses(
+        can_certify_in_passes(facts_) ? std::min(resident, Footprint::ample_for_passes) : resident);
+  }
+
+  [[nodiscard]] Calibrating calibration_for(const Plan& plan) const {
+    if (!options_.probabilities) return Calibrating::none;
+    const Method asked = options_.method;
+    const bool has_room_for_folds =
+        !limits_.memory_bytes ||
+        (asked == Method::automatic && !solvers_.refuses(2 * solvers_.least(facts_.rows)));
+    if (plan.method == Method::exact && Calibrator::can_cross_validate(facts_.problem) &&
+        !limits_.evaluations && !limits_.rank && !limits_.seconds && has_room_for_folds) {
+      return Calibrating::folds;
+    }
+    const bool needs_all_rows = options_.certified || facts_.problem.task == Task::one_class ||
+                                facts_.start || plan.method == Method::exact ||
+                                plan.method == Method::nystrom;
+    const bool is_approximate = reach_.limit == StopReason::budget ||
+                                plan.way.placement != Placement::resident ||
+                                (limits_.seconds && asked == Method::average);
+    return is_approximate && !needs_all_rows ? Calibrating::spared_rows : Calibrating::trial;
+  }
+
+  const Facts& facts_;
+  const Limits& limits_;
+  const Options& options_;
+  Footprint solvers_ = solvers_footprint(facts_, limits_);
+  Ceiling reach_ = reach_of_solve(solvers_, limits_, options_);  ///< Of one exact solve.
+};
+
+/// A callback may be so slow that its entries are all that takes time. A time limit is then a
+/// budget, which the methods can plan for where they could only feel their way to a deadline.
+std::optional<Index> entries_within_time(const Facts& facts, const Limits& limits) {
+  if (!limits.seconds || facts.seconds_per_entry.value_or(0) < slow_entry_seconds) return {};
+  return static_cast<Index>(std::min(0.8 * *limits.seconds / *facts.seconds_per_entry, 1e18));
+}
+
+Index least_memory(const Facts& facts, Limits limits, const Options& options) {
+  constexpr Index beyond_any_memory = Index{1} << 50;
+  return 1 + largest(beyond_any_memory, [&](Index bytes) {
+           limits.memory_bytes = bytes;
+           return !Planner(facts, limits, options).plan();
+         });
+}
+
+}  // namespace
+
+Plan plan(const Facts& facts, const Limits& given, const Options& options) {
+  const Method method = options.method;
+  check_ranks(facts, method);
+  if (method == Method::exact) check_exact_rank(given, facts.rows);
+
+  Limits limits = given;
+  if (const Index rank = spec_of(method).default_rank; rank > 0 && !has_limit(limits)) {
+    limits.rank = rank;
+  }
+  const std::optional<Index> timely = entries_within_time(facts, limits);
+  if (timely) {
+    limits.seconds.reset();
+    limits.evaluations = std::min(*timely, limits.evaluations.value_or(*timely));
+  }
+
+  std::optional<Plan> plan = Planner(facts, limits, options).plan();
+  if (!plan) {
+    refuse_memory(limits.memory_bytes.value_or(facts.default_memory),
+                  method != Method::automatic ? fmt::format("the {} method", name(method))
+                  : options.certified         ? "a certified fit"
+                                              : "any fit",
+                  least_memory(facts, limits, options));
+  }
+  if (timely == limits.evaluations) plan->time_as_budget = timely;
+  if (limits.seconds && std::holds_alternative<Custom>(facts.problem.kernel) &&
+      !facts.is_closed_form() && !facts.seconds_per_entry) {
+    plan->pilot = Pilot::pace;
+  }
+  return *plan;
+}
+
+Certifying plan_certificate(const Facts& facts, const Limits& limits, bool tightens) {
+  check_ranks(facts, Method::exact);
+  const Footprint solvers = solvers_footprint(facts, limits);
+  const Index least = solvers.to_certify();
+  if (!can_certify_in_passes(facts)) {
+    if (solvers.refuses(least)) refuse_memory(solvers.memory(), "this certificate", least);
+  } else if (solvers.refuses(least) || (facts.ranks > 1 && !tightens)) {
+    return Certifying::in_passes;
+  }
+  return facts.ranks == 1 ? Certifying::resident : Certifying::on_leader;
+}
+
+std::string to_string(const Plan& plan) {
+  constexpr std::array placements{"resident", "sampled", "spread"};
+  constexpr std::array pilots{"", ", after timing the kernel", ", unless a pilot prefers another"};
+  const auto& [placement, sizes, piece, cost, worth] = plan.way;
+  return fmt::format(
+      "{} on {} {} rows ({}), {} wide ({}){}: {:.3g} entries, {:.3g} bytes, {:.3g} s, worth {:.0f}",
+      name(plan.method), sizes.rows.size, placements.at(static_cast<std::size_t>(placement)),
+      name(sizes.rows.limit), sizes.width.size, name(sizes.width.limit),
+      pilots.at(static_cast<std::size_t>(plan.pilot)), cost.entries, cost.bytes, cost.seconds,
+      worth);
+}
+
+}  // namespace mercer

@@ -1,0 +1,84 @@
+/// All that a plan may know of a fit, apart from its limits and options. It holds no data, so plans
+/// can be made and tested without any.
+#pragma once
+
+#include <mercer/options.h>
+#include <mercer/problem.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "evaluate/held_out.h"
+#include "report/outcome.h"
+#include "training/rows.h"
+
+namespace mercer {
+
+/// What a pilot found by comparing a sub-sample with cells on held-out rows (fit/comparison.h).
+struct Evidence {
+  std::optional<Why> inconclusive{};  ///< Why it compared nothing, if it did not.
+  ErrorEstimate sample{};             ///< As they were measured.
+  ErrorEstimate cells{};
+  // What they should come to with all of the limits.
+  double cells_forecast = 0;
+  double sample_hoped = 0;
+  double sample_feared = 0;
+  double doubt = 1;        ///< As a factor: about two standard errors of the sub-sample's.
+  bool can_blend = false;  ///< The sub-sample has had a good part of the budget.
+  bool is_low_rank = false;
+  /// A part of the rows does much worse with the problem's C than with its λ.
+  bool underfits = false;
+
+  [[nodiscard]] bool favours_cells() const { return cells_forecast * doubt < sample_hoped; }
+};
+
+/// The solvers take less than this for each entry that they are given.
+inline constexpr double slow_entry_seconds = 2e-6;
+
+struct Facts {
+  Problem problem{};
+  Index rows = 0;           ///< That are there to be fitted: with weight, on all the ranks.
+  Index whole_rows = rows;  ///< Of the caller's problem, where these are only a part of it.
+  Index shard_rows = rows;  ///< The most that one rank holds, with weight or without.
+  Index classes = 1;        ///< 1 for regression.
+  Index targets = 1;
+
+  Index columns = 1;
+  Index stored_per_row = columns;
+  Index row_bytes = 8 * stored_per_row;
+  // How the kernel's operator holds these rows (kernels/geometry.h).
+  Index point_bytes = 16;
+  Index depth = columns;
+  bool has_tail = false;
+  double cycles_per_entry = 2;
+  bool has_memo = false;
+
+  Index ranks = 1;
+  bool has_communicator = ranks > 1;
+  Index threads = 1;
+  Index default_memory = Index{4} << 30;
+  std::optional<Method> start{};  ///< Of a model to resume from.
+
+  // Pilots add these.
+  std::optional<double> seconds_per_entry{};
+  std::optional<Evidence> evidence{};
+
+  [[nodiscard]] bool classifies() const { return classes > 1; }
+  [[nodiscard]] Index outputs() const {
+    return classifies() ? classes * (classes - 1) / 2 : targets;
+  }
+  [[nodiscard]] Index outputs_per_row() const { return classifies() ? classes - 1 : targets; }
+  [[nodiscard]] bool is_ridge() const { return std::holds_alternative<Squared>(problem.loss); }
+  [[nodiscard]] bool is_closed_form() const { return mercer::is_closed_form(problem); }
+  /// Whether entries are remembered, or come from a matrix, so that the oracle needs memory.
+  [[nodiscard]] bool keeps_entries() const;
+  /// The fewest rows that are worth more than a constant.
+  [[nodiscard]] Index least_rows() const { return std::min(rows, 2 * classes); }
+  /// Of one process that has that many of these rows.
+  [[nodiscard]] Facts of_part(Index count) const;
+};
+
+/// Every rank calls it, and gets the same.
+[[nodiscard]] Facts facts_of(const Rows& rows, bool has_memo = false);
+
+}  // namespace mercer

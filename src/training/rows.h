@@ -1,0 +1,113 @@
+/// The rows of a fit, wherever they are: in memory, mapped from a file, or one shard to each rank.
+/// They are checked with their problem, in memory that does not grow with them. A rank sees its own
+/// shard's rows, and the classes and totals of all the shards. One process is the case of one rank.
+#pragma once
+
+#include <mercer/model.h>
+
+#include <functional>
+#include <vector>
+
+#include "comm/comm.h"
+#include "data/matrix_rows.h"
+
+namespace mercer {
+
+/// Whether the solution takes no evaluation: the linear loss, with no ball.
+[[nodiscard]] inline bool is_closed_form(const Problem& problem) {
+  return std::holds_alternative<LinearLoss>(problem.loss) && !problem.radius;
+}
+
+/// Uniform on [0, 1), and the same for a row's number however the rows are sharded.
+[[nodiscard]] double lot_of(Index row, std::uint64_t seed);
+
+/// It borrows all that it is given.
+class Rows {
+ public:
+  /// Takes the classes from `y`, unless they are given. Throws std::invalid_argument.
+  Rows(const MatrixView& x, const Targets& y, const Problem& problem,
+       std::vector<double> classes = {}, Comm comm = {});
+
+  /// The same, but that the rows of this shard that `drops` have no weight. Every rank calls it.
+  [[nodiscard]] Rows without(const std::function<bool(Index)>& drops) const;
+
+  [[nodiscard]] const MatrixView& x() const { return x_; }
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+  [[nodiscard]] const Targets& given_targets() const { return y_; }
+  [[nodiscard]] const Comm& comm() const { return comm_; }
+  [[nodiscard]] Index rows() const { return x_.rows(); }
+  /// m, which counts the rows of no weight too.
+  [[nodiscard]] Index total_rows() const { return starts_.back(); }
+  /// The number of each rank's first row among them all, and then m.
+  [[nodiscard]] Indices starts() const { return starts_; }
+  [[nodiscard]] Index first_row() const { return starts_[comm_.rank()]; }
+  /// The rows of positive weight, in all the shards.
+  [[nodiscard]] Index total_weighted() const { return total_weighted_; }
+
+  /// Before its class's.
+  [[nodiscard]] double given_weight(Index row) const {
+    if (is_dropped_ && is_dropped_(row)) return 0;
+    return y_.weights.empty() ? 1 : y_.weights[row];
+  }
+  [[nodiscard]] double weight_in(Index own_class, Index row) const {
+    return class_weights_[own_class] * given_weight(row);
+  }
+  /// Whether any of the caller's rows of that class has weight.
+  [[nodiscard]] bool has_weight(Index own_class) const { return class_totals_[own_class] > 0; }
+  /// 0 for regression, whose rows are all of one class.
+  [[nodiscard]] Index find_class(Index row) const;
+  [[nodiscard]] double find_weight(Index row) const { return weight_in(find_class(row), row); }
+
+  [[nodiscard]] bool classifies() const { return !classes_.empty(); }
+  [[nodiscard]] bool is_one_class() const { return problem_.task == Task::one_class; }
+  [[nodiscard]] bool is_ridge() const { return std::holds_alternative<Squared>(problem_.loss); }
+  [[nodiscard]] bool is_closed_form() const { return mercer::is_closed_form(problem_); }
+  [[nodiscard]] const std::vector<double>& classes() const { return classes_; }
+  [[nodiscard]] Index class_count() const { return classifies() ? std::ssize(classes_) : 1; }
+  [[nodiscard]] std::span<const double> targets(Index row) const {
+    static constexpr double inside = 1;
+    if (is_one_class()) return {&inside, 1};
+    return y_.values.subspan(row * y_.columns, y_.columns);
+  }
+
+  /// The class pairs or targets.
+  [[nodiscard]] Index outputs() const;
+  /// The number of outputs that a row takes part in, and so of a model's rows of coefficients.
+  [[nodiscard]] Index outputs_per_row() const {
+    return classifies() ? class_count() - 1 : y_.columns;
+  }
+  /// The output that a class's r-th row of coefficients serves.
+  [[nodiscard]] Index output_of(Index own, Index r) const;
+  /// A classifier's output's two classes, the earlier first.
+  [[nodiscard]] std::pair<Index, Index> pair_of(Index output) const;
+
+  [[nodiscard]] bool is_precomputed() const {
+    return std::holds_alternative<Precomputed>(problem_.kernel);
+  }
+  /// Those rows, as a model holds them.
+  [[nodiscard]] Matrix vectors(Indices rows) const;
+  /// A model of this problem whose outputs are all 0.
+  [[nodiscard]] ModelParts blank_model() const;
+
+ private:
+  void check_shapes() const;
+  void check_targets() const;
+  void check_shards() const;
+  void find_classes();
+  /// Each class's total weight.
+  [[nodiscard]] std::vector<double> weigh_classes();
+  void check_nu_is_feasible(std::vector<double> totals) const;
+
+  MatrixView x_;
+  Targets y_;
+  const Problem& problem_;
+  std::vector<double> classes_;
+  Comm comm_;
+  std::vector<double> class_weights_;
+  std::vector<double> class_totals_;
+  std::vector<Index> starts_{0};
+  Index total_weighted_ = 0;
+  std::function<bool(Index)> is_dropped_;
+};
+
+}  // namespace mercer

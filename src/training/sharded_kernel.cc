@@ -1,0 +1,269 @@
+#include "training/sharded_kernel.h"
+
+#include <algorithm>
+
+#include "compute/dense.h"
+#include "data/matrix_builder.h"
+
+namespace mercer {
+namespace {
+
+Points all_points(const MatrixView& x, const Points& reference) {
+  return {x, all_indices(x.rows()), reference};
+}
+
+/// The sample, and each rank's largest row, so that the geometry allows for those.
+Matrix with_largest_rows(const Rows& data, const MatrixView& sample) {
+  const Points own =
+      all_points(data.x(), Points(sample, all_indices(sample.rows()), data.problem().kernel));
+  Index largest = 0;
+  for (Index i = 0; i < own.count(); ++i) {
+    if (own.size(i) > own.size(largest)) largest = i;
+  }
+  std::string row;
+  put_row(row, data.x(), largest);
+  MatrixBuilder builder(sample, matrix_bytes(sample));
+  builder.add(sample, 0, sample.rows());
+  for (std::string_view theirs : data.comm().to_all(row)) builder.take_row(theirs);
+  return std::move(builder).finish();
+}
+
+/// A kernel row for each of the `columns`.
+template <Real T>
+void put_block(std::string& reply, Side rows, Side columns, Meter& meter) {
+  const Index count = std::ssize(rows.indices);
+  std::vector<T> block(count * columns.indices.size());
+  if (count > 0)
+    write_tiles<T>(columns, rows, row_pointers(block.data(), std::ssize(columns.indices), count),
+                   meter);
+  put_values<T>(reply, block);
+}
+
+}  // namespace
+
+class ShardedKernel::RemoteSource final : public Source {
+ public:
+  RemoteSource(ShardedKernel& kernel, std::vector<Index> rows)
+      : kernel_(kernel), rows_(std::move(rows)) {}
+
+  [[nodiscard]] Traits traits() const override {
+    // A cache would bring the columns, and so the work, to the leader.
+    const double cycles = geometry().cycles / static_cast<double>(kernel_.comm_.size());
+    return {.size = std::ssize(rows_),
+            .is_free = false,
+            .has_free_diagonal = geometry().has_free_diagonal(),
+            .fastest = kernel_.suits_float32_ ? Precision::float32 : Precision::float64,
+            .cycles_per_entry = std::min(cycles, Traits::cheap_cycles),
+            .is_remote = true};
+  }
+  [[nodiscard]] Index order_key(Index i) const override { return kernel_.order_keys_[rows_[i]]; }
+  void diagonal(Indices rows, double* out, Meter& /*meter*/) const override {
+    for (const Index i : rows) *out++ = geometry().diagonal(size(i));
+  }
+  [[nodiscard]] RowRounding rounding(Index i, Precision precision) const override {
+    return geometry().rounding(size(i), precision);
+  }
+  [[nodiscard]] double magnitude(Index j) const override { return geometry().magnitude(size(j)); }
+
+  void block(Indices rows, Indices columns, RowPointers<float> out, Meter& meter) const override {
+    write_block(gather(rows_, rows), gather(rows_, columns), out, meter);
+  }
+  void block(Indices rows, Indices columns, RowPointers<double> out, Meter& meter) const override {
+    write_block(gather(rows_, rows), gather(rows_, columns), out, meter);
+  }
+
+  Index product(Indices rows, Indices columns, Precision precision, ProductArrays arrays,
+                Meter& meter) const override {
+    const std::vector<Index> wanted = gather(rows_, rows);
+    const std::vector<std::vector<Index>> places = places_by_owner(wanted);
+    const Index width = std::ssize(columns);
+    Index skipped = 0;
+    for (Index first = 0; first < width; first += kernel_.columns_at_once_) {
+      const Index count = std::min(kernel_.columns_at_once_, width - first);
+      std::vector<double> vectors;
+      for (Index r = 0; r < arrays.count; ++r) {
+        const auto run = arrays.vectors.subspan(r * width + first, count);
+        vectors.insert(vectors.end(), run.begin(), run.end());
+      }
+      const auto replies =
+          kernel_.ask({Order::product, precision, arrays.count, arrays.negligible}, wanted,
+                      gather(rows_, columns.subspan(first, count)), vectors, meter);
+      for (std::size_t k = 0; k < replies.size(); ++k) {
+        std::string_view reply = replies[k];
+        skipped += take_values<Index>(reply).front();
+        for (double* totals : {arrays.sums, arrays.squares}) {
+          const std::vector<double> theirs = take_values<double>(reply);
+          for (Index r = 0, at = 0; r < arrays.count; ++r) {
+            for (const Index i : places[k]) totals[r * rows.size() + i] += theirs[at++];
+          }
+        }
+      }
+    }
+    return skipped;
+  }
+
+ private:
+  [[nodiscard]] const Geometry& geometry() const { return kernel_.reference_.geometry(); }
+  [[nodiscard]] double size(Index i) const { return kernel_.sizes_[rows_[i]]; }
+
+  [[nodiscard]] std::vector<std::vector<Index>> places_by_owner(Indices rows) const {
+    std::vector<std::vector<Index>> places(kernel_.comm_.size());
+    for (Index i = 0; i < std::ssize(rows); ++i) places[kernel_.owner_of(rows[i])].push_back(i);
+    return places;
+  }
+
+  template <Real T>
+  void write_block(Indices rows, Indices columns, RowPointers<T> out, Meter& meter) const {
+    if (rows.empty() || columns.empty()) return;
+    if (std::max(std::ssize(rows), std::ssize(columns)) <= kernel_.columns_at_once_) {
+      const Matrix x = kernel_.fetch(rows);
+      const Matrix z = std::ranges::equal(rows, columns) ? x : kernel_.fetch(columns);
+      write_tiles<T>({all_points(x, kernel_.reference_), all_indices(x.rows())},
+                     {all_points(z, kernel_.reference_), all_indices(z.rows())}, out, meter);
+      return;
+    }
+    // The longer side stays with its owners.
+    const bool is_tall = rows.size() > columns.size();
+    const Indices staying = is_tall ? rows : columns;
+    const Indices sent = is_tall ? columns : rows;
+    const std::vector<std::vector<Index>> places = places_by_owner(staying);
+    const Index step =
+        std::clamp<Index>((1 << 20) / std::ssize(staying), 1, kernel_.columns_at_once_);
+    for (Index first = 0; first < std::ssize(sent); first += step) {
+      const Index count = std::min(step, std::ssize(sent) - first);
+      const auto replies = kernel_.ask({Order::block, precision_of<T>}, staying,
+                                       sent.subspan(first, count), {}, meter);
+      for (std::size_t k = 0; k < replies.size(); ++k) {
+        std::string_view reply = replies[k];
+        const std::vector<T> theirs = take_values<T>(reply);
+        const Index length = std::ssize(places[k]);
+        for (Index at = 0; at < length; ++at) {
+          const Index i = places[k][at];
+          for (Index j = 0; j < count; ++j) {
+            (is_tall ? out[i][first + j] : out[first + j][i]) = theirs[j * length + at];
+          }
+        }
+      }
+    }
+  }
+
+  ShardedKernel& kernel_;
+  std::vector<Index> rows_;
+};
+
+ShardedKernel::ShardedKernel(const Rows& data, const MatrixView& sample, Meter& meter)
+    : data_(data),
+      typical_(with_largest_rows(data, sample)),
+      reference_(typical_, all_indices(typical_.rows()), data.problem().kernel),
+      own_(all_points(data.x(), reference_)),
+      locality_(Locality::of(own_, meter)),
+      suits_float32_(!comm_.any(!own_.suits_float32())),
+      columns_at_once_(std::clamp<Index>(
+          (Index{32} << 20) * sample.rows() / (matrix_bytes(sample) + 1), 256, 4096)) {
+  std::vector<double> sizes(own_.count());
+  std::vector<Index> keys(own_.count());
+  for (Index i = 0; i < own_.count(); ++i) {
+    sizes[i] = own_.size(i);
+    keys[i] = data.first_row() + (locality_ ? locality_->place(i) : i);
+  }
+  sizes_ = comm_.gather<double>(sizes);
+  order_keys_ = comm_.gather<Index>(keys);
+}
+
+Index ShardedKernel::owner_of(Index row) const {
+  return std::ranges::upper_bound(data_.starts(), row) - data_.starts().begin() - 1;
+}
+
+std::string ShardedKernel::pack_own(Indices rows) const {
+  std::string packed;
+  for (const Index row : rows) {
+    if (owner_of(row) == comm_.rank()) put_row(packed, data_.x(), row - data_.first_row());
+  }
+  return packed;
+}
+
+Matrix ShardedKernel::unpack(const std::vector<std::string>& packed, Indices rows) const {
+  std::vector<std::string_view> left(packed.begin(), packed.end());
+  Index bytes = 0;
+  for (const std::string& theirs : packed) bytes += std::ssize(theirs);
+  MatrixBuilder builder(data_.x(), bytes);
+  for (const Index row : rows) builder.take_row(left[owner_of(row)]);
+  return std::move(builder).finish();
+}
+
+std::vector<std::string> ShardedKernel::ask(Request request, Indices rows, Indices columns,
+                                            std::span<const double> vectors, Meter& meter) {
+  std::vector<std::vector<Index>> own(comm_.size());
+  for (const Index row : rows) {
+    const Index owner = owner_of(row);
+    own[owner].push_back(row - data_.starts()[owner]);
+  }
+  std::vector<std::string> parcels(comm_.size());
+  for (Index k = 0; k < comm_.size(); ++k) {
+    put_values<Request>(parcels[k], {&request, 1});
+    put_values<Index>(parcels[k], own[k]);
+    put_values<Index>(parcels[k], columns);
+    put_values<double>(parcels[k], vectors);
+  }
+  const std::lock_guard lock(asking_);
+  std::vector<std::string> replies;
+  comm_.together([&] { replies = answer(std::move(parcels), meter); });
+  return replies;
+}
+
+std::vector<std::string> ShardedKernel::answer(std::vector<std::string> parcels, Meter& meter) {
+  const std::string parcel = std::move(comm_.exchange(std::move(parcels)).front());
+  std::string_view bytes = parcel;
+  const Request request = take_values<Request>(bytes).front();
+  const std::vector<Index> rows = take_values<Index>(bytes);
+  const std::vector<Index> columns = take_values<Index>(bytes);
+  const std::vector<double> vectors = take_values<double>(bytes);
+  is_dismissed_ = request.order == Order::dismiss;
+  if (is_dismissed_) return {};
+  if (request.order == Order::fetch) return comm_.to_leader(pack_own(columns));
+
+  const Matrix features = unpack(comm_.to_all(pack_own(columns)), columns);
+  const Points points = all_points(features, reference_);
+  const std::vector<Index> all = all_indices(points.count());
+  std::string reply;
+  if (request.order == Order::product) {
+    std::vector<double> sums(request.count * rows.size());
+    std::vector<double> squares(sums.size());
+    const Index skipped = multiply_tiles(
+        {own_, rows}, {points, all}, locality_, request.precision,
+        {vectors, request.count, sums.data(), squares.data(), request.negligible}, meter);
+    put_values<Index>(reply, {&skipped, 1});
+    put_values<double>(reply, sums);
+    put_values<double>(reply, squares);
+  } else if (request.precision == Precision::float32) {
+    put_block<float>(reply, {own_, rows}, {points, all}, meter);
+  } else {
+    put_block<double>(reply, {own_, rows}, {points, all}, meter);
+  }
+  return comm_.to_leader(std::move(reply));
+}
+
+void ShardedKernel::serve(Meter& meter) {
+  while (!is_dismissed_) {
+    try {
+      comm_.together([&] { (void)answer(std::vector<std::string>(comm_.size()), meter); });
+    } catch (const Interrupted&) {  // The leader's solver has it too, and decides what follows.
+    }
+  }
+}
+
+std::shared_ptr<const Source> ShardedKernel::source(std::vector<Index> rows) {
+  return std::make_shared<RemoteSource>(*this, std::move(rows));
+}
+
+Matrix ShardedKernel::fetch(Indices rows) {
+  Meter unused;
+  return unpack(ask({Order::fetch}, {}, rows, {}, unused), rows);
+}
+
+void ShardedKernel::dismiss() {
+  Meter unused;
+  (void)ask({Order::dismiss}, {}, {}, {}, unused);
+}
+
+}  // namespace mercer
