@@ -104,7 +104,7 @@ def main() -> None:
     parser.add_argument("--cap", type=float, default=4, help="seconds (4)")
     parser.add_argument("--plot", type=Path, help="draw the curves in this PNG or SVG file")
     arguments, cases = problems.parse(parser)
-    print(f"{'case':<18}{'best peer':<12}{'error':>10}{'seconds':>10}{OURS:>10}{'sooner':>10}")
+    print(f"{'case':<18}{'best peer':<12}{'error':>10}{'seconds':>10}{OURS:>10}{'faster':>10}")
     results, units = {}, {}
     for name in arguments.cases or CASES:
         case = cases.load(name)

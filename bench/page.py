@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 COLUMNS = (
-    *("Case", "Rows × features", "Fit, s", "Sooner", "Predict, s", "Sooner", "Score"),
+    *("Case", "Rows × features", "Fit, s", "Faster", "Predict, s", "Faster", "Score"),
     *("MB", "Peer's MB", "Entries", "Of peak"),
 )
 

@@ -22,7 +22,7 @@ REGIMES = {
     "large-gamma": Regime("ijcnn1", 15_000, {"gamma": 100}),
     "real-wide": Regime("fashion", 15_000, {}),
 }
-OFF_THE_LATTICE = ("real-wide",)
+NOT_QUANTISED = ("real-wide",)
 """These have a little noise added, so that they are not whole numbers in any unit."""
 
 
@@ -35,6 +35,6 @@ def vary(name: str, case: Any) -> Any:
         case.y[rows],
         case.params | REGIMES[name].params,
     )
-    if name in OFF_THE_LATTICE:
+    if name in NOT_QUANTISED:
         varied.X = varied.X + random.normal(0, 0.002, varied.X.shape)
     return varied
