@@ -27,6 +27,7 @@ Index design_passes(const Facts& facts) {
 /// them, or some hundreds of features, it buys rows alone until it has them all.
 Index rank_before_rows(const Facts& facts, const Limits& limits, const Options& options,
                        Index rows) {
+  if (facts.evidence && facts.evidence->is_low_rank) return std::min(rows, useful_rank);
   // Left to choose, it reaches the rank that it is given.
   const bool keeps_rank = options.method == Method::automatic && limits.rank;
   const Index enough = std::clamp<Index>(facts.whole_rows / 100, useful_rank, 256);

@@ -128,6 +128,7 @@ TEST(Planner, AutoAsksForEvidenceAndThenFollowsIt) {
   EXPECT_THAT(after(found), Chooses(Method::average, Why::underfits));
   found.is_low_rank = true;
   EXPECT_THAT(after(found), Chooses(Method::nystrom, Why::low_rank));
+  EXPECT_EQ(after(found).way.sizes.rows.size, facts.rows);
   EXPECT_THAT(after({Why::few_held_out}), Chooses(Method::subsample, Why::few_held_out));
 }
 
