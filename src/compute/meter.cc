@@ -33,7 +33,8 @@ Meter::Meter(Meter& parent, Allowance allowance) : Meter(parent, 1) {
   is_quiet_ = true;
 }
 
-Meter::Meter(Meter& parent, const Limits& limits) : Meter(limits, {}, parent.clock_) {
+Meter::Meter(Meter& parent, const Limits& limits, Execution execution)
+    : Meter(limits, std::move(execution), parent.clock_) {
   parent_ = &parent;
 }
 

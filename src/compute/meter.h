@@ -41,7 +41,7 @@ class Meter {
   Meter(Meter& parent, Allowance allowance);
 
   /// One with these limits for planning by. The parent's still interrupt it.
-  Meter(Meter& parent, const Limits& limits);
+  Meter(Meter& parent, const Limits& limits, Execution execution = {});
 
   /// Counts `evaluations`, to be called before making them. Throws Interrupted, counting nothing,
   /// if they would exceed the budget or if `check` throws.

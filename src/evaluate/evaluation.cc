@@ -7,6 +7,7 @@
 #include "compute/buffer.h"
 #include "compute/parallel.h"
 #include "data/matrix_builder.h"
+#include "training/limits.h"
 
 namespace mercer {
 namespace {
@@ -97,8 +98,7 @@ void Evaluation::run(Meter& meter, std::optional<Index> most_bytes) {
   // The cost of cells is known only roughly, so the ranks share out what is left of the budget.
   const Index left = meter.evaluations_left().value_or(0) + meter.spent() - comm.sum(meter.spent());
   const double share = to_double(rows_.size()) / to_double(comm.sum(rows_.size()));
-  Meter own(meter,
-            Meter::Allowance{comm.is_alone() ? left : static_cast<Index>(share * to_double(left))});
+  Meter own(meter, Meter::Allowance{share_of(left, share).value_or(0)});
   constexpr Index rows_at_once = 1 << 15;
   for (Index first = 0; first < rows_.size(); first += rows_at_once) {
     const std::vector<Index> batch =
@@ -196,8 +196,10 @@ std::vector<Bounds> Evaluation::bounds() const {
 
 Evaluation Evaluation::on(const Examples& examples, std::span<const Cell> gathered) const {
   Evaluation whole(*this, SolverRows(examples));
-  for (Index at = 0; at < std::ssize(whole.cells_); ++at) {
-    whole.cells_[at] = gathered[examples.rows()[at / height_] * height_ + at % height_];
+  const std::vector<Index>& weighted = examples.set().weighted_rows();
+  for (Index k = 0; k < examples.size(); ++k) {
+    const Index place = std::ranges::lower_bound(weighted, examples.rows()[k]) - weighted.begin();
+    std::ranges::copy(gathered.subspan(place * height_, height_), &whole.cells_[k * height_]);
   }
   return whole;
 }

@@ -42,8 +42,8 @@ class HeldOutRows {
 
   /// Fits the other rows, with that share of what the job has left, and scores these with the rest.
   [[nodiscard]] Fitted fit_others(const Job& job, double share) {
-    const Rows others =
-        rows_.without([&](Index row) { return std::ranges::binary_search(held_, row); });
+    const Rows others = rows_.weighted_by(
+        [&](Index row) { return std::ranges::binary_search(held_, row) ? 0 : 1; });
     Options options = job.options;
     options.certified = options.probabilities = false;
     // The exact method would stop far from its solution, which has other outputs.

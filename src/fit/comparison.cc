@@ -13,6 +13,8 @@ namespace {
 
 constexpr double trial_share = 0.04;
 constexpr Index fewest_held_out = 60;
+/// What the cells' own order of the rows and their tree hold while the sub-sample grows.
+constexpr Index tree_bytes_per_row = 24;
 
 /// The pilot's cells are small, and are judged one by one. The final ones are larger and blended,
 /// which takes about this share of their error away.
@@ -113,11 +115,16 @@ bool diagnose(const FitContext& context, const Pool& pool, Reach reach, Evidence
 }  // namespace
 
 Comparison::Comparison(const FitContext& context, Index rival_rows)
-    : context_(context), rival_rows_(rival_rows), sample_limits_(context.limits) {
+    : context_(context),
+      rival_rows_(rival_rows),
+      cells_sizes_(spec_of(Method::cells).size(context.footprint, context.limits, context.options)),
+      sample_limits_(context.limits),
+      sample_footprint_(context.footprint.divided(1, tree_bytes_per_row * cells_sizes_.rows.size)) {
+  cells_sizes_.rows.cap(rival_rows, any_limit(context.limits));
   // A sub-sample might take the whole of a piece, and leave no row to judge it by.
   const Index rows = context.all_rows();
   if (rows < rival_rows) sample_limits_.rank = rows - std::min(rows / 5, rival_rows - rows);
-  subsampler_.emplace(FitContext{context.set, sample_limits_, context.options, context.footprint,
+  subsampler_.emplace(FitContext{context.set, sample_limits_, context.options, sample_footprint_,
                                  context.oracle, context.meter, context.start, context.journal});
 }
 
@@ -138,18 +145,20 @@ Evidence Comparison::run() {
 }
 
 Fitted Comparison::finish_sample(bool grows) {
-  if (grows) subsampler_.value().run(context_.meter);
+  // A solve on all the rows that the pilot's time cut short is worth finishing, whatever it found.
+  const Fitted* so_far = subsampler_.value().model();
+  const bool is_unfinished = so_far != nullptr && so_far->report.method == Method::exact &&
+                             is_interruption(so_far->report.stop_reason);
+  if (grows || is_unfinished) subsampler_.value().run(context_.meter);
   Fitted sample = subsampler_.value().finish();
   subsampler_.reset();
   return sample;
 }
 
 bool Comparison::start_cells() {
-  Sizes sizes = spec_of(Method::cells).size(context_.footprint, context_.limits, context_.options);
-  sizes.rows.cap(rival_rows_, any_limit(context_.limits));
-  if (sizes.width.size >= context_.least_rows()) {
-    cells_.emplace(context_, sizes);
-  } else if (sizes.width.limit == StopReason::memory_limit) {
+  if (cells_sizes_.width.size >= context_.least_rows()) {
+    cells_.emplace(context_, cells_sizes_);
+  } else if (cells_sizes_.width.limit == StopReason::memory_limit) {
     evidence_.inconclusive = Why::small_memory;
   }
   return cells_.has_value();

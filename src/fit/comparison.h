@@ -35,7 +35,9 @@ class Comparison {
 
   const FitContext& context_;
   Index rival_rows_;
+  Sizes cells_sizes_;
   Limits sample_limits_;
+  Footprint sample_footprint_;
   std::optional<Subsampler> subsampler_;
   std::optional<CellFitter> cells_;
   Evidence evidence_{.inconclusive = Why::few_held_out};

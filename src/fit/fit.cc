@@ -71,6 +71,7 @@ ModelParts fit_rows(const Rows& rows, const Limits& limits, const Options& optio
 
 Certified certify_rows(const Model& model, const Rows& rows, const Limits& limits, Meter& meter) {
   const Options options;
+  rows.check_nu_is_feasible();
   check_same_call(rows, limits, options);
   std::optional<Oracle> oracle;
   Certified certified = certify({rows, facts_of(rows), limits, options, meter, oracle},

@@ -76,12 +76,13 @@ SolverSettings settings_to_tighten(const FitContext& context, Index rows, bool i
 
 /// At least aᵀKa, unless the budget forbids it. Each rank's rows with a ≠ 0 go to all the ranks,
 /// some thousands at a time.
-std::optional<double> norm_in_passes(const Job& job, const Output& output,
+std::optional<double> norm_in_passes(const Job& job, const SolverRows& shard, const Output& output,
                                      const RowVector<double>& a) {
   const Comm& comm = job.comm();
   const MatrixView& x = job.rows.x();
   WeightedRows own(output.problem.size(), job.allocator());
-  for (Index k = 0; k < output.problem.size(); ++k) own.add(output.examples[k], a[k]);
+  for (Index k = 0; k < output.problem.size(); ++k)
+    own.add(shard.in_data(output.examples[k]), a[k]);
   const std::vector<double> counts = comm.each(static_cast<double>(own.size()));
   const double total = std::reduce(counts.begin(), counts.end());
   if (const auto left = job.left().evaluations; left && static_cast<double>(*left) < total * total)
@@ -166,7 +167,7 @@ Measured bound_in_passes(const Job& job, const SolverRows& shard, const Evaluati
     Evaluation::Point at = evaluation.point(output, index);
     answer_values(output.problem, at.values, at.intercept, at.coefficients);
     output.problem.make_feasible(at.coefficients);
-    if (const std::optional<double> norm = norm_in_passes(job, output, at.coefficients)) {
+    if (const std::optional<double> norm = norm_in_passes(job, shard, output, at.coefficients)) {
       lower =
           std::max(lower, dual_bound(output.problem, at.coefficients, *norm, at.intercept).value);
     } else {

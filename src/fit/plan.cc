@@ -106,7 +106,7 @@ class Planner {
     if (options_.certified) {
       why = Why::cheapest_gap;
     } else if (limits_.rank.value_or(facts_.rows) < facts_.rows) {
-      why = Why::rank_is_ample;
+      why = is_semidefinite(facts_.problem.kernel) ? Why::rank_is_ample : Why::indefinite;
     } else if (facts_.start == Method::subsample) {
       why = Why::warm_start;
     } else {
@@ -152,21 +152,32 @@ class Planner {
 
   [[nodiscard]] std::optional<Plan> by_evidence(const Evidence& evidence) const {
     if (evidence.inconclusive) return by(Method::subsample, *evidence.inconclusive);
-    // Their errors are largely independent, so where neither is clearly better a blend is.
+    // Their errors are largely independent, so where neither is clearly better a blend is. But it
+    // holds some rows twice, which could pass a rank.
     const double odds = std::pow(evidence.sample_feared / evidence.cells_forecast, 1.5);
+    const bool blends = evidence.can_blend && !limits_.rank && odds > 0.95;
     const double cells_share = evidence.favours_cells() ? 1
-                               : evidence.can_blend && odds > 0.95
-                                   ? std::min(odds / (1 + odds), 0.8)
-                                   : 0;
+                               : blends                 ? std::min(odds / (1 + odds), 0.8)
+                                                        : 0;
     std::optional<Plan> plan;
     if (evidence.is_low_rank) plan = by(Method::nystrom, Why::low_rank);
-    if (!plan && evidence.underfits) plan = by(Method::average, Why::underfits);
+    if (!plan && evidence.underfits) plan = average_of_whole_parts();
     if (!plan && cells_share > 0) plan = by(Method::cells, Why::held_out_errors);
     if (!plan) plan = by(Method::subsample, Why::held_out_errors);
     if (!plan) return plan;
     plan->choice = {plan->choice.why, evidence.cells.mean, evidence.sample.mean,
                     plan->method == Method::cells ? cells_share : 1};
     return plan;
+  }
+
+  /// Empty if parts would lack a class, as their mean would then never predict it.
+  [[nodiscard]] std::optional<Plan> average_of_whole_parts() const {
+    const std::optional<Plan> plan = by(Method::average, Why::underfits);
+    if (!plan) return plan;
+    const auto& [rows, width] = plan->way.sizes;
+    return to_double(facts_.rarest_class) * to_double(width.size) >= 2 * to_double(rows.size)
+               ? plan
+               : std::nullopt;
   }
 
   /// An exact fit has its gap without a certificate.
@@ -190,9 +201,10 @@ class Planner {
     const bool needs_all_rows = options_.certified || facts_.problem.task == Task::one_class ||
                                 facts_.start || plan.method == Method::exact ||
                                 plan.method == Method::nystrom;
-    const bool is_approximate = reach_.limit == StopReason::budget ||
-                                plan.way.placement != Placement::resident ||
-                                (limits_.seconds && asked == Method::average);
+    const bool is_approximate =
+        reach_.limit == StopReason::budget ||
+        (reach_.limit != StopReason::converged && plan.way.placement != Placement::resident) ||
+        (limits_.seconds && asked == Method::average);
     return is_approximate && !needs_all_rows ? Calibrating::spared_rows : Calibrating::trial;
   }
 

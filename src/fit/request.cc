@@ -43,6 +43,7 @@ void check_method(const Problem& problem, const Limits& limits, const Options& o
 }  // namespace
 
 void check_request(const Rows& rows, const Limits& limits, const Options& options) {
+  rows.check_nu_is_feasible();
   check_options(limits, options);
   check_method(rows.problem(), limits, options);
   check_landmarks(options.landmarks, rows);

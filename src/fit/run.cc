@@ -1,6 +1,6 @@
 #include "fit/run.h"
 
-#include "compute/buffer.h"
+#include "compute/heap.h"
 #include "evaluate/claims.h"
 #include "fit/calibrated.h"
 #include "fit/certify.h"
@@ -18,7 +18,7 @@ namespace {
 /// On the rows as they are, or on the leader's sample of them.
 Fitted on_resident_rows(const Job& job, const Plan& plan, const Work& work) {
   if (plan.way.placement == Placement::sample) {
-    return fit_on_sample(job, plan.way.piece, spec_of(plan.method).keeps_lambda, work);
+    return fit_on_sample(job, plan.way.piece, spec_of(plan.method), work);
   }
   Fitted fitted;
   job.with_all_rows([&](const FitContext& context) { fitted = work(context); });
@@ -32,10 +32,7 @@ Fitted on_spread_rows(const Job& job, const Plan& plan) {
     return fit_last_resort(job, plan.method, graver(sizes.rows.limit, sizes.width.limit));
   }
   if (sizes.rows.size == job.facts.rows) return spec.fit_spread(job, sizes);
-  const double share = to_double(sizes.rows.size) / to_double(job.facts.rows);
-  const Rows fewer = job.rows.without(
-      [&](Index row) { return lot_of(job.rows.first_row() + row, ~job.options.seed) >= share; });
-  if (fewer.total_weighted() == 0) return fit_last_resort(job, plan.method, sizes.rows.limit);
+  const Rows fewer = thinned(job.rows, sizes.rows.size, ~job.options.seed, true);
   Fitted fitted = spec.fit_spread(job.on(fewer), sizes);
   withdraw_claims(fitted, sizes.rows.limit);
   fitted.outcome.drawn_rows = fewer.total_weighted();
@@ -94,6 +91,7 @@ Fitted run_after_comparison(Job job, const Plan& first) {
     return own;
   });
   job.comm().follow(evidence);
+  if (job.limits.memory_bytes) return_free_memory();
 
   const Plan next = plan(job.facts, cells ? job.limits : job.left(), job.options);
   sample.outcome.choice = next.choice;

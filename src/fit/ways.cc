@@ -81,7 +81,7 @@ class WayFinder {
       rows.cap(enough + static_cast<Index>(std::min(rows_per_second * *limits_.seconds, 1e15)),
                StopReason::time_limit);
     }
-    const Index quarter = footprint_.rows_within(0.25, 1, TrainingSet::bytes_per_row + 24);
+    const Index quarter = footprint_.rows_of_sample();
     const auto is_wanted = [&](Index n) { return n <= quarter || size_on_piece(n).rows.size == n; };
     if (!is_wanted(rows.size)) rows.cap(largest(rows.size, is_wanted), StopReason::memory_limit);
     return rows;

@@ -29,7 +29,7 @@ std::string format_predictions(const io::LibsvmFile& file, const Predictions& pr
   const std::size_t width = predictions.probabilities.size() / predictions.values.size();
   if (width > 0) {
     text = file.classifies() ? "labels" : "label normal outlier";
-    for (const double label : file.labels) text += " " + io::format_number(label);
+    for (const double label : file.labels) text.append(" ").append(io::format_number(label));
     text += '\n';
   }
   auto probability = predictions.probabilities.begin();

@@ -50,6 +50,7 @@ Facts facts_of(const Rows& rows, bool has_memo) {
               .rows = rows.total_weighted(),
               .shard_rows = comm.most(rows.rows()),
               .classes = rows.class_count(),
+              .rarest_class = rows.rarest_class(),
               .targets = rows.classifies() ? 1 : rows.outputs(),
               .columns = x.columns(),
               .stored_per_row = comm.most(stored_per_row(x)),

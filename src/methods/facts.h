@@ -41,6 +41,7 @@ struct Facts {
   Index whole_rows = rows;  ///< Of the caller's problem, where these are only a part of it.
   Index shard_rows = rows;  ///< The most that one rank holds, with weight or without.
   Index classes = 1;        ///< 1 for regression.
+  Index rarest_class = rows / classes;  ///< Its rows.
   Index targets = 1;
 
   Index columns = 1;

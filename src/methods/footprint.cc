@@ -16,6 +16,8 @@ namespace {
 /// A matrix grows row by row, which leaves gaps in the heap.
 Index matrix_in_heap(Index rows) { return 9 * rows * (rows + 10); }
 
+/// A resident row's class and weight, and its place in a shuffle.
+constexpr Index index_per_row = TrainingSet::bytes_per_row + 24;
 /// What Newton's method, or a deal, keeps for each row besides its features.
 constexpr Index state_per_row = 200;
 
@@ -32,7 +34,7 @@ Footprint::Footprint(Facts facts, std::optional<Index> limit)
 }
 
 Index Footprint::shared() const {
-  return facts_.shard_rows * (TrainingSet::bytes_per_row + 24) +
+  return facts_.shard_rows * index_per_row +
          (facts_.keeps_entries() ? Oracle::least_bytes(facts_.shard_rows) : 0);
 }
 
@@ -102,6 +104,8 @@ Index Footprint::for_row_state() const {
 Index Footprint::rows_within(double share, Index copies, Index bytes) const {
   return static_cast<Index>(share * to_double(memory())) / (copies * piece_bytes(1) + bytes);
 }
+
+Index Footprint::rows_of_sample() const { return rows_within(0.25, 1, index_per_row); }
 
 Index Footprint::piece_bytes(Index rows) const {
   return rows * (facts_.row_bytes + 8 * (facts_.targets + 2));

@@ -48,6 +48,8 @@ class Footprint {
   [[nodiscard]] Index for_row_state() const;
   /// The most rows that fit that many times in that share of the memory, with `bytes` more each.
   [[nodiscard]] Index rows_within(double share, Index copies, Index bytes) const;
+  /// Those of a sample that, with its index, takes a quarter of the memory.
+  [[nodiscard]] Index rows_of_sample() const;
   [[nodiscard]] Index piece_bytes(Index rows) const;
   /// The limit for a fit on a piece of that many rows, while `kept_bytes` are held for others.
   [[nodiscard]] std::optional<Index> limit_for_piece(Index rows, Index kept_bytes = 0) const;

@@ -57,11 +57,16 @@ Piece named_rows(const Job& job, std::vector<Index>& rows) {
   return piece;
 }
 
-/// The limits of the rank that has that many of all the rows.
-Limits for_shard(Limits limits, Index rows, Index all) {
-  if (!limits.evaluations || rows >= all) return limits;
-  const double share = to_double(rows) / to_double(all) * (1 - 1e-12);
-  limits.evaluations = static_cast<Index>(share * to_double(*limits.evaluations));
+/// The limits of the rank that has that many of the rows. Each allows for choosing the landmarks,
+/// among four rows for each.
+Limits for_shard(Limits limits, const Facts& facts, Index rows) {
+  const double choosing =
+      std::min(4 * to_double(limits.evaluations.value_or(0)) / to_double(facts.rows),
+               to_double(facts.rows)) +
+      dense_block;
+  limits.evaluations =
+      share_of(limits.evaluations, (to_double(rows) + choosing) /
+                                       (to_double(facts.rows) + to_double(facts.ranks) * choosing));
   return limits;
 }
 
@@ -91,8 +96,9 @@ Ceiling DesignRoom::most(Ceiling wanted, const Limits& limits) const {
   const auto within = [&](bool is_stored) {
     Ceiling rank = wanted;
     if (limits.evaluations) {
-      rank.cap(*limits.evaluations / rows / (is_stored ? 1 : design_passes(facts)),
-               StopReason::budget);
+      rank.cap(
+          *limits.evaluations / std::max<Index>(rows, 1) / (is_stored ? 1 : design_passes(facts)),
+          StopReason::budget);
     }
     rank.cap(largest(rank.size, [&](Index r) { return spare_bytes(r, is_stored) >= 0; }),
              StopReason::memory_limit);
@@ -136,12 +142,12 @@ Sizes LinearMethod::size_spread(const Footprint& footprint, const Limits& limits
                                 const Options& options) const {
   const Facts& facts = footprint.facts();
   const Index candidates = candidate_count(footprint, limits, options);
-  const DesignRoom room =
-      DesignRoom::sharded(footprint, facts.shard_rows, candidates,
-                          [&](Index rank) { return own_bytes(facts, options, rank, true); });
+  const Index rows = std::min(facts.shard_rows, facts.rows);
+  const DesignRoom room = DesignRoom::sharded(footprint, rows, candidates, [&](Index rank) {
+    return own_bytes(facts, options, rank, true);
+  });
   return {{facts.rows},
-          room.most(wanted(limits, options, facts.rows),
-                    for_shard(limits, facts.shard_rows, facts.rows))};
+          room.most(wanted(limits, options, facts.rows), for_shard(limits, facts, rows))};
 }
 
 Fitted LinearMethod::fit_resident(const FitContext& context, const Sizes& sizes) const {
@@ -159,21 +165,22 @@ Fitted LinearMethod::fit_resident(const FitContext& context, const Sizes& sizes)
 
 Fitted LinearMethod::fit_spread(const Job& job, Method method) const {
   const Footprint footprint = job.footprint();
-  Terms terms{.limits = for_shard(job.left(), job.rows.rows(), job.rows.total_rows()),
+  const SolverRows shard(job.rows, job.allocator());
+  const Index count = candidate_count(footprint, job.limits, job.options);
+  Terms terms{.limits = for_shard(job.left(), job.facts, shard.size()),
               .landmark_rows = job.options.landmarks.rows};
   Piece piece = terms.landmark_rows.empty()
-                    ? draw_piece(job, candidate_count(footprint, job.limits, job.options), true)
+                    ? draw_piece(job, count, true, rows_to_resume(job, count))
                     : named_rows(job, terms.landmark_rows);
   if (terms.limits.seconds) terms.limits.seconds = 0.97 * job.meter.seconds_left().value_or(0);
   const DesignRoom room = DesignRoom::sharded(
-      footprint, job.rows.rows(), piece.size(),
+      footprint, shard.size(), piece.size(),
       [&](Index rank) { return own_bytes(job.facts, job.options, rank, true); });
   std::optional<Fitted> fitted;
   try {
     job.comm().together([&] {
-      fitted = fit_piece(job, std::move(piece), terms, [&](const FitContext& context) {
-        return fit(context, {job.rows, job.allocator()}, room);
-      });
+      fitted = fit_piece(job, std::move(piece), terms,
+                         [&](const FitContext& context) { return fit(context, shard, room); });
     });
   } catch (const Interrupted& interruption) {
     return fit_last_resort(job, method, interruption.reason);

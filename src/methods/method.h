@@ -55,6 +55,7 @@ struct MethodSpec {
 
   /// Whether `fit` may run on a random piece of them.
   bool (*takes_sample)(const Options&) = nullptr;
+  bool resumes = false;       ///< From an earlier model, whose support that piece should then hold.
   bool keeps_lambda = false;  ///< On that piece, and not C.
   /// Its own way to use the rows where they are, and what that allows, if anything.
   Fitted (*fit_spread)(const Job&, const Sizes&) = nullptr;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <array>
+#include <atomic>
 #include "compute/buffer.h"
 #include "compute/heap.h"
 #include "evaluate/claims.h"
@@ -30,42 +32,48 @@ void renumber(Expansion& expansion, Indices rows) {
   }
 }
 
-/// A share of a count, rounded so that the shares never add up to more.
-std::optional<Index> share_of(std::optional<Index> count, double share) {
-  if (!count || share >= 1) return count;
-  return static_cast<Index>(share * (1 - 1e-12) * to_double(*count));
+/// The other ranks wait, and tell the leader some ten times a second whether they were cancelled.
+void on_leader_alone(const Job& job, const std::function<void(const Job&)>& work) {
+  const Comm& comm = job.comm();
+  if (comm.is_alone()) return work(job);
+  std::atomic<bool> is_cancelled = false;
+  const auto poll = [&](bool is_done) {
+    const bool own = !comm.leads() && job.meter.interruption() == StopReason::cancelled;
+    std::array flags{is_done ? 1.0 : 0.0, own ? 1.0 : 0.0};
+    comm.add_up(flags);
+    if (flags[1] > 0) is_cancelled = true;
+    return flags[0] > 0;
+  };
+  if (!comm.leads()) {
+    while (!poll(false)) {
+    }
+    return;
+  }
+  poll(false);
+  Meter meter(job.meter, Limits{},
+              {.cancel = &is_cancelled, .progress = [&](auto) { poll(false); }});
+  work(job.within(job.limits, meter));
+  poll(true);
 }
 
 }  // namespace
 
-Piece draw_piece(const Job& job, Index count, bool for_all) {
-  const Rows& rows = job.rows;
-  std::vector<Index> kept;
-  if (job.start != nullptr && 2 * std::ssize(job.start->support) <= count)
-    kept = job.start->support;
-  const double wanted = to_double(count - std::ssize(kept));
-  // Four deviations less, so that it is all but sure not to be more.
-  const double chance =
-      count >= job.facts.rows
-          ? 1
-          : std::max(wanted / 2, wanted - 4 * std::sqrt(wanted)) / to_double(job.facts.rows);
-  std::vector<Index> firsts(rows.class_count(), rows.total_rows());
-  for (Index row = rows.rows() - 1; row >= 0; --row) {
-    if (rows.find_weight(row) > 0) firsts[rows.find_class(row)] = rows.first_row() + row;
-  }
-  for (Index& first : firsts) first = job.comm().least(first);
-  std::ranges::sort(kept);
-  const auto group_of = [&](Index row) {
-    const Index number = rows.first_row() + row;
-    const bool is_drawn = lot_of(number, job.options.seed) < chance ||
-                          firsts[rows.find_class(row)] == number ||
-                          std::ranges::binary_search(kept, number);
-    return is_drawn && rows.find_weight(row) > 0 ? 0 : -1;
-  };
+Piece copy_piece(const Job& job, const Rows& rows, bool for_all) {
   Meter unhurried;  // Even a constant needs it.
+  const auto group_of = [&](Index row) { return rows.find_weight(row) > 0 ? 0 : -1; };
   return Deal(rows, 1, group_of, job.allocator(), unhurried).collect([&](Index rank) {
     return for_all || rank == 0 ? 0 : -1;
   });
+}
+
+Piece draw_piece(const Job& job, Index count, bool for_all, std::vector<Index> kept) {
+  return copy_piece(job, thinned(job.rows, count, job.options.seed, false, std::move(kept)),
+                    for_all);
+}
+
+std::vector<Index> rows_to_resume(const Job& job, Index count) {
+  const bool has_room = job.start != nullptr && 2 * std::ssize(job.start->support) <= count;
+  return has_room ? job.start->support : std::vector<Index>();
 }
 
 Fitted fit_piece(const Job& job, Piece piece, const Terms& terms, const Work& work) {
@@ -114,15 +122,17 @@ Fitted broadcast(const Comm& comm, std::optional<Fitted> own, Index from) {
   return std::move(own.value());
 }
 
-Fitted fit_on_sample(const Job& job, Ceiling rows, bool keeps_lambda, const Work& work) {
-  Piece piece = draw_piece(job, rows.size, false);
-  Terms terms{.limits = job.left(), .keeps_lambda = keeps_lambda};
-  if (!job.comm().leads()) return broadcast(job.comm(), {});
-
+Fitted fit_on_sample(const Job& job, Ceiling rows, const MethodSpec& spec, const Work& work) {
+  const std::vector<Index> kept = rows_to_resume(job, spec.resumes ? rows.size : 0);
+  Piece piece = copy_piece(job, thinned(job.rows, rows.size, job.options.seed, true, kept), false);
+  Terms terms{.limits = job.left(), .keeps_lambda = spec.keeps_lambda};
   constexpr double time_before_sending = 0.97;
   if (terms.limits.seconds) *terms.limits.seconds *= time_before_sending;
   const Index count = piece.size();
-  Fitted fitted = fit_piece(job, std::move(piece), terms, work);
+  Fitted fitted;
+  on_leader_alone(job,
+                  [&](const Job& own) { fitted = fit_piece(own, std::move(piece), terms, work); });
+  if (!job.comm().leads()) return broadcast(job.comm(), {});
   if (count == job.facts.whole_rows) {
     // P is a mean over the rows of no weight too, which the piece lacks.
     Report& report = fitted.report;
@@ -133,6 +143,8 @@ Fitted fit_on_sample(const Job& job, Ceiling rows, bool keeps_lambda, const Work
   } else {
     withdraw_claims(fitted, rows.limit);
     fitted.outcome.drawn_rows = count;
+    fitted.outcome.outgrew_sample =
+        spec.resumes && job.start != nullptr && kept.size() < job.start->support.size();
     // A one-class model grows with its rows' weight.
     if (job.rows.is_one_class()) scale(fitted, to_double(job.facts.rows) / to_double(count));
   }
@@ -140,10 +152,10 @@ Fitted fit_on_sample(const Job& job, Ceiling rows, bool keeps_lambda, const Work
 }
 
 Fitted fit_last_resort(const Job& job, Method method, StopReason limit) {
-  const Index rows = std::min<Index>(job.footprint().rows_within(0.25, 1, 100), 20'000);
-  Fitted fitted = fit_piece(job, draw_piece(job, rows, true), {}, [&](const FitContext& context) {
-    return fit_constant(context, method, limit);
-  });
+  const Index rows = std::min<Index>(job.footprint().rows_of_sample(), 20'000);
+  Fitted fitted =
+      fit_piece(job, copy_piece(job, thinned(job.rows, rows, job.options.seed, true), true), {},
+                [&](const FitContext& context) { return fit_constant(context, method, limit); });
   withdraw_claims(fitted, limit);
   return fitted;
 }

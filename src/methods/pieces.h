@@ -4,14 +4,19 @@
 
 #include "methods/method.h"
 #include "training/deal.h"
+#include "training/thinning.h"
 
 namespace mercer {
 
 using Work = std::function<Fitted(const FitContext&)>;
 
-/// Nearly `count` random rows, with one of each class, and the support vectors of the job's start
-/// if those are at most half of them. They go to all the ranks, or to the leader.
-[[nodiscard]] Piece draw_piece(const Job& job, Index count, bool for_all);
+/// A copy of the rows that have weight, for all the ranks or for the leader.
+[[nodiscard]] Piece copy_piece(const Job& job, const Rows& rows, bool for_all);
+/// The same of nearly `count` rows, each as likely as any other.
+[[nodiscard]] Piece draw_piece(const Job& job, Index count, bool for_all,
+                               std::vector<Index> kept = {});
+/// The support vectors of the job's start, unless they are over half of a piece of that size.
+[[nodiscard]] std::vector<Index> rows_to_resume(const Job& job, Index count);
 
 /// How a piece is fitted. Its memory limit is the job's, less the piece and `kept_bytes`.
 struct Terms {
@@ -28,8 +33,8 @@ struct Terms {
 /// The model that the rank `from` has.
 [[nodiscard]] Fitted broadcast(const Comm& comm, std::optional<Fitted> own, Index from = 0);
 
-/// The leader fits a random piece of that many rows, with all that is left of the limits.
-[[nodiscard]] Fitted fit_on_sample(const Job& job, Ceiling rows, bool keeps_lambda,
+/// The leader fits a sample of that many rows, with all that is left of the limits.
+[[nodiscard]] Fitted fit_on_sample(const Job& job, Ceiling rows, const MethodSpec& spec,
                                    const Work& work);
 /// The best constant for a sample, when that limit has left no room for the method.
 [[nodiscard]] Fitted fit_last_resort(const Job& job, Method method, StopReason limit);

@@ -202,6 +202,7 @@ extern constexpr MethodSpec subsample_method{
           subsampler.run(context.meter);
           return subsampler.finish();
         },
-    .takes_sample = [](const Options&) { return true; }};
+    .takes_sample = [](const Options&) { return true; },
+    .resumes = true};
 
 }  // namespace mercer

@@ -18,6 +18,7 @@ enum class Why {
   landmarks_given,
   rank_binds,
   rank_is_ample,
+  indefinite,
   free_gap,
   cheapest_gap,
   warm_start,
@@ -86,6 +87,7 @@ struct Outcome {
   bool has_infinite_c = false;
   bool lacks_margin = false;
   bool started_afresh = false;
+  bool outgrew_sample = false;  ///< The model to resume from did.
   std::optional<Index> time_as_budget{};
   GapFacts gap{};
   CalibrationFacts calibration{};

@@ -34,9 +34,11 @@ std::string grounds(const Fitted& fitted) {
     case Why::landmarks_given:
       return "as its landmarks, or a rule for them, were given";
     case Why::rank_binds:
-      return "as it lets all the rows shape a model of that rank";
+      return "as it lets more rows shape a model of that rank";
     case Why::rank_is_ample:
       return "as the other limits allow too few landmarks to gain from more rows than the rank";
+    case Why::indefinite:
+      return "as landmarks need a positive semi-definite kernel";
     case Why::free_gap:
       return "as its gap takes no further evaluations";
     case Why::cheapest_gap:
@@ -194,6 +196,8 @@ Sentences notes_on_fit(const Fitted& fitted, const Options& options) {
                      count_of(calibration.scored_rows, "row")));
   add_if(outcome.started_afresh,
          "It started afresh, as the earlier model is not an expansion on these rows.");
+  add_if(outcome.outgrew_sample,
+         "It started afresh, as the limits leave its sample no room for the earlier model.");
   add_if(outcome.checkpoint_records > 0,
          fmt::format("Resumed from {} of the checkpoint.",
                      count_of(outcome.checkpoint_records, "record")));

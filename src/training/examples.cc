@@ -55,26 +55,6 @@ std::vector<double> Output::read(std::span<const double> table, Index width) con
   return own;
 }
 
-Output whole_output(const Rows& data, Index index, RowAllocator<double> allocator) {
-  Output output{blank_subproblem(data.problem()), RowVector<Index>(allocator), {}};
-  Subproblem& problem = output.problem;
-  problem.c = cost_of(data.problem(), data.total_rows(), data.classifies() ? 0 : index);
-  problem.comm = data.comm();
-  problem.targets = problem.weights = RowVector<double>(allocator);
-  problem.targets.reserve(data.rows());
-  problem.weights.reserve(data.rows());
-  output.examples.reserve(data.rows());
-  const auto [i, j] = data.classifies() ? data.pair_of(index) : std::pair<Index, Index>();
-  for (Index row = 0; row < data.rows(); ++row) {
-    const Index own = data.find_class(row);
-    if ((own != i && own != j) || !(data.weight_in(own, row) > 0)) continue;
-    output.examples.push_back(row);
-    problem.targets.push_back(!data.classifies() ? data.targets(row)[index] : own == i ? 1 : -1);
-    problem.weights.push_back(data.weight_in(own, row));
-  }
-  return output;
-}
-
 Examples::Examples(const TrainingSet& set, const Sample& sample)
     : set_(set), class_starts_(set.class_count() + 1) {
   const auto& [rows, weights] = sample;

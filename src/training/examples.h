@@ -33,10 +33,6 @@ struct Output {
   void sort_by(const std::function<Index(Index)>& key);
 };
 
-/// An output's share of all of a member's rows, each of which is its own example. It has no
-/// `coefficient_rows`.
-[[nodiscard]] Output whole_output(const Rows& data, Index index, RowAllocator<double> allocator);
-
 /// Rows with the same features and targets are one example, with the sum of their weights. That
 /// changes no objective. It saves their entries, takes the flat directions out of the dual, and
 /// keeps their identical rounding errors from adding up.

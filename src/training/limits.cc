@@ -28,6 +28,11 @@ Ceiling agreed(const Comm& comm, Ceiling own) {
   return {static_cast<Index>(*least), static_cast<StopReason>(comm.sum(reason))};
 }
 
+std::optional<Index> share_of(std::optional<Index> limit, double share) {
+  if (!limit || share >= 1) return limit;
+  return static_cast<Index>(share * (1 - 1e-12) * static_cast<double>(*limit));
+}
+
 Index largest(Index most, const std::function<bool(Index)>& fits) {
   Index low = 0;
   while (low < most) {

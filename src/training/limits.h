@@ -31,6 +31,9 @@ struct Ceiling {
 /// The least of the ranks' own.
 [[nodiscard]] Ceiling agreed(const Comm& comm, Ceiling own);
 
+/// A share of a limit, rounded so that the shares never add up to more.
+[[nodiscard]] std::optional<Index> share_of(std::optional<Index> limit, double share);
+
 /// The largest n ≤ most for which `fits(n)`, or 0. What fits must be a range from 0.
 [[nodiscard]] Index largest(Index most, const std::function<bool(Index)>& fits);
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 #include <stdexcept>
 
@@ -28,11 +29,6 @@ void check_finite(const char* name, std::span<const double> values, Index column
 
 }  // namespace
 
-double lot_of(Index row, std::uint64_t seed) {
-  const std::uint64_t hash = mix_hash(mix_hash(seed, 1), static_cast<double>(row + 1));
-  return static_cast<double>(mix_hash(hash, 1) >> 11) * 0x1p-53;
-}
-
 Rows::Rows(const MatrixView& x, const Targets& y, const Problem& problem,
            std::vector<double> classes, Comm comm)
     : x_(x), y_(y), problem_(problem), classes_(std::move(classes)), comm_(std::move(comm)) {
@@ -50,13 +46,12 @@ Rows::Rows(const MatrixView& x, const Targets& y, const Problem& problem,
   if (finds_classes && std::ranges::count_if(class_totals_, std::identity()) == 1) {
     refuse("only one class has any positive weight; a classifier needs at least two");
   }
-  if (classifies() && problem.nu) check_nu_is_feasible(class_totals_);
 }
 
-Rows Rows::without(const std::function<bool(Index)>& drops) const {
+Rows Rows::weighted_by(const std::function<double(Index)>& factor) const {
   Rows rest = *this;
-  rest.is_dropped_ = [drops, earlier = is_dropped_](Index row) {
-    return drops(row) || (earlier && earlier(row));
+  rest.factor_ = [factor, earlier = factor_](Index row) {
+    return factor(row) * (earlier ? earlier(row) : 1);
   };
   Index weighted = 0;
   for (Index row = 0; row < rows(); ++row) weighted += rest.find_weight(row) > 0 ? 1 : 0;
@@ -176,20 +171,26 @@ std::vector<double> Rows::weigh_classes() {
     if (found != problem_.class_weights.end()) class_weights_[k] = found->second;
   }
   std::vector<double> totals(class_count());
+  std::vector<double> counts(class_count());
   for (Index row = 0; row < rows(); ++row) {
     const Index own = find_class(row);
     const double weight = weight_in(own, row);
     if (!(weight > 0)) continue;
     totals[own] += weight;
-    ++total_weighted_;
+    ++counts[own];
   }
   comm_.add_up(totals);
-  total_weighted_ = comm_.sum(total_weighted_);
+  comm_.add_up(counts);
+  std::erase(counts, 0.0);
+  total_weighted_ = static_cast<Index>(std::reduce(counts.begin(), counts.end()));
+  if (!counts.empty()) rarest_class_ = static_cast<Index>(std::ranges::min(counts));
   return totals;
 }
 
 /// Each class of a pair must hold half of its mass, so the lightest and the heaviest decide.
-void Rows::check_nu_is_feasible(std::vector<double> totals) const {
+void Rows::check_nu_is_feasible() const {
+  if (!classifies() || !problem_.nu) return;
+  std::vector<double> totals = class_totals_;
   std::erase(totals, 0.0);
   const auto [lightest, heaviest] = std::ranges::minmax(totals);
   const double most = 2 * lightest / (lightest + heaviest);

@@ -18,9 +18,6 @@ namespace mercer {
   return std::holds_alternative<LinearLoss>(problem.loss) && !problem.radius;
 }
 
-/// Uniform on [0, 1), and the same for a row's number however the rows are sharded.
-[[nodiscard]] double lot_of(Index row, std::uint64_t seed);
-
 /// It borrows all that it is given.
 class Rows {
  public:
@@ -28,8 +25,13 @@ class Rows {
   Rows(const MatrixView& x, const Targets& y, const Problem& problem,
        std::vector<double> classes = {}, Comm comm = {});
 
-  /// The same, but that the rows of this shard that `drops` have no weight. Every rank calls it.
-  [[nodiscard]] Rows without(const std::function<bool(Index)>& drops) const;
+  /// Throws std::invalid_argument if the classes' weights are too unequal for the problem's ν. A
+  /// part of the rows need not pass this (Subproblem::mass).
+  void check_nu_is_feasible() const;
+
+  /// The same, with the weight of each of this shard's rows multiplied by its `factor`, which may
+  /// be 0. Every rank calls it.
+  [[nodiscard]] Rows weighted_by(const std::function<double(Index)>& factor) const;
 
   [[nodiscard]] const MatrixView& x() const { return x_; }
   [[nodiscard]] const Problem& problem() const { return problem_; }
@@ -44,10 +46,12 @@ class Rows {
   /// The rows of positive weight, in all the shards.
   [[nodiscard]] Index total_weighted() const { return total_weighted_; }
 
+  /// The fewest of them in a class that has any.
+  [[nodiscard]] Index rarest_class() const { return rarest_class_; }
+
   /// Before its class's.
   [[nodiscard]] double given_weight(Index row) const {
-    if (is_dropped_ && is_dropped_(row)) return 0;
-    return y_.weights.empty() ? 1 : y_.weights[row];
+    return (y_.weights.empty() ? 1 : y_.weights[row]) * (factor_ ? factor_(row) : 1);
   }
   [[nodiscard]] double weight_in(Index own_class, Index row) const {
     return class_weights_[own_class] * given_weight(row);
@@ -96,7 +100,6 @@ class Rows {
   void find_classes();
   /// Each class's total weight.
   [[nodiscard]] std::vector<double> weigh_classes();
-  void check_nu_is_feasible(std::vector<double> totals) const;
 
   MatrixView x_;
   Targets y_;
@@ -107,7 +110,8 @@ class Rows {
   std::vector<double> class_totals_;
   std::vector<Index> starts_{0};
   Index total_weighted_ = 0;
-  std::function<bool(Index)> is_dropped_;
+  Index rarest_class_ = 0;
+  std::function<double(Index)> factor_;
 };
 
 }  // namespace mercer

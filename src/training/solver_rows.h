@@ -1,6 +1,8 @@
-/// The rows that a pass or a primal solver goes over: some resident rows' examples, or else all of
-/// this rank's shard, as they are.
+/// The rows that a pass or a primal solver goes over: some resident rows' examples, or else the
+/// rows of this rank's shard that have weight.
 #pragma once
+
+#include <memory>
 
 #include "training/examples.h"
 
@@ -11,8 +13,7 @@ class SolverRows {
  public:
   explicit SolverRows(const Examples& examples)
       : data_(examples.set()), examples_(&examples), size_(examples.size()) {}
-  SolverRows(const Rows& data, RowAllocator<double> allocator)
-      : data_(data), size_(data.rows()), allocator_(allocator) {}
+  SolverRows(const Rows& data, RowAllocator<double> allocator);
 
   [[nodiscard]] const Rows& data() const { return data_; }
   [[nodiscard]] const Comm& comm() const { return data_.comm(); }
@@ -28,31 +29,20 @@ class SolverRows {
 
   /// Where one of them is in `data().x()`.
   [[nodiscard]] Index in_data(Index k) const {
-    return examples_ != nullptr ? examples_->rows()[k] : k;
+    return examples_ != nullptr ? examples_->rows()[k] : weighted_ ? (*weighted_)[k] : k;
   }
-  [[nodiscard]] std::vector<Index> in_data(Indices some) const {
-    return examples_ != nullptr ? gather(examples_->rows(), some)
-                                : std::vector(some.begin(), some.end());
-  }
+  [[nodiscard]] std::vector<Index> in_data(Indices some) const;
   /// The place of each of those training rows, or −1.
-  [[nodiscard]] std::vector<Index> find(Indices numbers) const {
-    if (examples_ != nullptr) return examples_->find(numbers);
-    std::vector<Index> places;
-    for (const Index number : numbers) {
-      const Index row = number - data_.first_row();
-      places.push_back(row >= 0 && row < size_ && data_.find_weight(row) > 0 ? row : -1);
-    }
-    return places;
-  }
-  [[nodiscard]] Output output(Index index) const {
-    return examples_ != nullptr ? examples_->output(index) : whole_output(data_, index, allocator_);
-  }
+  [[nodiscard]] std::vector<Index> find(Indices numbers) const;
+  /// A shard's has no `coefficient_rows`.
+  [[nodiscard]] Output output(Index index) const;
 
  private:
   const Rows& data_;
   const Examples* examples_ = nullptr;
   Index size_;
   RowAllocator<double> allocator_;
+  std::shared_ptr<RowVector<Index>> weighted_;  ///< Null if every row of the shard is.
 };
 
 }  // namespace mercer

@@ -18,8 +18,7 @@ std::optional<Ceiling> piece_for_search(const Job& job, const Search& search) {
   }
   const Footprint footprint = job.footprint();
   Ceiling piece{facts.rows};
-  piece.cap(footprint.rows_within(0.25, 1, TrainingSet::bytes_per_row + 24),
-            StopReason::memory_limit);
+  piece.cap(footprint.rows_of_sample(), StopReason::memory_limit);
   if (facts.ranks > 1) return piece;
   // The folds' solvers and scores take about this for each row that is searched on.
   constexpr Index searched_row = 1500;

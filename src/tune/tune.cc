@@ -179,16 +179,17 @@ Report account_of(const Findings& found, const SearchGrid& grid, Index all_rows)
 
 /// A fit that may spend nothing refuses at once whatever the last one would. It ties a checkpoint
 /// to its own setting, so it leaves alone one that exists, and removes one that it made.
-void check_last_fit(const MatrixView& x, const Targets& y, const Problem& problem,
-                    const Limits& limits, Options options) {
+void check_last_fit(const Rows& rows, const Problem& problem, const Limits& limits,
+                    Options options) {
   std::error_code harmless;
-  std::string& checkpoint = options.checkpoint.path;
-  if (std::filesystem::exists(std::filesystem::symlink_status(checkpoint, harmless))) {
-    checkpoint.clear();
+  const std::string own = checkpoint_path(options.checkpoint, rows.comm().rank());
+  if (rows.comm().any(std::filesystem::exists(std::filesystem::symlink_status(own, harmless)))) {
+    options.checkpoint = {};
   }
   options.progress = {};
-  std::ignore = fit(x, y, problem, {0, limits.rank, {}, limits.memory_bytes}, options);
-  if (!checkpoint.empty()) std::filesystem::remove(checkpoint, harmless);
+  std::ignore = fit(rows.x(), rows.given_targets(), problem,
+                    {0, limits.rank, {}, limits.memory_bytes}, options);
+  if (!options.checkpoint.path.empty()) std::filesystem::remove(own, harmless);
 }
 
 /// The search's fits are of parts of the rows, for their predictions alone.
@@ -215,7 +216,8 @@ Fitted shared(const Rows& rows, Problem problem, Report report = {}, Calibration
 Fitted choose_setting(const Job& job, const Search& search, const Options& last, Findings& found) {
   const Rows& rows = job.rows;
   const std::optional<Ceiling> size = piece_for_search(job, search);
-  const Piece piece = size ? draw_piece(job, size->size, false) : Piece{};
+  const Piece piece =
+      size ? copy_piece(job, thinned(rows, size->size, last.seed, true), false) : Piece{};
   Limits limits = job.limits;
   if (size) limits.memory_bytes = job.footprint().limit_for_piece(piece.size());
 
@@ -231,7 +233,7 @@ Fitted choose_setting(const Job& job, const Search& search, const Options& last,
     grid.emplace(*set, rows.total_rows(), search, last.method, job.meter);
   }
   const Fitted usual = shared(rows, grid ? grid->pose(grid->usual()) : moving);
-  check_last_fit(rows.x(), rows.given_targets(), usual.problem, job.limits, last);
+  check_last_fit(rows, usual.problem, job.limits, last);
   if (!set || !grid) return shared(rows, moving);
 
   found = Ladder(moving, *set, search, *grid, limits, job.options, job.meter).climb();

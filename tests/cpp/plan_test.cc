@@ -84,7 +84,7 @@ TEST(Planner, AutoFollowsTheRequestWhereThatSettlesIt) {
   }
   facts.start.reset();
   facts.problem.kernel = Sigmoid{};
-  EXPECT_EQ(plan(facts, {.rank = 100}, {}).method, Method::subsample);
+  EXPECT_THAT(plan(facts, {.rank = 100}, {}), Chooses(Method::subsample, Why::indefinite));
   facts.problem = {.nu = 0.1};
   EXPECT_THAT(plan(facts, {.rank = 100}, {}), Chooses(Method::subsample, Why::nu_form));
 }
@@ -121,11 +121,16 @@ TEST(Planner, AutoAsksForEvidenceAndThenFollowsIt) {
   EXPECT_EQ(after(errors(0.1, 0.2)).choice.cells_share, 1);
   EXPECT_THAT(after(errors(0.2, 0.1)), Chooses(Method::subsample, Why::held_out_errors));
   EXPECT_EQ(after(errors(0.1, 0.1)).choice.cells_share, 0.5);
+  facts.evidence = errors(0.1, 0.1);
+  EXPECT_EQ(plan(facts, {.evaluations = budget.evaluations, .rank = facts.rows}, {}).method,
+            Method::subsample);
   Evidence found = errors(0.1, 0.1);
   found.can_blend = false;
   EXPECT_EQ(after(found).method, Method::subsample);
   found.underfits = true;
   EXPECT_THAT(after(found), Chooses(Method::average, Why::underfits));
+  facts.rarest_class = 100;
+  EXPECT_EQ(after(found).method, Method::subsample);
   found.is_low_rank = true;
   EXPECT_THAT(after(found), Chooses(Method::nystrom, Why::low_rank));
   EXPECT_EQ(after(found).way.sizes.rows.size, facts.rows);
@@ -195,6 +200,7 @@ TEST(Planner, CalibratesOnFoldsOnlyWhereEffortIsFree) {
   EXPECT_EQ(calibration(facts, {.evaluations = 1'000'000}), Calibrating::spared_rows);
   EXPECT_EQ(calibration(facts, {.evaluations = 1'000'000}, true), Calibrating::trial);
   EXPECT_EQ(calibration(facts, {.seconds = 1}), Calibrating::trial);
+  EXPECT_EQ(calibration(on_ranks_of(2000, 2), {.seconds = 20}), Calibrating::trial);
   EXPECT_EQ(plan(facts, {}, {}).calibration, Calibrating::none);
 }
 

@@ -183,6 +183,29 @@ TEST(Ranks, TightenABoundAndCertifyASampleAndANuForm) {
   EXPECT_NEAR(*c.certify_shared(nu).gap, *certify(nu, c.stored, c.y).gap, 1e-10);
 }
 
+TEST(Ranks, PayNothingForRowsOfNoWeightEvenIfAShardHasNoOthers) {
+  const SharedCase c(400, Squared{});
+  for (const Method method : {Method::subsample, Method::nystrom}) {
+    const auto outcomes = c.on_each<std::pair<Report, Certificate>>(
+        [&](const Matrix& own, std::span<const double> y, Communicator& ranks) {
+          std::vector<double> weights(y.size());
+          for (std::size_t i = 0; ranks.rank() > 0 && i < y.size(); i += 2) weights[i] = 1;
+          const auto [model, report] =
+              fit(own, {y, weights}, c.problem, {.evaluations = 10'000},
+                  {.method = method, .certified = true, .communicator = &ranks});
+          return std::pair(report,
+                           certify(model, own, {y, weights}, 1'000'000, {.communicator = &ranks}));
+        });
+    ASSERT_EQ(outcomes[0].index(), 1) << get<0>(outcomes[0]);
+    const auto& [report, certificate] = get<1>(outcomes[0]);
+    EXPECT_LE(report.kernel_evaluations, 10'000);
+    ASSERT_TRUE(report.gap) << name(method);
+    EXPECT_NEAR(*report.objective, *certificate.objective, 1e-8);
+    EXPECT_LE(*report.lower_bound, *certificate.lower_bound);
+    EXPECT_LT(*certificate.gap, 0.5 * *certificate.objective);
+  }
+}
+
 TEST(Ranks, TuneAsOneProcessDoes) {
   SharedCase c(300, Hinge{});
   c.problem.c.reset();

@@ -1,5 +1,7 @@
 """Rows too many for the memory limit to keep anything for each, beside the same fit in memory."""
 
+import warnings
+
 import numpy as np
 import pytest
 from sklearn.metrics import log_loss
@@ -86,6 +88,36 @@ def test_probabilities_are_as_good_as_in_memory(data, limits):
         )
     ]
     assert losses[0] < losses[1] + 0.03
+
+
+@pytest.mark.parametrize("settings", [{"method": "subsample"}, {"budget": 1e6}], ids=str)
+def test_a_sample_of_the_rows_holds_a_rare_class_of_a_large_weight(data, settings):
+    X = data[0]
+    y = (np.linalg.norm(X, axis=1) < 0.25) | (np.linalg.norm(X - 0.6, axis=1) < 0.2)
+    model = mercer.SVC(class_weight="balanced", memory_limit="4M", **settings).fit(X, y)
+    assert model.report_.notes[0].startswith("Drew")
+    assert model.predict(X[y]).mean() > 0.95
+    assert model.predict(X[~y][::20]).mean() < 0.05
+
+
+def test_a_sample_may_be_too_unbalanced_for_a_feasible_nu(data):
+    X = data[0][:60_000]
+    y = np.arange(len(X)) % 10 == 0
+    for seed in range(4):
+        model = mercer.NuSVC(nu=0.199, budget=1e5, memory_limit="2500K", random_state=seed)
+        with warnings.catch_warnings(action="ignore"):  # The classes overlap.
+            assert model.fit(X, y).report_.notes[0].startswith("Drew")
+
+
+def test_rows_of_no_weight_cost_nothing(data):
+    X, y, _, _ = data
+    weights = np.arange(ROWS) % 2
+    settings = {"kernel": "rbf", "landmarks": np.arange(1, ROWS, 10_000), "budget": 70 * ROWS}
+    streamed = mercer.KernelRidge(memory_limit=LIMIT, **settings).fit(X, y, weights)
+    held = mercer.KernelRidge(**settings).fit(X, y, weights)
+    assert streamed.report_.objective == pytest.approx(held.report_.objective, rel=1e-6)
+    certificate = streamed.certify(X, y, budget=8 * ROWS, sample_weight=weights)
+    assert certificate.objective == pytest.approx(held.report_.objective, rel=1e-6)
 
 
 def test_a_warm_start_keeps_its_landmarks(data):

@@ -76,7 +76,8 @@ Sizes average_by_budget(const Facts& facts, const Limits& limits, const Options&
   };
   rows.cap(largest(rows.size, fits), StopReason::budget);
   Ceiling width{rows.size};
-  width.cap(2 * (left_for(rows.size) / std::max<Index>(rows.size, 1)), StopReason::budget);
+  width.cap(2 * std::min(left_for(rows.size) / std::max<Index>(rows.size, 1), rows.size),
+            StopReason::budget);
   return {rows, width};
 }
 

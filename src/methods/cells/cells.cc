@@ -38,7 +38,8 @@ Sizes cells_by_budget(const Facts& facts, const Limits& limits, const Options& o
   };
   rows.cap(largest(rows.size, fits), StopReason::budget);
   Ceiling width{rows.size};
-  width.cap(2 * (*limits.evaluations / std::max<Index>(rows.size, 1)), StopReason::budget);
+  width.cap(2 * std::min(*limits.evaluations / std::max<Index>(rows.size, 1), rows.size),
+            StopReason::budget);
   return {rows, width};
 }
 
@@ -55,7 +56,7 @@ CellFitter::CellFitter(const FitContext& context, const Sizes& sizes)
 
 Index CellFitter::size_for_budget() const {
   const Index per_row = context_.limits.evaluations.value_or(0) / std::max<Index>(rows_.size, 1);
-  return std::min(most_.size, 2 * per_row);
+  return std::min(most_.size, 2 * std::min(per_row, most_.size));
 }
 
 double CellFitter::cost_of_finding() const {
@@ -165,7 +166,8 @@ void CellFitter::fit_by_levels() {
   const auto ceiling = [&] {
     Ceiling size = most_;
     if (const auto left = meter.evaluations_left()) {
-      size.cap(std::max(smallest_cell, 2 * *left / rows_.size), StopReason::budget);
+      size.cap(std::max(smallest_cell, 2 * std::min(*left / rows_.size, rows_.size)),
+               StopReason::budget);
     }
     return size;
   };

@@ -114,7 +114,10 @@ class Nystrom {
     for (Index i = 0; i < rows_.size(); ++i) {
       explained[i] = dot(stored.row(i), stored.row(i), cross.size());
     }
-    if (!is_resident() && diagonal_.empty()) diagonal_ = cross.diagonal(x, context_.meter);
+    if (!is_resident() && diagonal_.empty()) {
+      diagonal_ =
+          gather(cross.diagonal(x, context_.meter), rows_.in_data(all_indices(rows_.size())));
+    }
     return solve(basis, stored.design(), explained);
   }
 
@@ -228,7 +231,7 @@ class Nystrom {
     const std::vector<double> roots = root_remainders(basis, explained);
     const Index rank = design.rank();
     const auto norm_bound = [&](const Output& output, const LinearIterate& at) {
-      if (roots.empty()) return infinity;
+      if (!is_resident() && !design.is_stored()) return infinity;
       double beyond = 0;
       for (Index k = 0; k < output.problem.size(); ++k) {
         if (at.duals[k] != 0) beyond += std::abs(at.duals[k]) * roots[output.examples[k]];
@@ -308,7 +311,7 @@ constexpr LinearMethod on_landmarks{bytes_for_landmarks, wanted_landmarks, fit_n
 
 }  // namespace
 
-extern constexpr MethodSpec nystrom_method =
-    linear_spec<on_landmarks, Method::nystrom>({.gives_way = MethodSpec::Exact::without_limit});
+extern constexpr MethodSpec nystrom_method = linear_spec<on_landmarks, Method::nystrom>(
+    {.gives_way = MethodSpec::Exact::without_limit, .resumes = true});
 
 }  // namespace mercer
