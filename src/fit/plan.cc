@@ -170,14 +170,14 @@ class Planner {
     return plan;
   }
 
-  /// Empty if parts would lack a class, as their mean would then never predict it.
+  /// Empty if a part would have only a few rows of some class, which the mean would then miss.
   [[nodiscard]] std::optional<Plan> average_of_whole_parts() const {
+    constexpr double least_of_a_class = 10;
     const std::optional<Plan> plan = by(Method::average, Why::underfits);
     if (!plan) return plan;
     const auto& [rows, width] = plan->way.sizes;
-    return to_double(facts_.rarest_class) * to_double(width.size) >= 2 * to_double(rows.size)
-               ? plan
-               : std::nullopt;
+    const double parts = to_double(rows.size) / to_double(std::max<Index>(width.size, 1));
+    return to_double(facts_.rarest_class) >= least_of_a_class * parts ? plan : std::nullopt;
   }
 
   /// An exact fit has its gap without a certificate.
