@@ -35,7 +35,7 @@ struct Plan {
 
 /// The request must have passed `check_request`. Throws std::invalid_argument and MemoryLimitError
 /// for one that cannot be served with these facts.
-[[nodiscard]] Plan plan(const Facts& facts, const Limits& limits, const Options& options);
+[[nodiscard]] Plan plan(const Facts& facts, const Limits& given, const Options& options);
 
 [[nodiscard]] std::string to_string(const Plan& plan);
 

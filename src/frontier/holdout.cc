@@ -110,6 +110,7 @@ Holdout::Error Holdout::error_of(std::span<const double> predictions) const {
   const Judge judge(set_, tuning::judged_loss(set_.problem()));
   const std::size_t width = predictions.size() / rows_.size();
   std::vector<HeldOut> errors;
+  errors.reserve(rows_.size());
   for (const Index row : rows_) {
     errors.push_back(
         {row, judge.error_of_prediction(row, predictions.subspan(errors.size() * width, width))});

@@ -6,13 +6,13 @@
 #include <functional>
 #include <optional>
 
+#include "compute/scratch.h"
 #include "gram/oracle.h"
 #include "io/journal.h"
 #include "methods/footprint.h"
 #include "report/outcome.h"
 #include "training/limits.h"
 #include "training/training_set.h"
-#include "compute/scratch.h"
 
 namespace mercer {
 

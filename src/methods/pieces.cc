@@ -115,7 +115,8 @@ Fitted fit_piece(const Job& job, Piece piece, const Terms& terms, const Work& wo
 
 Fitted broadcast(const Comm& comm, std::optional<Fitted> own, Index from) {
   if (comm.is_alone()) return std::move(own.value());
-  std::string bytes = comm.rank() == from ? to_bytes(Model(own.value())) : "";
+  std::string bytes =
+      comm.rank() == from ? to_bytes(Model(static_cast<const ModelParts&>(own.value()))) : "";
   comm.broadcast(bytes, from);
   if (comm.rank() != from) own = Fitted{from_bytes(bytes).parts()};
   comm.follow_rank(from, own.value().outcome);

@@ -316,7 +316,7 @@ std::vector<HeldOut> Pool::cross_validate(Index rows_stood_for, Meter& meter) co
         fitted.push_back(rows_[k]);
       }
     }
-    const ModelParts model = solve_on(fitted, factor, nullptr, meter).model;
+    const Fitted model = solve_on(fitted, factor, nullptr, meter).model;
     meter.check();
     const std::vector<Index> support = places_of(model.support);
     for (const Index k : judged) {

@@ -55,7 +55,8 @@ TEST(Growth, TakesOneStageWhereThereIsNoDeadline) {
 TEST(Growth, MeetsEveryDeadlineWithMostOfWhatOneStageCouldHaveDone) {
   for (const double power : {1.3, 1.7, 2.0, 2.3}) {
     const double unit = 1e-3 / std::pow(100, power);
-    for (double deadline = 0.01; deadline < 1e4; deadline *= 1.3) {
+    for (int step = 0; step < 50; ++step) {
+      const double deadline = 0.01 * std::pow(1.3, step);
       const Timed run({.first = 100, .power = power}, deadline, unit, power, {Index{1} << 40});
       EXPECT_FALSE(run.growth.was_interrupted()) << power << " " << deadline;
       EXPECT_EQ(run.growth.limit(), StopReason::time_limit);
