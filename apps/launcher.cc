@@ -43,7 +43,7 @@ bool is_later_rank() {
 
 bool is_shared_command(int count, char** words) {
   const std::string_view command = count > 1 ? words[1] : "";
-  return command == "train" || command == "certify";
+  return command == "train" || command == "tune" || command == "certify";
 }
 
 int run_unshared(int count, char** words) {

@@ -6,8 +6,8 @@
 
 namespace mercer::cli {
 
-/// With `ranks`, each of them calls it for the same `train` or `certify`, and only the first
-/// speaks.
+/// With `ranks`, each of them calls it for the same `train`, `tune` or `certify`, and only the
+/// first speaks.
 [[nodiscard]] int run_program(int count, char** words, Communicator* ranks);
 
 }  // namespace mercer::cli

@@ -92,7 +92,15 @@ ProblemRequest with_listed(ProblemRequest problem, const Search& search) {
   return problem;
 }
 
-void run(const Tune& tune, Console& console) {
+/// What `tune` takes, on this rank.
+struct Posed {
+  EncodedDataset training;
+  Problem problem;
+  Search search;
+  Limits limits;
+};
+
+Posed pose_search(const Tune& tune, Console& console) {
   const ProblemRequest arguments = with_listed(tune.problem, tune.search);
   check_flags(arguments, tune.encoding.task);
   check_model_output(tune.output, {tune.data.path});
@@ -103,8 +111,9 @@ void run(const Tune& tune, Console& console) {
   }
   TrainingOptions encoding = tune.encoding;
   encoding.threads = tune.options.threads;
-  const EncodedDataset training = read_training_set(tune.data, encoding, arguments, console);
-  const EncodedData& data = training.data;
+  DataArguments file = tune.data;
+  file.memory_bytes = tune.limits.memory_bytes;
+  EncodedDataset training = read_training_set(file, encoding, arguments, console, console.share());
 
   Problem problem = choose_problem(arguments, training, nullptr, console);
   if (!arguments.c && !arguments.lambda && !arguments.alpha) {
@@ -115,14 +124,27 @@ void run(const Tune& tune, Console& console) {
   if (arguments.gamma && has_gamma(problem.kernel))
     search.gammas = {parameters(problem.kernel).gamma};
   Limits limits = tune.limits;
-  if (tune.budget) limits.evaluations = parse_budget(*tune.budget, data.x.rows());
+  if (tune.budget) limits.evaluations = parse_budget(*tune.budget, training.data.total_rows());
+  return {std::move(training), std::move(problem), std::move(search), limits};
+}
+
+void run(const Tune& tune, Console& console) {
+  Posed posed;
+  run_together(console.ranks(), [&] { posed = pose_search(tune, console); });
+  const auto& [training, problem, search, limits] = posed;
+  const EncodedData& data = training.data;
   Options options = tune.options;
+  options.communicator = console.ranks();
   options.progress = console.progress();
   Tuning tuning = mercer::tune(data.x, data.targets(), problem, search, limits, options);
   const Model& model = tuning.model = with_schema(tuning.model, training.schema);
   console.tell(model.parts().report.notes, model.parts().report.warnings);
   if (training.schema.target_scale != 1) console.note("The scores are of the standardised target.");
-  write_model(tune.output, model);
+  const bool is_first = console.share().rank == 0;
+  run_together(console.ranks(), [&] {
+    if (is_first) write_model(tune.output, model);
+  });
+  if (!is_first) return;
 
   Page::Table table = fit_table(model, limits.evaluations);
   table.rows.insert(table.rows.begin(), {"problem", describe(model)});

@@ -11,7 +11,8 @@ int main(int argc, char** argv) {
   if (!cli::claim_rank()) {
     if (cli::launched_ranks() <= 1) return cli::run_program(argc, argv, nullptr);
     cli::print_aside(
-        "mercer: the ranks of one launch can share only one train or certify; give each its own "
+        "mercer: the ranks of one launch can share only one train, tune or certify; give each its "
+        "own "
         "mpirun, or set MERCER_MPI=0 for separate jobs");
     return 1;
   }

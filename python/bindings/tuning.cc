@@ -5,6 +5,7 @@
 
 #include "callbacks.h"
 #include "module.h"
+#include "ranks.h"
 
 namespace mercer::python {
 namespace {
@@ -32,9 +33,11 @@ double call_scorer(const nb::callable& scorer, const HeldOutPredictions& fold) {
 std::tuple<Model, std::string, std::string> tune_model(
     const Rows& x, const std::optional<Callbacks>& callbacks, const Doubles& y,
     const std::optional<Doubles>& weights, Problem problem, const Limits& limits, Options options,
-    Search search, const std::optional<nb::callable>& scorer) {
+    Search search, const std::optional<nb::callable>& scorer, nb::handle ranks) {
   return Caller::await([&](Caller& caller) {
     if (callbacks) problem.kernel = lend(*callbacks, caller);
+    const auto communicator = lend_ranks(ranks, caller);
+    options.communicator = communicator.get();
     options.cancel = caller.cancel();
     if (scorer) {
       search.scorer = [&](const HeldOutPredictions& fold) {
@@ -69,7 +72,7 @@ void bind_tuning(nb::module_& module) {
       .def_rw("log_loss", &Search::log_loss)
       .def_rw("prune", &Search::prune);
   module.def("tune", &tune_model, "x"_a, "callbacks"_a.none(), "y"_a, "weights"_a.none(),
-             "problem"_a, "limits"_a, "options"_a, "search"_a, "scorer"_a.none());
+             "problem"_a, "limits"_a, "options"_a, "search"_a, "scorer"_a.none(), "ranks"_a.none());
 }
 
 }  // namespace mercer::python

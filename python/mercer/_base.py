@@ -2,7 +2,8 @@
 
 import copy
 from abc import ABCMeta, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from typing import Any, NamedTuple, Self
 
@@ -72,18 +73,12 @@ class KernelMachine(ModelKeeper, metaclass=ABCMeta):
         A row's weight multiplies its loss, and a weight up to 0 drops the row. If the fit fails or
         is interrupted, the estimator stays as it was.
 
-        With `comm`, an mpi4py communicator, every rank calls it on its own share of the rows, and
-        gets the model of them all. With `checkpoint`, it keeps its progress in that file, and goes
-        on from what the file holds.
+        With `comm`, an mpi4py communicator, every rank calls it on its own shard of the rows, and
+        gets the model of them all. With `checkpoint`, it keeps its progress in that file, and
+        resumes from what the file holds.
         """
-        with _ranks.joined(comm) as ranks:
-            with _ranks.together(ranks):
-                if ranks:
-                    _parameters.check_parameters(vars(self), self._own_rules)
-            with self._fitting():
-                self._ranks, self._checkpoint = ranks, checkpoint
-                self._fit(X, y, sample_weight)
-                del self._ranks, self._checkpoint
+        with self._fitting_on(comm, checkpoint):
+            self._fit(X, y, sample_weight)
         if getattr(self, "verbose", False):
             print(self.report_)
         return self
@@ -101,7 +96,7 @@ class KernelMachine(ModelKeeper, metaclass=ABCMeta):
 
         Pass the data and weights that the fit had. With no budget it evaluates the objective and
         the lower bound once. With one, it spends what is left after that on raising the bound.
-        With `comm`, every rank calls it on its own share of them.
+        With `comm`, every rank calls it on its own shard of them.
         """
         with _ranks.joined(comm) as ranks:
             with _ranks.together(ranks):
@@ -178,6 +173,19 @@ class KernelMachine(ModelKeeper, metaclass=ABCMeta):
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_memo"}
+
+    @contextmanager
+    def _fitting_on(
+        self, comm: _ranks.Comm | None, checkpoint: str | PathLike[str] | None = None
+    ) -> Iterator[None]:
+        with _ranks.joined(comm) as ranks:
+            with _ranks.together(ranks):
+                if ranks:
+                    _parameters.check_parameters(vars(self), self._own_rules)
+            with self._fitting():
+                self._ranks, self._checkpoint = ranks, checkpoint
+                yield
+                del self._ranks, self._checkpoint
 
     def _fit(self, X: Batch, y: ArrayLike, sample_weight: ArrayLike | None) -> Matrix:
         """Sets the fitted state, and returns X as the core saw it."""

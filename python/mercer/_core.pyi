@@ -280,6 +280,7 @@ def tune(
     options: Options,
     search: Search,
     scorer: _Scorer | None,
+    ranks: Ranks | None,
 ) -> tuple[Model, str, str]:
     """The model, the tuning as JSON, and its page."""
 

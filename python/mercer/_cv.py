@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.base import is_classifier
 from sklearn.model_selection import LeaveOneOut, check_cv
 
-from mercer import _core, _folds, _labels, _parameters, _tuning
+from mercer import _core, _folds, _labels, _parameters, _ranks, _tuning
 from mercer._arrays import Floats, read_only
 from mercer._base import Posed
 from mercer._general import GeneralMachine, KernelClassifier, KernelRegressor
@@ -56,16 +56,20 @@ class Tuned(GeneralMachine):
         ),
     }
 
-    def fit(  # type: ignore[override]  # A search has no ranks or checkpoint.
+    def fit(  # type: ignore[override]  # A search has groups, and no checkpoint.
         self,
         X: Batch,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        *,
+        comm: _ranks.Comm | None = None,
     ) -> Self:
         """Cross-validates settings, and fits the best on all the rows. `groups` is for `cv`.
 
-        The limits cover both. If it fails or is interrupted, the estimator stays as it was.
+        The limits cover both. If it fails or is interrupted, the estimator stays as it was. With
+        `comm`, as for the estimator without CV, `cv` and any `scoring` but "neg_log_loss" must be
+        None, as the first rank searches on a sample of the rows.
         """
 
         def solve(posed: Posed) -> _core.Model:
@@ -74,11 +78,11 @@ class Tuned(GeneralMachine):
             search = self._search(rows, shown, groups)
             scoring = None if search.log_loss else self.scoring
             scorer = _folds.scorer(scoring, rows, shown, posed.weights, self._stand_in)
-            model, account, page = _core.tune(*posed, search, scorer)
+            model, account, page = _core.tune(*posed, search, scorer, self._ranks)
             self.tuning_ = Tuning._from_json(account, page)
             return model
 
-        with self._fitting():
+        with self._fitting_on(comm):
             self._fit_by(solve, X, y, sample_weight)
         return self
 

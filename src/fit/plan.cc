@@ -129,7 +129,7 @@ class Planner {
     if (reach_.limit == StopReason::budget && !options_.certified) return std::nullopt;
     std::optional<Plan> plan = by(Method::nystrom, has_rank ? Why::rank_binds : Why::free_gap);
     // Where they are level but for the rounding of their sizes, it has the gap in its favour.
-    return plan && plan->way.worth > 0.97 * sample.worth ? plan : std::nullopt;
+    return plan && plan->way.worth >= 0.97 * sample.worth ? plan : std::nullopt;
   }
 
   /// Only the data can tell whether cells would beat the sub-sample.

@@ -21,9 +21,6 @@ Index kept_bytes(const Facts& facts, Index rows) {
   return 8 * (10 + 2 * facts.outputs_per_row()) * rows;
 }
 
-/// Parts of this many rows are about as good as one solve on them all.
-constexpr Index ample_part = 512;
-
 /// The largest that fit in the memory, that many at once. Under a budget, each retains its matrix.
 Index part_within(const Footprint& footprint, const Limits& limits, Index rows, Index at_once) {
   const Footprint own = footprint.divided(at_once, kept_bytes(footprint.facts(), rows));

@@ -8,6 +8,9 @@
 
 namespace mercer {
 
+/// Parts of this many rows are about as good as one solve on them all.
+inline constexpr Index ample_part = 512;
+
 /// What a budget allows a method of parts, if it is to use at most those rows.
 using PartsBudget = Sizes (*)(const Facts&, const Limits&, const Options&, Ceiling rows);
 

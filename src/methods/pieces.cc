@@ -134,7 +134,7 @@ Fitted fit_on_sample(const Job& job, Ceiling rows, const MethodSpec& spec, const
   on_leader_alone(job,
                   [&](const Job& own) { fitted = fit_piece(own, std::move(piece), terms, work); });
   if (!job.comm().leads()) return broadcast(job.comm(), {});
-  if (count == job.facts.whole_rows) {
+  if (rows.size >= job.facts.whole_rows && count == job.facts.whole_rows) {
     // P is a mean over the rows of no weight too, which the piece lacks.
     Report& report = fitted.report;
     for (auto* claim :

@@ -65,7 +65,7 @@ struct DualBound {
 /// `outside`. Cost: O(rows), and no kernel entry.
 [[nodiscard]] Bounds bounds_of(const Subproblem& problem, const Iterate& iterate, double deviations,
                                SquaredNorm outside = {});
-/// The same for the plain form, on a communicator of any size.
+/// The same for the plain form, on any number of ranks.
 [[nodiscard]] Bounds plain_bounds(const Subproblem& problem, const IterateView& iterate,
                                   double deviations, SquaredNorm outside);
 

@@ -39,7 +39,7 @@ struct WeightedRows {
 class Hessian {
  public:
   /// A factor that has many `uses`, as a quadratic loss's does, is worth forming at a higher rank.
-  /// The sum is over the rows of all the communicator, and each rank factors it.
+  /// The sum is over the rows of all the shards, and each rank factors it.
   Hessian(const Design& design, bool has_intercept, Index uses, Comm comm = {})
       : design_(design), has_intercept_(has_intercept), uses_(uses), comm_(std::move(comm)) {}
   [[nodiscard]] static Index bytes(Index rank);

@@ -126,7 +126,7 @@ class Newton {
     return problem_.term(i).response(at_.values[i] + at_.intercept + shift, anchors_[i], softness_);
   }
 
-  /// Three sums over all the communicator's rows, of what terms(i) gives for each.
+  /// Three sums over all the shards' rows, of what terms(i) gives for each.
   template <class Terms>
   [[nodiscard]] Slope sum_rows(Terms terms) const {
     const Index grain = grain_for(10);

@@ -7,7 +7,7 @@
 /// Stopping   On the duality gap within the span of Φ, relative to the objective: a tenth of the
 ///            tolerance for a piecewise linear loss, and its square for a smooth one.
 /// Cost       For each step, two passes over Φ and a Newton system on the rows where the loss
-///            bends. A communicator adds up that system, one gradient, and a few dozen numbers.
+///            bends. The ranks add up that system, one gradient, and a few dozen numbers.
 /// Reference  Rockafellar, Augmented Lagrangians and applications of the proximal point algorithm
 ///            in convex programming, 1976.
 #pragma once

@@ -38,9 +38,8 @@ struct Subproblem {
   double radius = infinity;
   Form form = Form::plain;
   double nu = 0;
-  /// These rows are one rank's share of the problem's, and every sum over the rows is the whole
-  /// communicator's. Only the primal solver and the plain form's bounds take a communicator of
-  /// several.
+  /// These rows are one rank's shard, and every sum over the rows is that of all the shards. Only
+  /// the primal solver and the plain form's bounds take several ranks.
   Comm comm{};
 
   [[nodiscard]] Index size() const { return std::ssize(targets); }

@@ -11,7 +11,7 @@
 #include "tables/column_matching.h"
 #include "tables/lookup.h"
 #include "tables/schema_check.h"
-#include "tables/shares.h"
+#include "tables/shards.h"
 #include "tables/target_encoders.h"
 #include "tables/total_row.h"
 

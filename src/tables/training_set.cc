@@ -12,7 +12,7 @@
 #include "tables/column_choice.h"
 #include "tables/column_matching.h"
 #include "tables/each_column.h"
-#include "tables/shares.h"
+#include "tables/shards.h"
 #include "tables/target_choice.h"
 #include "tables/total_row.h"
 

@@ -1,4 +1,4 @@
-/// The kernel matrix of a communicator's rows, as a source for the leader's solvers.
+/// The kernel matrix of all the shards' rows, as a source for the leader's solvers.
 ///
 /// For a product, the columns' features go to every rank, and each returns the sums for its own
 /// rows. So the exact SVM's gradient update sends only the rows that moved. A small block is
@@ -21,7 +21,7 @@ class ShardedKernel {
   /// For all but the leader: answers it until it calls `dismiss`.
   void serve(Meter& meter);
 
-  // For the leader, which numbers the rows through all the shares.
+  // For the leader, which numbers the rows through all the shards.
 
   /// The source of those rows' matrix. It borrows this.
   [[nodiscard]] std::shared_ptr<const Source> source(std::vector<Index> rows);

@@ -49,6 +49,13 @@ steps = warm.n_iter_.sum()
 assert np.mean(warm.classes_[warm.predict_proba(X).argmax(axis=1)] == labels) > 0.95
 assert warm.fit(X[own], labels[own], comm=comm).n_iter_.sum() < steps / 10
 
+search = mercer.KernelClassifierCV(gammas=[1e-3, 0.3], Cs=[0.01, 10])
+expected = clone(search).fit(X, labels)
+assert search.fit(X[own], labels[own], comm=comm).best_params_ == expected.best_params_
+assert search.best_score_ == expected.best_score_
+with pytest.raises(ValueError, match="cannot serve folds"):
+    search.set_params(cv=2).fit(X[own], labels[own], comm=comm)
+
 before = model.predict(X)
 with pytest.raises(ValueError, match="inconsistent numbers of samples"):
     model.fit(X[own], labels[own][comm.rank :], comm=comm)

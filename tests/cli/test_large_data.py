@@ -76,6 +76,14 @@ def test_every_way_of_reading_a_sorted_table_gives_one_encoding():
     assert encoding("d.cache", *flags) == expected
 
 
+def test_tune_reads_in_batches_and_searches_a_sample_under_a_small_limit():
+    x = np.random.default_rng(0).uniform(-1, 1, (100_000, 2))
+    np.save("d.npy", np.column_stack([x, x[:, 0] * x[:, 1] > 0]))
+    said = report("tune", "d.npy", "-o", "m", "--gammas", "0.001,1", "-C", "10", *LIMIT)
+    assert any("kept the search to" in note for note in said["notes"])
+    assert report("predict", "m", "d.npy")["accuracy"] > 0.97
+
+
 def test_a_libsvm_cache_serves_every_command():
     write("d", noise(ROWS) + "7 9:1\n")
     expected = nearly(encoding("d"))

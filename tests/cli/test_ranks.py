@@ -1,4 +1,4 @@
-"""train and certify under mpirun, and Python under mpi4py: all on this machine."""
+"""train, tune and certify under mpirun, and Python under mpi4py: all on this machine."""
 
 import json
 import os
@@ -71,6 +71,16 @@ def test_the_budget_is_one_total_and_other_commands_run_once():
     predicted = on_ranks(2, "mercer", "predict", "m", "classes.npy").stdout.splitlines()
     assert predicted == lines("predict", "m", "classes.npy")
     assert report("predict", "m", "classes.npy")["accuracy"] > 0.9
+
+
+@pytest.mark.usefixtures("waves")
+def test_tune_on_two_ranks_makes_the_choice_of_one_process():
+    words = ("tune", "classes.npy", "--gammas", "0.001,0.5", "--cs", "0.01,10", "--probabilities")
+    alone, shared = report(*words, "-o", "a"), shared_report(2, *words, "-o", "b", "--html", "p")
+    assert any(note.startswith("2 ranks sent") for note in shared["notes"])
+    assert shared["objective"] == pytest.approx(alone["objective"], rel=1e-4)
+    assert len(lines("predict", "b", "classes.npy", "--probabilities")) >= 4500
+    assert "<html" in Path("p").read_text()
 
 
 def test_bad_input_on_one_rank_ends_them_all_with_one_message():

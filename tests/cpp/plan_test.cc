@@ -249,6 +249,7 @@ struct Request {
                                  Method::nystrom,   Method::features,  Method::cells,
                                  Method::average};
     options.method = methods.at(static_cast<std::size_t>(random.uniform() * methods.size()));
+    options.certified = one_in(6) && spec_of(options.method).is_in_kernel_space;
   }
 
   /// Empty if it is refused.
@@ -340,6 +341,9 @@ void expect_no_step(Request request, const std::function<void(Request&, Index)>&
     (is_lower ? high : low) = middle;
     (is_lower ? above : below) = between;
   }
+  // The exact fit alone has its gap for nothing, so short of it a certified fit does step down.
+  const bool is_exact = below->method == Method::exact || above->method == Method::exact;
+  if (request.options.certified && is_exact) return;
   crossings += goes_alike(*below, *above) ? 0 : 1;
   EXPECT_LT(distance(*below, *above), 0.1)
       << low << ": " << to_string(*below) << "\n"

@@ -68,14 +68,16 @@ Sizes average_by_budget(const Facts& facts, const Limits& limits, const Options&
   const auto left_for = [&](Index n) {
     return *limits.evaluations - kept_to_certify(facts, options, n);
   };
-  // At the price of whole parts, so that one more row never costs less.
-  const Index smallest = smallest_part(facts);
+  // Beside a certificate, ample parts cost little. Rows are priced in whole parts, so that one more
+  // never costs less.
+  const Index smallest = std::max(smallest_part(facts), options.certified ? ample_part : 0);
   const auto fits = [&](Index n) {
     const Index part = std::clamp<Index>(n, 1, smallest);
     return cost_of_split(facts, round_up(n, part), part) <= left_for(n);
   };
   rows.cap(largest(rows.size, fits), StopReason::budget);
   Ceiling width{rows.size};
+  if (rows.limit == StopReason::budget) width.cap(smallest, StopReason::budget);
   width.cap(2 * std::min(left_for(rows.size) / std::max<Index>(rows.size, 1), rows.size),
             StopReason::budget);
   return {rows, width};

@@ -1,4 +1,4 @@
-
+// The average method for rows that are not resident, a random piece at a time.
 #include "compute/buffer.h"
 #include "compute/vectors.h"
 #include "methods/average/average.h"

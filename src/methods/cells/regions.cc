@@ -1,4 +1,4 @@
-
+// Cells for rows that are not resident, a region of space at a time.
 #include <algorithm>
 #include <bit>
 
@@ -14,7 +14,7 @@
 namespace mercer {
 namespace {
 
-/// Median splits make a power of two. Many small ones even out a communicator of any other size.
+/// Median splits make a power of two. Many small ones even out any other number of ranks.
 Index region_count(const Job& job) {
   const auto ranks = static_cast<std::uint64_t>(job.comm().size());
   const auto by_memory =

@@ -1,4 +1,4 @@
-#include "tables/shares.h"
+#include "tables/shards.h"
 
 #include <fmt/core.h>
 
