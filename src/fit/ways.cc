@@ -23,7 +23,7 @@ class WayFinder {
       rate(*way);
       const bool is_late = best && limits_.seconds && best->cost.seconds > *limits_.seconds;
       if (!best || way->worth > best->worth ||
-          (is_late && way->cost.seconds < best->cost.seconds)) {
+          (is_late && way->worth == best->worth && way->cost.seconds < best->cost.seconds)) {
         best = way;
       }
     };

@@ -20,8 +20,8 @@ struct Way {
   double worth = 0;  ///< As MethodSpec has it.
 };
 
-/// The one of the highest worth, or of equals the first that is on time. Empty if the memory allows
-/// none.
+/// The one of the highest worth, or of equals the first, unless that is late and another is faster.
+/// Empty if the memory allows none.
 [[nodiscard]] std::optional<Way> best_way(Method method, const Facts& facts, const Limits& limits,
                                           const Options& options);
 

@@ -94,7 +94,7 @@ bool Footprint::can_retain(Index rows) const {
 }
 
 bool Footprint::spills() const {
-  return is_limited_ && facts_.shard_rows * (state_per_row + facts_.row_bytes) > memory() / 4;
+  return is_limited_ && facts_.shard_rows * (state_per_row + facts_.row_bytes) > memory() / 8;
 }
 
 Index Footprint::for_row_state() const {

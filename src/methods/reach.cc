@@ -22,19 +22,22 @@ Ceiling reach_of_solve(const Footprint& footprint, const Limits& limits, const O
   }
   if (!limits.evaluations || facts.is_closed_form()) return rows;
 
-  const auto within = [&](auto cost) {
+  const auto within = [&](auto cost, Index most) {
     const auto fits = [&](Index n) {
       return cost(n) + certificate_cost(facts, options, n) <= to_double(*limits.evaluations);
     };
-    return fits(rows.size) ? rows.size : largest(rows.size, fits);
+    return fits(most) ? most : largest(most, fits);
   };
   const auto by_passes = [&](double count) {
-    return within([&](Index n) { return count * to_double(n) * to_double(n); });
+    return within([&](Index n) { return count * to_double(n) * to_double(n); }, rows.size);
   };
   if (by_passes(ample_passes) == rows.size) return rows;
 
-  const Index by_triangle = within([](Index n) { return to_double(Gram::triangle_cost(n)); });
-  const Index retained = largest(by_triangle, [&](Index n) { return footprint.can_retain(n); });
+  const auto triangle = [](Index n) { return to_double(Gram::triangle_cost(n)); };
+  const Index by_triangle = within(triangle, rows.size);
+  // Fewer than all the rows may cost more than they do, with their certificate.
+  const Index retained =
+      within(triangle, largest(by_triangle, [&](Index n) { return footprint.can_retain(n); }));
   if (retained == by_triangle) {
     rows.cap(retained, StopReason::budget);
     return rows;

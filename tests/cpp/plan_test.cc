@@ -175,6 +175,15 @@ TEST(Planner, LeavesRowsOutRatherThanMissADeadlineUnlessAGapIsOwed) {
   EXPECT_EQ(plan(table_of(500'000), brief, certified).way.sizes.rows.size, 500'000);
 }
 
+TEST(Planner, KeepsBackTheCertificateOfASampleThatOnlyMemoryKeepsFromAllTheRows) {
+  const Index budget = Gram::triangle_cost(10'000);
+  const Options options{.method = Method::subsample, .certified = true};
+  const Plan sample =
+      plan(table_of(10'000), {.evaluations = budget, .memory_bytes = 600 * mebibyte}, options);
+  const Index rows = sample.way.sizes.rows.size;
+  EXPECT_LE(Gram::triangle_cost(rows) + 10'000 * rows, budget) << to_string(sample);
+}
+
 TEST(Planner, LeavesRowsInTheirShardsWhereTheMemoryCannotIndexThem) {
   const Limits limits{.rank = 200, .memory_bytes = 100 * mebibyte};
   EXPECT_EQ(plan(table_of(10'000), limits, {}).way.placement, Placement::resident);
