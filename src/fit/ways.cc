@@ -128,7 +128,8 @@ class WayFinder {
     Index width = way.sizes.width.size;
     Ceiling& rows = way.sizes.rows;
     if (!is_timely(rows.size, width)) {
-      const Index least = takes_sample() ? std::min(width, spec_.narrowest) : 0;
+      const Index narrow = std::clamp(facts_.rows / 100, spec_.narrowest, 4 * spec_.narrowest);
+      const Index least = takes_sample() ? std::min(width, narrow) : 0;
       width = std::max(least, largest(width, [&](Index n) { return is_timely(rows.size, n); }));
       if (least > 0 && !is_timely(rows.size, width)) {
         rows.cap(largest(rows.size, [&](Index n) { return is_timely(n, width); }),

@@ -120,19 +120,27 @@ Index LinearMethod::least_bytes(const Footprint& footprint, const Options& optio
 Sizes LinearMethod::size(const Footprint& footprint, const Limits& limits,
                          const Options& options) const {
   const Facts& facts = footprint.facts();
-  const auto width_on = [&](Index rows) {
+  const auto room_for = [&](Index rows) {
     const OwnBytes own = [&](Index rank) { return own_bytes(facts, options, rank, false); };
-    return DesignRoom::resident(footprint, rows, own).most(wanted(limits, options, rows), limits);
+    return DesignRoom::resident(footprint, rows, own);
   };
-  const auto is_wide_enough = [&](Index rows) {
+  const auto width_on = [&](Index rows) {
+    return room_for(rows).most(wanted(limits, options, rows), limits);
+  };
+  // What keeps that many rows from the rank that they should have, if anything.
+  const auto obstacle = [&](Index rows) {
     const Ceiling width = width_on(rows);
-    return (width.limit != StopReason::budget && width.limit != StopReason::memory_limit) ||
-           width.size >= rank_before_rows(facts, limits, options, rows);
+    const Index rank = rank_before_rows(facts, limits, options, rows);
+    if (width.size < rank && width.limit != StopReason::rank) return width.limit;
+    // There is no time to compute the features again in every pass.
+    const bool is_slow = limits.seconds && !room_for(rows).can_store(std::min(rank, width.size));
+    return is_slow ? StopReason::memory_limit : StopReason::converged;
   };
+  const auto is_wide_enough = [&](Index rows) { return obstacle(rows) == StopReason::converged; };
   Ceiling rows{facts.rows};
   if (!options.certified && !is_wide_enough(rows.size)) {
     rows.size = largest(rows.size, is_wide_enough);
-    rows.limit = width_on(rows.size + 1).limit;
+    rows.limit = obstacle(rows.size + 1);
   }
   if (rows.size < facts.least_rows()) return {rows, {0, rows.limit}};
   return {rows, width_on(rows.size)};

@@ -42,7 +42,8 @@ struct MethodSpec {
   Cost (*cost)(const Footprint&, Index rows, Index width) = nullptr;
   /// The rows of an exact fit that should do about as well.
   double (*worth)(double rows, double width) = nullptr;
-  /// Under a deadline it leaves rows out, if it takes a sample, rather than be narrower than this.
+  /// Under a deadline it leaves rows out, if it takes a sample, rather than be narrower than this,
+  /// or on many rows than up to four times this.
   Index narrowest = 0;
 
   // How it runs. A limit that allows no model is thrown as Interrupted.
