@@ -180,7 +180,7 @@ void CellFitter::fit_by_levels() {
     return size < rows_.size;
   };
   // A level that runs out of time still improves the cells that it has reached.
-  Growth growth({.first = context_.oracle.is_expensive() ? 2 * smallest_cell : 256,
+  Growth growth({.first = context_.oracle.is_expensive() ? 2 * smallest_cell : first_cell,
                  .power = 1.2,
                  .share = 1,
                  .least_gain = 1.5,

@@ -15,6 +15,9 @@
 
 namespace mercer {
 
+/// The most rows in a cell of the first level, under a deadline.
+inline constexpr Index first_cell = 256;
+
 class CellFitter {
  public:
   CellFitter(const FitContext& context, const Sizes& sizes);

@@ -144,7 +144,10 @@ Fitted fit_regions(const Job& job, const Sizes& /*sizes*/) {
     });
     // A cell that the deadline leaves unfitted is a constant. Fewer rows in each do far better.
     if (part.report.stop_reason == StopReason::time_limit && part.report.rows_used < rows) {
-      timely_rows = std::max({Index{512}, rows / 8, part.report.rows_used * 3 / 4});
+      timely_rows = std::max({Index{512}, rows / 4, part.report.rows_used * 3 / 4});
+    } else if (timely_rows && rows > first_cell * part.outcome.size) {
+      // It had time for larger cells, so what slowed the earlier region may have passed.
+      timely_rows = std::max(*timely_rows, rows + rows / 2);
     }
     return part;
   };
