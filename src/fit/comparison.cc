@@ -165,7 +165,11 @@ bool Comparison::start_cells() {
 }
 
 void Comparison::take_cells_error(std::span<const HeldOut> held_out) {
-  const double density = std::min(1.0, to_double(cells_.value().rows()) / to_double(rival_rows_));
+  // A budget or a deadline pays for more rows with smaller cells, which gains nothing to count on.
+  const bool is_effort_limited = context_.limits.evaluations || context_.limits.seconds;
+  const double density =
+      is_effort_limited ? 1
+                        : std::min(1.0, to_double(cells_.value().rows()) / to_double(rival_rows_));
   evidence_.cells = smoothed_error(context_.set, held_out);
   evidence_.cells_forecast =
       (1 - cells_gain) * std::pow(density, density_power) * evidence_.cells.mean;
