@@ -7,6 +7,7 @@ import warnings
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
@@ -106,6 +107,110 @@ def test_doubly_stochastic_gradients_learn_with_a_kernel_that_is_nearly_constant
     exact = KernelRegressor(gamma=1e-3, lam=1e-6, n_jobs=1).fit(X, y)
     model = clone(exact).set_params(method="doubly_stochastic", rank=400).fit(X, y)
     assert model.score(X, y) > 0.9 * exact.score(X, y) > 0.2
+
+
+def rare_patches(rows, seed):
+    """A tenth of the rows are in a class of four small patches, which takes a large norm."""
+    X = np.random.default_rng(seed).uniform(-1, 1, (rows, 2))
+    return X, np.where(np.hypot(*(np.abs(X) - 0.5).T) < 0.18, 1.0, -1.0)
+
+
+def published_doubly_stochastic(X, y, X_test, gamma, steps, pairs, batch, rng):
+    """Dai and others' code: logistic steps of size 1, over each new block's second moments."""
+    blocks = []
+
+    def waves(A, frequencies):
+        return np.c_[np.cos(A @ frequencies), np.sin(A @ frequencies)] / np.sqrt(pairs)
+
+    def values(A):
+        return sum(waves(A, frequencies) @ w for frequencies, w in blocks)
+
+    for _ in range(steps):
+        rows = rng.integers(len(y), size=batch)
+        frequencies = rng.normal(scale=np.sqrt(2 * gamma), size=(X.shape[1], pairs))
+        Z, slopes = waves(X[rows], frequencies), y[rows] * expit(-y[rows] * values(X[rows]))
+        moments = Z.T @ Z / batch + 1e-7 * np.eye(2 * pairs)
+        blocks.append((frequencies, np.linalg.solve(moments, Z.T @ slopes / batch)))
+    return values(X_test)
+
+
+@pytest.mark.parametrize("loss", ["hinge", "logistic"])
+def test_doubly_stochastic_gradients_find_a_rare_class_as_their_authors_code_does(loss):
+    (X, y), (X_test, y_test) = rare_patches(2000, 0), rare_patches(2000, 1)
+    model = KernelClassifier(
+        method="doubly_stochastic", loss=loss, gamma=3, lam=5e-6, budget=320_000
+    )
+    ours, theirs = [], []
+    for seed in range(3):
+        ours.append(1 - model.set_params(random_state=seed).fit(X, y).score(X_test, y_test))
+        # Four steps with batches of 320 rows and blocks of 100 features cost the same.
+        rng = np.random.default_rng(seed)
+        values = published_doubly_stochastic(X, y, X_test, 3, 4, 50, 320, rng)
+        theirs.append(np.mean(y_test * values <= 0))
+    assert np.mean(ours) < np.mean(theirs) + 0.015 < np.mean(y_test > 0)
+
+
+def published_batch_perceptron(K, y, volume, rounds, rng):
+    """Cotter's code, with an intercept: the coefficients, for k(x, x) = 1."""
+    sides = np.flatnonzero(y > 0), np.flatnonzero(y < 0)
+
+    def pour(alpha):
+        """Each side's rows under the water, and the level over the two sides' floors added up."""
+        margins = y * (K @ alpha)
+        rising = [side[np.argsort(margins[side])][: min(map(len, sides))] for side in sides]
+        floor = margins[rising[0]] + margins[rising[1]]
+        levels = (volume + np.cumsum(floor)) / np.arange(1, len(floor) + 1)
+        count = np.count_nonzero(floor < levels)
+        return [rows[:count] for rows in rising], levels[count - 1] / 2
+
+    alpha, mean = np.zeros(len(y)), np.zeros(len(y))
+    for t in range(1, rounds + 1):
+        for rows in pour(alpha)[0]:
+            alpha[rng.choice(rows)] += y[rows[0]] / (2 * np.sqrt(t))
+        alpha /= max(1, np.sqrt(alpha @ K @ alpha))
+        mean += alpha / rounds
+    return mean / pour(mean)[1]
+
+
+def hinge_objective(K, y, C, alpha):
+    """At the best intercept, which puts some row on its margin."""
+    f = K @ alpha
+    return alpha @ f / 2 + C * np.maximum(0, 1 - y * (f + (y - f)[:, None])).sum(axis=1).min()
+
+
+def coefficients(model, rows):
+    return np.bincount(model.support_, model.dual_coef_[0], rows)
+
+
+def test_the_batch_perceptron_nears_the_optimum_as_fast_as_its_authors_code():
+    X, y = rare_patches(200, 0)
+    K = gram(X, X, "rbf", 10)
+    exact = mercer.SVC(gamma=10, C=3, tol=1e-6).fit(X, y)
+    best = coefficients(exact, 200)
+    # The volume for which the two problems have the same solution.
+    volume = np.maximum(0, 1 - y * exact.decision_function(X)).sum() / np.sqrt(best @ K @ best)
+    model = clone(exact).set_params(method="batch_perceptron", tol=None, max_iter=1000)
+    ours, theirs = [], []
+    for seed in range(3):
+        ours.append(coefficients(model.set_params(random_state=seed).fit(X, y), 200))
+        theirs.append(published_batch_perceptron(K, y, volume, 500, np.random.default_rng(seed)))
+    ours, theirs, least = (
+        np.mean([hinge_objective(K, y, 3, alpha) for alpha in runs])
+        for runs in (ours, theirs, [best])
+    )
+    assert 0 < ours - least < 1.2 * (theirs - least) < 0.2 * least
+
+
+def test_gradient_descent_on_a_kink_gets_far_in_its_usual_steps():
+    X, y = rare_patches(300, 0)
+    K = gram(X, X, "rbf", 3)
+    exact = mercer.SVC(gamma=3, C=100, tol=1e-6).fit(X, y)
+    model = clone(exact).set_params(method="early_stopping", tol=None).fit(X, y)
+    least, ours, constant = (
+        hinge_objective(K, y, 100, alpha)
+        for alpha in (coefficients(exact, 300), coefficients(model, 300), np.zeros(300))
+    )
+    assert 0 < ours - least < 0.1 * (constant - least)
 
 
 def test_cur_at_full_rank_is_the_exact_ridge():

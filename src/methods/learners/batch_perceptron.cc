@@ -2,7 +2,8 @@
 //
 // Step       It keeps a direction h with ‖h‖ ≤ 1, and every row's margin y·h(x). Think of the
 //            margins as the floor of a basin with water in it. It draws a row from under the water,
-//            adds η·y·k(x, ·) to h, with η = 1/√(t·max k(x, x)), and shrinks h back into the ball.
+//            adds η·y·k(x, ·) to h, and shrinks h back into the ball. As in Cotter's code, steps
+//            come in twos, one for each basin, and the n-th two have η = 1/(2·√(n·max k(x, x))).
 //            The model is the mean of the directions, over its water level.
 // Departure  The paper fixes the volume of the water. Here the level is the γ for which h/γ has the
 //            least objective, so that it solves the problem that was posed.
@@ -61,10 +62,10 @@ class Water {
   [[nodiscard]] double level() const { return level_; }
   [[nodiscard]] bool is_empty() const { return layers_.empty(); }
 
-  /// A row, in proportion to its weight under the water.
-  [[nodiscard]] Index draw(Random& random) const {
+  /// A row of that side, in proportion to its weight under the water.
+  [[nodiscard]] Index draw(Index side, Random& random) const {
     const double depth = random.uniform() * layers_.back().top;
-    return std::ranges::lower_bound(layers_, depth, {}, &Layer::top)->rows[random.below(2)];
+    return std::ranges::lower_bound(layers_, depth, {}, &Layer::top)->rows[side];
   }
 
  private:
@@ -94,8 +95,9 @@ void step_towards(const Water& water, Index taken, Index count, double unit, Gra
                   const Subproblem& problem, Random& random, Iterate& direction) {
   std::map<Index, double> moves;
   for (Index t = taken + 1; t <= taken + count; ++t) {
-    const Index row = water.draw(random);
-    moves[row] += problem.targets[row] * unit / std::sqrt(static_cast<double>(t));
+    const Index row = water.draw(t % 2, random);
+    moves[row] +=
+        problem.targets[row] * unit / (2 * std::sqrt(static_cast<double>(ceil_div(t, 2))));
   }
   std::vector<Index> rows;
   std::vector<double> sizes;
@@ -121,7 +123,7 @@ Iterate run_batch_perceptron(Gram& gram, const Subproblem& problem, Index steps,
       const Water water(problem, direction);
       if (water.is_empty()) break;
       // Late steps are small, so a run of them can share a level, and a block of the kernel.
-      const Index count = std::min({1 + taken / 32, Index{64}, steps - taken});
+      const Index count = std::min({2 + 2 * (taken / 64), Index{64}, steps - taken});
       step_towards(water, taken, count, unit, gram, problem, random, direction);
       // Each direction counts in proportion to its step's number.
       const double earlier = static_cast<double>(taken) / static_cast<double>(taken + count);

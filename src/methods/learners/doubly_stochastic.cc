@@ -1,20 +1,24 @@
 // Doubly stochastic gradients: a functional gradient step, with the loss replaced by that of some
 // random rows, and the kernel by some random features that are new at each step.
 //
-// Step       The earlier features' weights shrink by 1 − ηλ. The new ones get η times the batch's
-//            mean of −ℓ′·feature. η = 1/(L·σ + λ·t), where L bounds ℓ″ and σ is the kernel's mean
-//            entry plus an allowance for the noise. The model is a mean of the iterates.
-// Intercept  It takes the batch's mean of −ℓ′, and the features the rest. Then σ is the centred
-//            kernel's curvature along the steps, which for a wide kernel is far less.
+// Step       The earlier features' weights shrink by 1 − ηλ. The new ones, w, and the intercept
+//            then lower the batch's mean loss + ‖w‖²/2η, by steps that are preconditioned with the
+//            new features' covariance, as in the authors' code. η = 1/(L·σ + λ·t), where L bounds
+//            ℓ″ and σ is an allowance for the noise. The model is a mean of the iterates.
 // Ball       The model has no norm. The same steps with the true kernel would give one that has,
-//            and an estimate of that norm is what is kept within the radius.
+//            and an estimate of that norm is what is kept within the radius. Scaling back only
+//            leads to the optimum after a plain step, so there w is η times the batch's mean of
+//            −ℓ′·feature, and σ also has the kernel's mean entry. With an intercept, which takes
+//            the mean of −ℓ′, it has the centred kernel's curvature along the steps instead.
 // Cost       Each batch needs all the features so far: draws × features / 2 evaluations.
+//            Preconditioning takes none, but draws × (features in a step)² flops.
 // Reference  Dai, Xie, He, Liang, Raj, Balcan and Song, Scalable kernel methods via doubly
 //            stochastic gradients, 2014.
 
 #include <algorithm>
 #include <cmath>
 
+#include "compute/dense.h"
 #include "compute/parallel.h"
 #include "compute/random.h"
 #include "compute/vectors.h"
@@ -38,6 +42,15 @@ struct Schedule {
   Index fresh;  ///< Features in a step: a cosine and a sine for each frequency.
 };
 
+Index usual_steps(const Problem& problem, Index draws, Index features) {
+  // More plain steps go further, but each is noisier and so must be shorter. They balance here.
+  const auto plain = static_cast<Index>(std::cbrt(static_cast<double>(draws * features)) / 2);
+  if (problem.radius) return plain;
+  // Preconditioned steps do best on wide blocks, but their arithmetic grows with the width.
+  constexpr Index widest = 512;
+  return std::max(std::min<Index>(plain, 4), ceil_div(features, widest));
+}
+
 /// Where the rank is all that limits the features, it draws at least as many rows as there are.
 Schedule schedule_for(const Facts& facts, const Limits& limits, const Options& options,
                       Index features) {
@@ -46,8 +59,7 @@ Schedule schedule_for(const Facts& facts, const Limits& limits, const Options& o
   Index draws = draws_per_feature * features;
   if (limits.rank == features) draws = std::max(draws, facts.rows);
   if (left) draws = std::min(draws, *left / pairs);
-  // More steps go further, but each is noisier and so must be shorter. The two balance about here.
-  const auto usual = static_cast<Index>(std::cbrt(static_cast<double>(draws * features)) / 2);
+  const Index usual = usual_steps(facts.problem, draws, features);
   const Index wanted = std::clamp<Index>(options.max_iterations.value_or(usual), 1, pairs);
   const Index each = options.max_iterations ? pairs / wanted : ceil_div(pairs, wanted);
   const Index steps = std::min(wanted, pairs / each);
@@ -70,7 +82,7 @@ struct Track {
 struct Draw {
   const double* features;  ///< The fresh ones.
   double value;            ///< f
-  double slope;            ///< t = −ℓ′
+  double target;
 };
 
 /// What one batch says of one output. These are sums over the output's rows, in which an intercept
@@ -192,28 +204,123 @@ class DoublyStochastic {
       for (Index r = 0; r < height; ++r) {
         const Index output = set_.output_of(own, r);
         const double y = set_.classifies() ? (r < own ? -1 : 1) : set_.targets(rows[k])[r];
-        const double value = values[k * height + r];
-        const double u = value + tracks_[output].intercept;
-        const double t = loss_.dual(y).response(u, 0, smoothed(output).softness).t;
-        draws[output].push_back({&features[k * fresh], value, t});
+        draws[output].push_back({&features[k * fresh], values[k * height + r], y});
       }
     }
     mean_entries_ += squares_of_mean(sum);
     for (Index output = 0; output < set_.outputs(); ++output) {
-      descend(output, pull_of(draws[output]));
+      tracks_[output].rows += static_cast<double>(draws[output].size());
+      if (set_.problem().radius) {
+        descend_in_ball(output, pull_of(output, draws[output]));
+      } else {
+        descend(output, draws[output]);
+      }
     }
+    // Nothing interrupts this, so all the outputs have taken the step or none has.
+    for (Index output = 0; output < set_.outputs(); ++output) add_to_mean(output);
     context_.meter.set_progress(static_cast<double>(++taken_) / static_cast<double>(steps));
   }
 
-  [[nodiscard]] Pull pull_of(std::span<const Draw> draws) const {
+  /// t = −ℓ′, where the features add up to that value.
+  [[nodiscard]] double slope(Index output, const Draw& draw, double value) const {
+    const double u = value + tracks_[output].intercept;
+    return loss_.dual(draw.target).response(u, 0, smoothed(output).softness).t;
+  }
+
+  /// In a batch, on average.
+  [[nodiscard]] double own_rows(Index output) const {
+    return std::max(tracks_[output].rows / static_cast<double>(taken_ + 1), 1.0);
+  }
+
+  /// Every plain step leaves noise at every row, of variance (η·ℓ′)²/(rows × frequencies).
+  [[nodiscard]] double noise(Index output) const {
+    return 0.5 * std::sqrt(static_cast<double>(schedule_.steps) / (own_rows(output) * pairs()));
+  }
+
+  /// Of a row about the centre.
+  [[nodiscard]] double variance() const {
+    return std::max(1 - mean_entries_ / static_cast<double>(taken_ + 1), 1e-6);
+  }
+
+  /// 1/η
+  [[nodiscard]] double stiffness(Index output, double sigma) const {
+    const double share = own_rows(output) / static_cast<double>(schedule_.batch);
+    return smoothed(output).curvature * share * sigma +
+           tracks_[output].lambda * static_cast<double>(taken_ + 1);
+  }
+
+  /// The factors of ridge·I + curvature·Σ (features − centre)·(features − centre)ᵀ.
+  [[nodiscard]] Cholesky preconditioner(std::span<const Draw> draws, const double* centre,
+                                        double curvature, double ridge) const {
+    const auto check = [&] { context_.meter.check(); };
+    std::vector<const double*> vectors;
+    for (const Draw& draw : draws) vectors.push_back(draw.features);
+    vectors.push_back(centre);
+    std::vector<double> weights(vectors.size(), curvature);
+    weights.back() *= -static_cast<double>(draws.size());
+    Cholesky matrix(schedule_.fresh);
+    matrix.add_outer_products<double>(vectors, schedule_.fresh, weights.data(), check);
+    const double rounding = -1e-12 * weights.back();
+    for (Index j = 0; j < schedule_.fresh; ++j) matrix.rows()[j][j] += ridge + rounding;
+    matrix.factor(check);
+    return matrix;
+  }
+
+  void descend(Index output, std::span<const Draw> draws) {
+    if (draws.empty()) return;
+    const Index fresh = schedule_.fresh;
+    const auto batch = static_cast<double>(schedule_.batch);
+    const auto rows = static_cast<double>(draws.size());
+    const bool centres = set_.problem().intercept;
+    const double curvature = smoothed(output).curvature;
+    // The preconditioner damps the noise too, and leaves little of it to allow for.
+    const double mu = stiffness(output, 0.01 * noise(output) * variance());
+    if (!(mu > 0)) return;
+    Track& track = tracks_[output];
+    const double decay = 1 - track.lambda / mu;
+    double* weights = &weights_[output * width_];
+    for (Index j = 0; j < taken_ * fresh; ++j) weights[j] *= decay;
+    weights += taken_ * fresh;
+
+    std::vector<double> centre(fresh);
+    if (centres) {
+      for (const Draw& draw : draws) {
+        add_scaled(centre.data(), 1 / rows, draw.features, fresh);
+        track.intercept += (1 - decay) * draw.value / rows;
+      }
+    }
+    const double ridge = mu * batch * pairs();
+    const Cholesky matrix = preconditioner(draws, centre.data(), curvature, ridge);
+    // Each round is the least of a quadratic that lies above. For the squared loss that is exact.
+    const int rounds = loss_.is<Squared>() ? 1 : 20;
+    for (int round = 0; round < rounds; ++round) {
+      context_.meter.check();
+      std::vector<double> move(fresh);
+      double slopes = 0;
+      for (const Draw& draw : draws) {
+        const double t =
+            slope(output, draw, decay * draw.value + dot(weights, draw.features, fresh));
+        add_scaled(move.data(), t, draw.features, fresh);
+        slopes += t;
+      }
+      add_scaled(move.data(), -slopes, centre.data(), fresh);
+      add_scaled(move.data(), -ridge, weights, fresh);
+      matrix.solve(move.data());
+      add_scaled(weights, 1, move.data(), fresh);
+      if (centres)
+        track.intercept += slopes / (rows * curvature) - dot(move.data(), centre.data(), fresh);
+    }
+  }
+
+  [[nodiscard]] Pull pull_of(Index output, std::span<const Draw> draws) const {
     const Index fresh = schedule_.fresh;
     Pull pull{.features = std::vector<double>(fresh),
               .rows = static_cast<double>(draws.size()),
               .centre = std::vector<double>(fresh)};
-    for (const Draw& draw : draws) pull.slopes += draw.slope;
+    for (const Draw& draw : draws) pull.slopes += slope(output, draw, draw.value);
     const bool centres = set_.problem().intercept;
     for (const Draw& draw : draws) {
-      const double t = draw.slope - (centres ? pull.slopes / pull.rows : 0);
+      const double t = slope(output, draw, draw.value) - (centres ? pull.slopes / pull.rows : 0);
       add_scaled(pull.features.data(), t, draw.features, fresh);
       pull.along += t * draw.value;
       if (centres) add_scaled(pull.centre.data(), 1 / pull.rows, draw.features, fresh);
@@ -235,25 +342,19 @@ class DoublyStochastic {
   }
   [[nodiscard]] double pairs() const { return static_cast<double>(schedule_.fresh) / 2; }
 
-  void descend(Index output, const Pull& pull) {
+  void descend_in_ball(Index output, const Pull& pull) {
     Track& track = tracks_[output];
-    track.rows += pull.rows;
     track.bends += pull.bend;
     const auto t = static_cast<double>(taken_ + 1);
     const auto batch = static_cast<double>(schedule_.batch);
-    const double own_rows = std::max(track.rows / t, 1.0);
     const double curvature = smoothed(output).curvature;
-    // Every step leaves noise at every row, of variance (η·ℓ′)²/(rows × frequencies).
-    const double noise =
-        0.5 * std::sqrt(static_cast<double>(schedule_.steps) / (own_rows * pairs()));
-    const double variance = std::max(1 - mean_entries_ / t, 1e-6);  // Of a row about the centre.
-    const double sigma =
-        set_.problem().intercept ? track.bends / t + noise * variance : mean_entries_ / t + noise;
-    const double stiffness = curvature * own_rows / batch * sigma + track.lambda * t;
+    const double sigma = set_.problem().intercept ? track.bends / t + noise(output) * variance()
+                                                  : mean_entries_ / t + noise(output);
+    const double mu = stiffness(output, sigma);
     const double radius = set_.problem().radius.value_or(infinity);
     const double pull_squares = squares_of_mean(pull.features);
-    // With no curvature at all there is a ball, and that sets the scale.
-    const double size = stiffness > 0      ? 1 / stiffness
+    // With no curvature at all, the ball sets the scale.
+    const double size = mu > 0             ? 1 / mu
                         : pull_squares > 0 ? radius / std::sqrt(t * pull_squares)
                                            : 0;
 
@@ -271,11 +372,15 @@ class DoublyStochastic {
       track.intercept += pull.slopes / (pull.rows * curvature * std::pow(t, 0.25)) -
                          dot(weights + old, pull.centre.data(), schedule_.fresh);
     }
+  }
 
-    const double share = 4 / (t + 3);  // So each iterate counts about as t³.
+  void add_to_mean(Index output) {
+    const double share = 4 / static_cast<double>(taken_ + 4);  // So iterate t counts about as t³.
+    const double* weights = &weights_[output * width_];
     double* mean = &mean_weights_[output * width_];
-    for (Index j = 0; j < old + schedule_.fresh; ++j) mean[j] += share * (weights[j] - mean[j]);
-    mean_intercepts_[output] += share * (track.intercept - mean_intercepts_[output]);
+    for (Index j = 0; j < (taken_ + 1) * schedule_.fresh; ++j)
+      mean[j] += share * (weights[j] - mean[j]);
+    mean_intercepts_[output] += share * (tracks_[output].intercept - mean_intercepts_[output]);
   }
 
   const FitContext& context_;
@@ -301,8 +406,12 @@ Index doubly_stochastic_bytes(const Facts& facts, const Limits& limits, const Op
   // each thread's angles. Then a batch, and what finding the best constant takes.
   const Index words = 2 * facts.columns + 3 * facts.outputs() + strip_rows * facts.threads;
   const auto [steps, batch, fresh] = schedule_for(facts, limits, options, features);
-  return 8 *
-         ((features + 64) * words + batch * (fresh + facts.outputs_per_row() + 1) + 6 * facts.rows);
+  const Index preconditioner =
+      facts.problem.radius
+          ? 0
+          : Cholesky::bytes(fresh) + Cholesky::outer_product_bytes(fresh) + 16 * batch;
+  return preconditioner + 8 * ((features + 64) * words +
+                               batch * (fresh + facts.outputs_per_row() + 1) + 6 * facts.rows);
 }
 
 Fitted fit_doubly_stochastic(const FitContext& context) {

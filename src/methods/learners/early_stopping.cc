@@ -3,6 +3,7 @@
 // Step       With g = −w∘ℓ′(f + b) and μ = 1/C:  a ← (1 − ημ)·a + η·g,  then into the ball. The
 //            intercept is always at its best. η = 1/(μ + L·σ), where L bounds ℓ″ and σ is the
 //            largest eigenvalue of W·K, centred if there is an intercept.
+// Kinks      Rounding one off makes L large and the steps short, so those steps have momentum.
 // Filter     For the squared loss with equal weights, T steps fit the share
 //            (1 − (1 − η·(2s + μ))ᵀ)·2s/(2s + μ) of y along an eigenvector of K of eigenvalue s.
 // Cost       The triangle of the rows that the limits allow, once, and 2·rows² flops a step.
@@ -10,6 +11,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "compute/random.h"
 #include "compute/root.h"
@@ -41,6 +43,8 @@ class Descent {
       return least - lower <= tolerance * std::max(std::abs(least), negligible);
     };
     Iterate best = at_;
+    Iterate before = at_;
+    const bool has_kink = problem_.loss.dual(1).is_piecewise_linear();
     StopReason stop = StopReason::iteration_limit;
     Index taken = 0;
     try {
@@ -48,6 +52,7 @@ class Descent {
       for (; taken < steps && !is_solved() && context_.oracle.is_semidefinite(); ++taken) {
         const Smoothed loss(problem_.loss, problem_.spread(),
                             1 - static_cast<double>(taken) / static_cast<double>(steps));
+        if (has_kink) coast(before, taken);
         const Iterate direction = steepest(loss.softness);
         const double squares = squared_norm(direction, error_deviations).most();
         lower = std::max(
@@ -125,6 +130,15 @@ class Descent {
               : at_.intercept);
     problem_.balance(pulls);
     return expanded(std::move(pulls));
+  }
+
+  /// Nesterov's momentum: goes on along the last move, which began at `before`.
+  void coast(Iterate& before, Index taken) {
+    const double share = static_cast<double>(taken) / static_cast<double>(taken + 3);
+    const Iterate earlier = std::exchange(before, at_);
+    at_.scale(1 + share);
+    add_scaled(at_.coefficients.data(), -share, earlier.coefficients.data(), size_);
+    add_scaled(at_.values.data(), -share, earlier.values.data(), size_);
   }
 
   void step(const Iterate& direction, double stiffness) {
