@@ -27,6 +27,18 @@ enum class StopReason {
 [[nodiscard]] StopReason make_stop_reason(std::string_view name);
 [[nodiscard]] std::string_view name(StopReason reason);
 
+/// A model's error on training rows that took no part in its fit. It is an estimate, and no bound.
+struct Validation {
+  /// "error rate" for classes. For targets "RMSE", or the mean of the absolute or quantile loss.
+  std::string metric{};
+  double error = 0;
+  double low = 0;  ///< These two are the ends of a 95% confidence interval.
+  double high = 0;
+  Index rows = 0;
+
+  bool operator==(const Validation&) const = default;
+};
+
 struct Report {
   Method method = Method::exact;  ///< The one that was used; never `automatic`.
   Index kernel_evaluations = 0;
@@ -52,6 +64,8 @@ struct Report {
   bool is_indefinite = false;
   /// The support vectors are a linear kernel's weights, one for each output, and not training rows.
   bool holds_weights = false;
+  /// For a model that a limit made approximate, if a small part of that limit could pay for it.
+  std::optional<Validation> validation{};
 
   bool operator==(const Report&) const = default;
 };

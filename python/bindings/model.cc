@@ -18,6 +18,10 @@ nb::dict report_fields(const Model& model) {
   fields["stop_reason"] = name(report.stop_reason);
   fields["rows_used"] = report.rows_used;
   fields["warnings"] = report.warnings;
+  fields["validation"] = nb::none();
+  if (const std::optional<Validation>& own = report.validation) {
+    fields["validation"] = nb::make_tuple(own->metric, own->error, own->low, own->high, own->rows);
+  }
   return fields;
 }
 

@@ -16,7 +16,7 @@ from mercer._load import load
 from mercer._nu import NuSVC, NuSVR, OneClassSVM
 from mercer._online import BudgetPerceptron, Forgetron
 from mercer._pca import KernelPCA
-from mercer._report import Certificate, Report
+from mercer._report import Certificate, Report, Validation
 from mercer._ridge import KernelRidge
 from mercer._svm import SVC, SVR
 from mercer._tuning import Trial, Tuning
@@ -50,6 +50,7 @@ __all__ = [
     "Report",
     "Trial",
     "Tuning",
+    "Validation",
     "frontier",
     "inspect",
     "instruction_set",

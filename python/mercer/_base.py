@@ -1,6 +1,7 @@
 """What the learners share: fitting, certificates and compression."""
 
 import copy
+import time
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -218,6 +219,7 @@ class KernelMachine(ModelKeeper, metaclass=ABCMeta):
         self, X: Batch, y: ArrayLike, sample_weight: ArrayLike | None
     ) -> tuple[Posed, Matrix, list[Pool]]:
         """The fit, X as the core will see it, and any objects that X then only numbers."""
+        started = time.perf_counter()
         name = getattr(y, "name", None)
         self._target_name = name if isinstance(name, str) else ""
         self._foreign = False
@@ -237,7 +239,8 @@ class KernelMachine(ModelKeeper, metaclass=ABCMeta):
         options = _options.options(self, all_rows, self._checkpoint)
         _landmarks.set_landmarks(options, landmarks, X, all_rows)
         weights = _arrays.as_weights(sample_weight, x.rows)
-        limits = _options.limits(self, all_rows)
+        # Ranks must be given the same limits.
+        limits = _options.limits(self, all_rows, 0 if self._ranks else time.perf_counter() - started)
         return (
             Posed(x, self._callbacks(pools), targets, weights, problem, limits, options),
             X,

@@ -73,6 +73,9 @@ class KernelInputs(BaseEstimator):
             X, y = check_X_y(column, y, estimator=self, **self._target_format())
         elif self._takes_unchecked(X) and _arrays.is_plain_target(y, len(X)):
             self.n_features_in_ = X.shape[1]
+        elif self._converts_in_blocks(X):
+            X = self._validated(X, reset=True)
+            X, y = check_X_y(X, y, estimator=self, **self._target_format(), **_arrays.MATRIX_FORMAT)
         else:
             X, y = validate_data(self, X, y, **self._target_format(), **_arrays.MATRIX_FORMAT)
         self._check_square(X)
@@ -83,9 +86,18 @@ class KernelInputs(BaseEstimator):
         X = self._lendable(X)
         if pools := self._training_objects(X):
             return _objects.as_column(pools[0].ids), pools
-        X = validate_data(self, X, **_arrays.MATRIX_FORMAT)
+        X = self._validated(X, reset=True)
         self._check_square(X)
         return X, []
+
+    def _converts_in_blocks(self, X: Matrix) -> bool:
+        return getattr(self, "memory_limit", None) is not None and _mapped.needs_large_copy(X)
+
+    def _validated(self, X: Matrix, *, reset: bool) -> Matrix:
+        if not self._converts_in_blocks(X):
+            return validate_data(self, X, reset=reset, **_arrays.MATRIX_FORMAT)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return _mapped.converted(X, lambda rows: check_array(rows, **_arrays.MATRIX_FORMAT))
 
     def _training_objects(self, X: Batch) -> list[Pool]:
         batch = self._prepared(X)
@@ -116,7 +128,7 @@ class KernelInputs(BaseEstimator):
         if not (self._takes_unchecked(X) and X.shape[1] == self.n_features_in_):
             if model.problem.kernel == "precomputed":
                 self._check_precomputed_width(X)
-            X = validate_data(self, X, reset=False, **_arrays.MATRIX_FORMAT)
+            X = self._validated(X, reset=False)
         x = _arrays.as_rows(X)
         if as_training and model.problem.kernel == "precomputed" and x.rows != x.columns:
             raise ValueError(

@@ -15,7 +15,7 @@ from mercer._kernels import BlockKernel
 from mercer._metadata import Metadata, can_hold, to_json
 from mercer._objects import Pool
 from mercer._ranks import Ranks
-from mercer._report import Report
+from mercer._report import Report, Validation
 
 
 class ModelKeeper(KernelInputs):
@@ -56,7 +56,9 @@ class ModelKeeper(KernelInputs):
     @property
     def report_(self) -> Report:
         """What the fit spent, why it stopped, and how far it is from the optimum."""
-        return Report(**self._model.report())
+        fields = self._model.report()
+        scored = fields.pop("validation")
+        return Report(**fields, validation=Validation(*scored) if scored else None)
 
     @contextmanager
     def _fitting(self) -> Iterator[None]:

@@ -1,4 +1,7 @@
-"""Arrays in mapped files, which may be larger than memory, and so are never copied into it."""
+"""Arrays in mapped files, which may be larger than memory, and so are never copied into it.
+
+A table that must be converted under a memory limit goes to such a file too.
+"""
 
 import math
 import mmap
@@ -50,6 +53,25 @@ def as_features(X: Any) -> Any:
     if not is_large(X):
         return X
     return packed(X, np.float32 if X.dtype.kind == "f" and X.itemsize == 4 else np.float64)
+
+
+def needs_large_copy(X: Any) -> bool:
+    """Whether it is an array or a data frame, of more than one block, that the core cannot read."""
+    shape = getattr(X, "shape", ())
+    if len(shape) != 2 or math.prod(shape) <= _BLOCK_VALUES:
+        return False
+    if isinstance(X, np.ndarray):
+        return not (X.flags.c_contiguous and X.dtype in (np.float32, np.float64))
+    return hasattr(X, "columns")
+
+
+def converted(X: Any, convert: Callable[[Any], NDArray[Any]]) -> NDArray[Any]:
+    """Such a table, converted a block of rows at a time."""
+    by_position = getattr(X, "iloc", X)
+    result = _scratch(X.shape, convert(by_position[:1]).dtype)
+    for rows in blocks(result):
+        result[rows] = convert(by_position[rows])
+    return result
 
 
 def as_targets(y: Any) -> Any:

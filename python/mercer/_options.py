@@ -26,8 +26,11 @@ _BY_FORM: dict[str, Callable[[Any], Any]] = {
 _BY_KIND: dict[str, Callable[[Any], Any]] = {"bool": bool, "integer": int, "real": float}
 
 
-def limits(estimator: object, rows: int) -> _core.Limits:
-    return _core.Limits(_values(estimator, LIMITS, rows))
+def limits(estimator: object, rows: int, seconds_spent: float = 0) -> _core.Limits:
+    values = _values(estimator, LIMITS, rows)
+    if "time_limit" in values:
+        values["time_limit"] = max(0.0, values["time_limit"] - seconds_spent)
+    return _core.Limits(values)
 
 
 def options(estimator: object, rows: int, checkpoint: str | PathLike[str] | None) -> _core.Options:

@@ -8,6 +8,19 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class Validation:
+    """A model's error on training rows that took no part in its fit: an estimate, and no bound."""
+
+    metric: str
+    """For classes "error rate". For targets "RMSE", or the mean of the absolute or quantile loss."""
+    error: float
+    low: float
+    """The lower end of a 95% confidence interval."""
+    high: float
+    rows: int
+
+
+@dataclass(frozen=True)
 class Report:
     """The account of one fit. A figure that is unknown is None, never a guess."""
 
@@ -33,6 +46,8 @@ class Report:
     """Sentences: what was done, or why there is no gap."""
     warnings: list[str]
     """The warnings that `fit` issued."""
+    validation: Validation | None = None
+    """For a model that a limit made approximate, if a small part of that limit could pay for it."""
 
 
 @dataclass(frozen=True)

@@ -53,16 +53,16 @@ void Calibrator::cross_validate(const Examples& examples, const Output& output, 
   }
 }
 
-void Calibrator::take(Index index, const Scores& held_out) {
+void Calibrator::take(Index index, const Scores& held_out, double odds) {
   if (held_out.empty()) return;
   if (set_.is_one_class()) {
     marks_ = density_marks(held_out);
   } else if (!set_.classifies()) {
     scales_[index] = laplace_scale(held_out);
+  } else if (lighter_class(held_out) < least_to_hold_out) {
+    sigmoids_[index] = fit_platt_through_origin(held_out);
   } else {
-    sigmoids_[index] = lighter_class(held_out) < least_to_hold_out
-                           ? fit_platt_through_origin(held_out)
-                           : fit_platt(held_out);
+    sigmoids_[index] = fit_platt(held_out, odds);
   }
 }
 

@@ -20,7 +20,8 @@ class Calibrator {
   /// sigmoid from the training values, so it agrees with the predictions.
   void cross_validate(const Examples& examples, const Output& output, Index index, Gram& gram,
                       const SolverSettings& settings, const Iterate& solution);
-  void take(Index index, const Scores& held_out);
+  /// The odds of a pair's earlier class are that many times higher than among those rows.
+  void take(Index index, const Scores& held_out, double odds = 1);
 
   /// What the row stands for in a HeldOutValue. Class weights do not count: they change the model,
   /// but not how often each class is met.

@@ -41,11 +41,21 @@ NoGap state_lower_bound(Claim& claim, double lower, Index rows, bool is_semidefi
   return !(bounds.objective - bounds.loss < -1e-6 * std::abs(bounds.loss) - bounds.allowance);
 }
 
+/// Whether no row's term of the objective is ever below 0. Leaving rows out, or making them
+/// lighter, can then only lower the optimum, and making them F times heavier raises it at most F
+/// times.
+[[nodiscard]] inline bool has_floor(const Problem& problem) {
+  const Subproblem blank = blank_subproblem(problem);
+  return !blank.has_fixed_mass() && !blank.loss.rules().can_be_negative;
+}
+
 /// For a model that was fitted on a part of the rows, because of that limit: takes out of its
-/// report what holds only for those.
-inline void withdraw_claims(Fitted& fitted, StopReason limit) {
+/// report what holds only for those. Its lower bound holds for them all, times `discount`.
+inline void withdraw_claims(Fitted& fitted, StopReason limit, double discount) {
   Report& report = fitted.report;
-  report.objective = report.lower_bound = report.gap = report.training_loss = std::nullopt;
+  report.objective = report.gap = report.training_loss = std::nullopt;
+  if (!has_floor(fitted.problem)) report.lower_bound.reset();
+  if (report.lower_bound) *report.lower_bound *= discount;
   report.dual_objectives.clear();
   if (report.method == Method::exact && !fitted.outcome.is_constant) {
     report.method = Method::subsample;

@@ -7,6 +7,8 @@
 #include "compute/buffer.h"
 #include "compute/parallel.h"
 #include "data/matrix_builder.h"
+#include "evaluate/clearances.h"
+#include "solvers/values.h"
 #include "training/limits.h"
 
 namespace mercer {
@@ -35,7 +37,8 @@ Evaluation::Evaluation(const ModelParts& model, const SolverRows& rows)
       rows_(rows),
       cells_(height_ * rows.size(), rows.allocator()),
       norms_(data_.outputs()) {
-  is_dual_point_ = place_coefficients() && may_be_dual_point(model);
+  is_placed_ = place_coefficients() && model.is_in_kernel_space();
+  is_dual_point_ = is_placed_ && may_be_dual_point(model);
 }
 
 Evaluation::Evaluation(const Evaluation& other, const SolverRows& rows)
@@ -116,6 +119,33 @@ void Evaluation::run(Meter& meter, std::optional<Index> most_bytes) {
   }
 }
 
+void Evaluation::run(Gram& gram) {
+  std::vector<Index> support;
+  for (Index e = 0; e < rows_.size(); ++e) {
+    const auto own = std::span(cells_).subspan(e * height_, height_);
+    if (std::ranges::any_of(own, [](const Cell& cell) { return cell.coefficient != 0; }))
+      support.push_back(e);
+  }
+  // A block would pay for both halves of the support's own square, and pairs for only some of the
+  // rest.
+  gram.view(support, gram.meter()).retain();
+  if (data_.outputs() > 1) {
+    std::ignore = gram.product(all_indices(gram.size()), support,
+                               std::vector<double>(support.size(), 1), Precision::float64);
+  }
+  for (Index index = 0; index < data_.outputs(); ++index) {
+    const Output output = rows_.output(index);
+    Iterate own = point(output, index).iterate();
+    Gram part = gram.view(output.examples, gram.meter());
+    recompute_values(part, own, all_indices(part.size()), 0);
+    for (Index k = 0; k < part.size(); ++k) {
+      cells_[place(output, index, k)] = {own.coefficients[k], own.values[k], own.variances[k]};
+    }
+    if (needs_norm()) norms_[index] = squared_norm(own, deviations);
+  }
+  used_memo_ = true;
+}
+
 /// ‖f‖² = Σ a_j f(z_j) over the support vectors z_j, of which each rank takes a share.
 void Evaluation::find_norms(const Predictor& predictor, Meter& meter) {
   const Comm& comm = rows_.comm();
@@ -158,15 +188,18 @@ Iterate Evaluation::Point::iterate() const {
   return result;
 }
 
+Index Evaluation::place(const Output& output, Index index, Index k) const {
+  if (!data_.classifies()) return output.examples[k] * height_ + index;
+  const auto [i, j] = data_.pair_of(index);
+  return output.examples[k] * height_ +
+         (output.problem.targets[k] > 0 ? coefficient_row(i, j) : coefficient_row(j, i));
+}
+
 Evaluation::Point Evaluation::point(const Output& output, Index index) const {
   const Subproblem& problem = output.problem;
   Point result{problem.zeros(), problem.zeros(), problem.zeros(), model_.intercepts[index]};
-  const auto [i, j] = data_.classifies() ? data_.pair_of(index) : std::pair<Index, Index>();
   for (Index k = 0; k < problem.size(); ++k) {
-    const Index r = !data_.classifies()      ? index
-                    : problem.targets[k] > 0 ? coefficient_row(i, j)
-                                             : coefficient_row(j, i);
-    const Cell& cell = cells_[output.examples[k] * height_ + r];
+    const Cell& cell = cells_[place(output, index, k)];
     result.coefficients[k] = cell.coefficient;
     result.values[k] = cell.value;
     result.variances[k] = cell.variance;
@@ -192,6 +225,16 @@ std::vector<Bounds> Evaluation::bounds() const {
     for (Index index = 0; index < data_.outputs(); ++index) bound(index);
   }
   return result;
+}
+
+std::vector<double> Evaluation::clearances() const {
+  Clearances clearances(rows_.size());
+  for (Index index = 0; index < data_.outputs(); ++index) {
+    const Output output = rows_.output(index);
+    const Point at = point(output, index);
+    clearances.include(output, at.values, at.intercept);
+  }
+  return std::move(clearances).take();
 }
 
 Evaluation Evaluation::on(const Examples& examples, std::span<const Cell> gathered) const {

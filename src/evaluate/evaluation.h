@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compute/meter.h"
+#include "gram/gram.h"
 #include "model/predictor.h"
 #include "solvers/bounds.h"
 #include "training/solver_rows.h"
@@ -24,6 +25,12 @@ class Evaluation {
   [[nodiscard]] Index cost() const;
   /// `most_bytes` is as for a Predictor. Throws Interrupted.
   void run(Meter& meter, std::optional<Index> most_bytes = {});
+  /// The same through the examples' operator, so that a memo keeps the entries for what comes next.
+  /// Every support vector must be one of them.
+  void run(Gram& gram);
+  [[nodiscard]] bool has_examples_as_support() const { return is_placed_; }
+  [[nodiscard]] bool used_memo() const { return used_memo_; }
+  [[nodiscard]] const ModelParts& model() const { return model_; }
 
   /// An output's share of the tables.
   struct Point {
@@ -38,6 +45,9 @@ class Evaluation {
   /// Each output's. The lower bound is the model's own if it is a dual point, and else the loss's
   /// floor. Outside the kernel's space the objective is only the loss. A nu form's take one rank.
   [[nodiscard]] std::vector<Bounds> bounds() const;
+
+  /// Of each example (clearances.h).
+  [[nodiscard]] std::vector<double> clearances() const;
 
   /// What a row has for one of the outputs that it serves.
   struct Cell {
@@ -54,6 +64,8 @@ class Evaluation {
   Evaluation(const Evaluation& other, const SolverRows& rows);
   [[nodiscard]] bool place_coefficients();
   [[nodiscard]] bool needs_norm() const { return !is_dual_point_ && model_.is_in_kernel_space(); }
+  /// Where an output's k-th row has its cell.
+  [[nodiscard]] Index place(const Output& output, Index index, Index k) const;
   void find_norms(const Predictor& predictor, Meter& meter);
 
   const ModelParts& model_;
@@ -61,7 +73,9 @@ class Evaluation {
   const Rows& data_ = rows_.data();
   Index height_ = data_.outputs_per_row();
   RowVector<Cell> cells_;  ///< For each row in turn.
+  bool is_placed_ = false;
   bool is_dual_point_ = false;
+  bool used_memo_ = false;
   std::vector<SquaredNorm> norms_;  ///< Of each output, unless it is a dual point.
 };
 

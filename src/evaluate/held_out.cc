@@ -1,4 +1,5 @@
 #include "evaluate/held_out.h"
+#include "compute/buffer.h"
 
 #include <algorithm>
 #include <cmath>
@@ -14,6 +15,12 @@ std::vector<double> outputs_at(const Predictor& predictor, const MatrixView& x, 
   });
   return outputs;
 }
+
+Loss judged_loss(const Problem& problem) {
+  return error_name(problem.loss) != nullptr ? problem.loss : Squared{};
+}
+
+const char* error_name(const Loss& judged) { return LossFunction(judged).rules().error_name; }
 
 Judge::Judge(const Rows& rows, const Loss& loss)
     : rows_(rows), loss_(loss), band_(rows.classifies() ? 0.5 : parameters(loss).epsilon / 2) {}
@@ -37,6 +44,12 @@ double Judge::error(Index row, std::span<const double> own) const {
     if (!(target(row, r) * own[r] > 0)) return 1;
   }
   return 0;
+}
+
+double Judge::loss(Index row, std::span<const double> own) const {
+  double sum = 0;
+  for (Index r = 0; r < std::ssize(own); ++r) sum += loss_(own[r], target(row, r));
+  return sum / static_cast<double>(own.size());
 }
 
 bool Judge::is_settled(Index row, std::span<const double> own) const {
@@ -81,6 +94,13 @@ ErrorEstimate mean_error(const Rows& rows, std::span<const HeldOut> held_out) {
     estimate.standard_error = std::hypot(estimate.standard_error, term);
   }
   return estimate;
+}
+
+ErrorEstimate smoothed_error(const Rows& rows, std::span<const HeldOut> held_out) {
+  ErrorEstimate error = mean_error(rows, held_out);
+  const double count = to_double(error.rows);
+  if (rows.classifies() && count > 0) error.mean = (error.mean * count + 0.5) / (count + 1);
+  return error;
 }
 
 }  // namespace mercer

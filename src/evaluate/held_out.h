@@ -16,6 +16,12 @@ namespace mercer {
 [[nodiscard]] std::vector<double> outputs_at(const Predictor& predictor, const MatrixView& x,
                                              Indices rows, Meter& meter);
 
+/// A regression's own loss if that is the absolute or the quantile loss, and else the squared one.
+[[nodiscard]] Loss judged_loss(const Problem& problem);
+
+/// What its mean is called, or for the squared loss the root of that.
+[[nodiscard]] const char* error_name(const Loss& judged);
+
 /// A row's error. It borrows the rows.
 class Judge {
  public:
@@ -32,6 +38,8 @@ class Judge {
   [[nodiscard]] double target(Index row, Index own_output) const;
   /// The same error without a vote: a class is wrong if it loses any of its pairs.
   [[nodiscard]] double error(Index row, std::span<const double> own) const;
+  /// Their mean loss.
+  [[nodiscard]] double loss(Index row, std::span<const double> own) const;
   /// Whether the row would have no loss even if the model moved somewhat, so that leaving it out
   /// is unlikely to change the solution.
   [[nodiscard]] bool is_settled(Index row, std::span<const double> own) const;
@@ -61,5 +69,7 @@ struct ErrorEstimate {
 };
 
 [[nodiscard]] ErrorEstimate mean_error(const Rows& rows, std::span<const HeldOut> held_out);
+/// The same, but an error rate is moved half a row towards the middle, so that it is never 0.
+[[nodiscard]] ErrorEstimate smoothed_error(const Rows& rows, std::span<const HeldOut> held_out);
 
 }  // namespace mercer

@@ -11,16 +11,29 @@
 namespace mercer {
 namespace {
 
+/// Whether the memo has room for the model's entries, and for all that the budget could add to
+/// them.
+bool suits_memo(const FitContext& context, const Evaluation& evaluation) {
+  const Index rows = context.all_rows();
+  const Index most =
+      context.meter.spent() + std::min(context.meter.evaluations_left().value_or(evaluation.cost()),
+                                       Gram::triangle_cost(rows));
+  return context.oracle.is_expensive() && evaluation.has_examples_as_support() &&
+         16 * most <= context.footprint.for_oracle() &&
+         context.footprint.can_retain(std::ssize(evaluation.model().support));
+}
+
 /// Empty if the budget is too small to evaluate the model, whose cost it then records.
 std::optional<Measured> measure(const Job& job, const ModelParts& model, bool tightens,
-                                GapFacts& facts) {
+                                Certified& certified) {
   std::optional<Measured> measured;
+  const auto affords = [&](Index cost) {
+    const bool is_enough = job.left().evaluations.value_or(cost) >= cost;
+    if (!is_enough) certified.facts = {NoGap::too_expensive, cost};
+    return is_enough;
+  };
   const auto evaluates = [&](Evaluation& evaluation) {
-    const Index cost = evaluation.cost();
-    if (job.left().evaluations.value_or(cost) < cost) {
-      facts = {NoGap::too_expensive, cost};
-      return false;
-    }
+    if (!affords(evaluation.cost())) return false;
     evaluation.run(job.meter, job.bytes_to_predict(model));
     return true;
   };
@@ -29,8 +42,16 @@ std::optional<Measured> measure(const Job& job, const ModelParts& model, bool ti
     job.with_all_rows([&](const FitContext& context) {
       const Examples examples(context.set, {context.set.weighted_rows()});
       Evaluation evaluation(model, SolverRows(examples));
-      if (evaluates(evaluation))
-        measured = bound_by_solvers(context, examples, evaluation, tightens);
+      if (suits_memo(context, evaluation)) {
+        const Index support = std::min(std::ssize(model.support), examples.size());
+        if (!affords(Gram::triangle_cost(support) + (examples.size() - support) * support)) return;
+        Gram gram = context.oracle.gram(examples.rows(), context.meter);
+        evaluation.run(gram);
+      } else if (!evaluates(evaluation)) {
+        return;
+      }
+      measured = bound_by_solvers(context, examples, evaluation, tightens);
+      if (job.options.certified) certified.clearances = evaluation.clearances();
     });
     return measured;
   }
@@ -56,7 +77,7 @@ double lower_bound_by_columns(const Job& job, const ModelParts& model) {
 }
 
 void state(const Job& job, const ModelParts& model, bool tightens, Certified& certified) {
-  std::optional<Measured> measured = measure(job, model, tightens, certified.facts);
+  std::optional<Measured> measured = measure(job, model, tightens, certified);
   if (!measured) return;
   Bounds& total = measured->total;
   total.lower = std::max(total.lower, lower_bound_by_columns(job, model));
@@ -68,7 +89,8 @@ void state(const Job& job, const ModelParts& model, bool tightens, Certified& ce
                                     ? state_bounds(certified, total, rows, true)
                                     : state_lower_bound(certified, total.lower, rows, true),
                      .is_weak = measured->is_short,
-                     .is_untightened = tightens && !measured->is_short && !measured->is_tightened};
+                     .is_untightened = tightens && !measured->is_short && !measured->is_tightened,
+                     .allowance = total.allowance / static_cast<double>(rows)};
   qualify_bounds(job, certified, certified.facts);
 }
 

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "fit/diagnosis.h"
 #include "methods/linear_method.h"
-#include "methods/nystrom/landmarks.h"
 
 namespace mercer {
 namespace {
@@ -21,14 +21,6 @@ constexpr Index tree_bytes_per_row = 24;
 constexpr double cells_gain = 0.15;
 /// Their error falls as about this power of the rows, which is twice that of the budget below.
 constexpr double density_power = 0.15;
-
-/// An error rate is moved half a row towards the middle, so that it is never 0.
-ErrorEstimate smoothed_error(const Rows& rows, std::span<const HeldOut> held_out) {
-  ErrorEstimate error = mean_error(rows, held_out);
-  const double count = to_double(error.rows);
-  if (rows.classifies() && count > 0) error.mean = (error.mean * count + 0.5) / (count + 1);
-  return error;
-}
 
 /// The sub-sample's error at the whole budget, from those of its batches. On real data error falls
 /// as a power of the budget, which lies between 0 and about these.
@@ -57,36 +49,6 @@ class Forecast {
   double feared_ = 0;
 };
 
-/// The share of the kernel's variation about its mean that so many landmarks would leave out, or 1
-/// if they cannot be had.
-double unexplained_share(const FitContext& context, const Pool& pool, Index landmarks,
-                         Meter& meter) {
-  Gram gram = pool.gram(meter);
-  const Index rank = std::min({landmarks, gram.size() / 2, Index{512}});
-  const DesignRoom room =
-      DesignRoom::resident(context.footprint, context.all_rows(), Cholesky::bytes);
-  if (!context.oracle.is_semidefinite() || !room.can_store(rank) ||
-      PartialCholesky<double>::bytes(gram.size(), rank) >
-          context.footprint.for_solvers(gram.size(), true)) {
-    return 1;
-  }
-  const std::vector<Index> all = all_indices(gram.size());
-  const double n = to_double(gram.size());
-  const std::vector<double> means =
-      gram.product(all, all, std::vector(all.size(), 1 / n), Precision::float64).values;
-  PartialCholesky<double> factor(gram, rank, negligible_landmark);
-  Random random(context.options.seed);
-  while (factor.add_random(random) > 0) {
-  }
-  double variation = 0;
-  double left = 0;
-  for (const Index i : all) {
-    variation += (gram.diagonal()[i] - means[i]) / n;
-    left += factor.remainder(i) / (n - to_double(factor.rank()));
-  }
-  return variation > 0 ? left / variation : 1;
-}
-
 /// What a sub-sample and Nyström's method could afford, and how near to the kernel the latter must
 /// be.
 struct Reach {
@@ -95,21 +57,18 @@ struct Reach {
   double unexplained;
 };
 
-/// Looks, in the pool's own matrix and so for no evaluation, for the two reasons to use all the
-/// rows in one model. Returns whether it found one.
-bool diagnose(const FitContext& context, const Pool& pool, Reach reach, Evidence& evidence) {
-  if (pool.seen() < 2 * fewest_held_out) return false;
+/// Looks for the reasons to prefer something to a plain sub-sample.
+void diagnose(const FitContext& context, const Pool& pool, Reach reach, Evidence& evidence) {
+  if (pool.seen() == 0) return;
   try {
     Meter meter(context.meter, 0.1);
-    const auto error = [&](Index rows) {
-      return smoothed_error(context.set, pool.cross_validate(rows, meter)).mean;
-    };
-    evidence.underfits = error(context.footprint.facts().whole_rows) < 0.85 * error(reach.rows);
-    evidence.is_low_rank = unexplained_share(context, pool, reach.landmarks, meter) <
-                           (evidence.underfits ? 0.15 : reach.unexplained);
+    const FitContext own = context.with(meter);
+    evidence.underfits = underfits(own, pool, reach.rows);
+    evidence.is_low_rank =
+        pool.seen() >= 2 * fewest_held_out && unexplained_share(own, pool, reach.landmarks) <
+                                                  (evidence.underfits ? 0.15 : reach.unexplained);
   } catch (const Interrupted&) {  // What it has found so far stands.
   }
-  return evidence.underfits || evidence.is_low_rank;
 }
 
 }  // namespace
@@ -132,6 +91,10 @@ Evidence Comparison::run() {
   Subsampler& subsampler = subsampler_.value();
   if (Pool* pool = subsampler.pool()) {
     if (start_cells()) compare_by_budget(*pool, cells_.value());
+    if (evidence_.inconclusive && !evidence_.underfits) {
+      pool->grow(context_.meter);
+      diagnose(context_, *pool, {pool->seen(), 0, 0}, evidence_);
+    }
     return evidence_;
   }
   {
@@ -149,6 +112,7 @@ Fitted Comparison::finish_sample(bool grows) {
   const Fitted* so_far = subsampler_.value().model();
   const bool is_unfinished = so_far != nullptr && so_far->report.method == Method::exact &&
                              is_interruption(so_far->report.stop_reason);
+  if (grows && evidence_.underfits) subsampler_.value().keep_lambda();
   if (grows || is_unfinished) subsampler_.value().run(context_.meter);
   Fitted sample = subsampler_.value().finish();
   subsampler_.reset();
@@ -156,6 +120,7 @@ Fitted Comparison::finish_sample(bool grows) {
 }
 
 bool Comparison::start_cells() {
+  if (rival_rows_ == 0) return false;
   if (cells_sizes_.width.size >= context_.least_rows()) {
     cells_.emplace(context_, cells_sizes_);
   } else if (cells_sizes_.width.limit == StopReason::memory_limit) {
@@ -202,14 +167,30 @@ void Comparison::compare_by_budget(Pool& pool, CellFitter& cells) {
     evidence_.sample_hoped = forecast.hoped();
     evidence_.sample_feared = forecast.feared();
     evidence_.doubt = forecast.doubt();
-    if (evidence_.favours_cells()) return;
-    if (part < 0.04) continue;
-    const Index landmarks =
-        context_.meter.evaluations_left().value_or(0) / context_.footprint.facts().whole_rows;
-    if (!std::exchange(is_diagnosed, true) &&
-        diagnose(context_, pool, {10 * first, landmarks, 0.05}, evidence_)) {
+    // A pool's entries grow more slowly than the square of its rows.
+    const double reach =
+        to_double(pool.seen()) * std::pow(budget / to_double(third.spent() + 1), 0.55);
+    const double growth = std::pow(to_double(rival_rows_) / to_double(pool.seen()), 0.75);
+    const auto pooled = static_cast<Index>(growth * to_double(pool.gram(third).size()));
+    if (reach >= to_double(rival_rows_) &&
+        sample_footprint_.can_retain(pooled, Precision::float32)) {
+      evidence_.inconclusive = Why::seemed_in_reach;
       return;
     }
+    if (part < 0.04 && !evidence_.favours_cells()) continue;
+    if (!std::exchange(is_diagnosed, true)) {
+      const Index left = context_.meter.evaluations_left().value_or(0);
+      const Index landmarks =
+          evidence_.favours_cells() ? 0 : timely_rank(context_.footprint, left, 1);
+      diagnose(context_, pool, {10 * first, landmarks, 0.05}, evidence_);
+      if (evidence_.is_low_rank) return;
+      if (evidence_.underfits) {
+        subsampler_.value().keep_lambda();
+        forecast = Forecast(context_.set.classifies());
+        continue;
+      }
+    }
+    if (evidence_.favours_cells()) return;
     if (forecast.feared() * forecast.doubt() < 0.8 * evidence_.cells_forecast) return;
   }
 }

@@ -14,6 +14,7 @@ namespace mercer {
 class Comparison {
  public:
   /// `rival_rows` are those that the real cells would have, which may be more than the context's.
+  /// If they are 0, it only looks at the sub-sample.
   Comparison(const FitContext& context, Index rival_rows);
 
   [[nodiscard]] Evidence run();

@@ -11,8 +11,11 @@
 #include "fit/agreement.h"
 #include "fit/certify.h"
 #include "fit/checkpoint.h"
+#include "fit/fit.h"
+#include "fit/plan.h"
 #include "fit/request.h"
 #include "fit/run.h"
+#include "fit/spared.h"
 #include "methods/method.h"
 #include "model/model_checks.h"
 #include "model/problem.h"
@@ -50,7 +53,8 @@ void conclude(const Job& job, Fitted& fitted) {
   outcome.bytes_sent = comm.sum(comm.bytes_sent());
 }
 
-ModelParts fit_rows(const Rows& rows, const Limits& limits, const Options& options, Meter& meter) {
+ModelParts fit_rows(const Rows& rows, const Limits& limits, const Options& options, Meter& meter,
+                    Fitted (*runner)(const Job&)) {
   check_request(rows, limits, options);
   check_same_call(rows, limits, options);
   std::optional<Oracle> oracle;
@@ -62,7 +66,7 @@ ModelParts fit_rows(const Rows& rows, const Limits& limits, const Options& optio
   }
   job.journal = open_checkpoint(rows, options);
 
-  Fitted fitted = run(job);
+  Fitted fitted = runner(job);
   conclude(job, fitted);
   ModelParts parts = worded(std::move(fitted), options);
   warn_of_checkpoint(job.journal, rows.comm(), parts.report);
@@ -70,29 +74,49 @@ ModelParts fit_rows(const Rows& rows, const Limits& limits, const Options& optio
 }
 
 Certified certify_rows(const Model& model, const Rows& rows, const Limits& limits, Meter& meter) {
-  const Options options;
+  Options options;
   rows.check_nu_is_feasible();
   check_same_call(rows, limits, options);
+  Facts facts = facts_of(rows);
+  KernelMemo memo;
+  if (should_remember(facts, limits)) {
+    options.memo = &memo;
+    facts.has_memo = true;
+  }
   std::optional<Oracle> oracle;
-  Certified certified = certify({rows, facts_of(rows), limits, options, meter, oracle},
-                                model.parts(), limits.evaluations.has_value());
+  Certified certified = certify({rows, facts, limits, options, meter, oracle}, model.parts(),
+                                limits.evaluations.has_value());
   if (meter.interruption()) throw Cancelled();
   certified.kernel_evaluations = rows.comm().sum(meter.spent());
   return certified;
+}
+
+Model fit_by(Fitted (*runner)(const Job&), const MatrixView& x, const Targets& y,
+             const Problem& problem, const Limits& limits, const Options& options) {
+  const Comm comm(options.communicator);
+  std::optional<Model> model;
+  const auto work = [&] {
+    Meter meter(limits, {options.threads, options.cancel, options.progress});
+    model.emplace(fit_rows({x, y, problem, {}, comm}, limits, options, meter, runner));
+  };
+  comm.together([&] { with_threads(options.threads, work); });
+  return std::move(model.value());
 }
 
 }  // namespace
 
 FitResult fit(const MatrixView& x, const Targets& y, const Problem& problem, const Limits& limits,
               const Options& options) {
-  const Comm comm(options.communicator);
-  std::optional<Model> model;
-  const auto work = [&] {
-    Meter meter(limits, {options.threads, options.cancel, options.progress});
-    model.emplace(fit_rows({x, y, problem, {}, comm}, limits, options, meter));
+  const Model model = fit_by(run, x, y, problem, limits, options);
+  return {model, model.parts().report};
+}
+
+Model fit_validated(const MatrixView& x, const Targets& y, const Problem& problem,
+                    const Limits& limits, const Options& options) {
+  const auto sparing = [](const Job& job) {
+    return fit_sparing_rows(job, {rows_to_validate(job.facts), 0.25});
   };
-  comm.together([&] { with_threads(options.threads, work); });
-  return {*model, model->parts().report};
+  return fit_by(sparing, x, y, problem, limits, options);
 }
 
 Certificate certify(const Model& model, const MatrixView& x, const Targets& y,

@@ -5,13 +5,11 @@
 #include <numeric>
 
 #include "data/matrix_builder.h"
-#include "methods/exact.h"
+#include "fit/group_bound.h"
 #include "methods/outputs.h"
-#include "solvers/box_qp.h"
 #include "solvers/dual.h"
 #include "solvers/hessian.h"
 #include "solvers/nu.h"
-#include "solvers/ridge.h"
 
 namespace mercer {
 namespace {
@@ -64,16 +62,6 @@ Iterate starting_point(const Evaluation& evaluation, const Output& output, Index
   return point;
 }
 
-SolverSettings settings_to_tighten(const FitContext& context, Index rows, bool is_retained) {
-  const TrainingSet& set = context.set;
-  return {.tolerance = (set.is_ridge() ? default_ridge_tolerance : default_box_tolerance) / 100,
-          // Steps on entries that are at hand cost no budget, so something else must bound them.
-          .max_iterations = 200 * rows / (set.classifies() ? set.class_count() : 2) + 1000,
-          .float64 = true,
-          .memory_bytes = context.footprint.for_solvers(rows, is_retained),
-          .for_lower_bound = true};
-}
-
 /// At least aᵀKa, unless the budget forbids it. Each rank's rows with a ≠ 0 go to all the ranks,
 /// some thousands at a time.
 std::optional<double> norm_in_passes(const Job& job, const SolverRows& shard, const Output& output,
@@ -122,10 +110,18 @@ Measured bound_by_solvers(const FitContext& context, const Examples& examples,
   if (!tightens && evaluation.is_dual_point() && std::isfinite(sum_of(bounds).lower)) {
     return {sum_of(bounds)};
   }
+  bool has_groups = false;
+  if (tightens) {
+    const std::vector<double> clearances = evaluation.clearances();
+    const GroupBound groups = bound_by_groups(
+        context, examples, {clearances, evaluation.model(), true, evaluation.used_memo()});
+    for (std::size_t k = 0; k < bounds.size(); ++k)
+      bounds[k].lower = std::max(bounds[k].lower, groups.lowers[k]);
+    has_groups = groups.has_solved;
+    if (!groups.lacks_memory)
+      return {sum_of(bounds), !has_groups && !evaluation.is_dual_point(), true};
+  }
   Gram gram = context.oracle.gram(examples.rows(), context.meter);
-  const bool retains = tightens && should_retain(context, gram.size());
-  if (retains) gram.retain();
-  context.oracle.examine(gram);
 
   std::atomic<bool> is_short = false;
   const auto take_bound = [&](const Output& output, Index index, const Iterate& point) {
@@ -142,7 +138,7 @@ Measured bound_by_solvers(const FitContext& context, const Examples& examples,
     return point;
   };
   if (tightens) {
-    solve_outputs(examples, gram, settings_to_tighten(context, gram.size(), retains),
+    solve_outputs(examples, gram, settings_to_tighten(context, gram.size(), false),
                   {start, take_bound});
   }
   for (Index index = 0; !tightens && index < context.set.outputs(); ++index) {
@@ -154,7 +150,7 @@ Measured bound_by_solvers(const FitContext& context, const Examples& examples,
       is_short = true;
     }
   }
-  return {sum_of(bounds), is_short, tightens};
+  return {sum_of(bounds), is_short && !has_groups, tightens};
 }
 
 Measured bound_in_passes(const Job& job, const SolverRows& shard, const Evaluation& evaluation) {

@@ -15,8 +15,9 @@ struct Measured {
   bool is_tightened = false;
 };
 
-/// With `tightens`, the solvers start from that point and run until the meter stops them, if the
-/// memory has room for them.
+/// With `tightens`, the budget goes on groups of rows instead (group_bound.h). If the memory cannot
+/// hold one group of them all, the solvers then start from that point and run until the meter stops
+/// them.
 [[nodiscard]] Measured bound_by_solvers(const FitContext& context, const Examples& examples,
                                         const Evaluation& evaluation, bool tightens);
 

@@ -12,6 +12,7 @@
 #include "evaluate/calibrator.h"
 #include "kernels/kernels.h"
 #include "methods/leader.h"
+#include "methods/linear_method.h"
 #include "methods/nystrom/landmarks.h"
 #include "methods/reach.h"
 
@@ -52,6 +53,9 @@ void check_ranks(const Facts& facts, Method method) {
                   limit, who, least, ceil_div(least, 1 << 20)));
 }
 
+/// The whole matrix of so many rows is stored in a tenth of a second.
+constexpr Index quickly_stored = 4000;
+
 class Planner {
  public:
   Planner(const Facts& facts, const Limits& limits, const Options& options)
@@ -62,15 +66,105 @@ class Planner {
     std::optional<Plan> plan = options_.method == Method::automatic ? choose() : as_asked();
     if (!plan || !has_room_to_certify(plan->method)) return std::nullopt;
     plan->limits = limits_;
+    if (should_rehearse()) plan->pilot = Pilot::rehearsal;
     plan->calibration = calibration_for(*plan);
+    plan->spared = spared_for(*plan);
     return plan;
   }
 
  private:
   [[nodiscard]] std::optional<Plan> by(Method method, Why why) const {
-    const std::optional<Way> way = best_way(method, facts_, limits_, options_);
+    const Limits limits = limits_for(method, why);
+    const std::optional<Way> way = best_way(method, facts_, limits, options_);
     if (!way) return std::nullopt;
-    return Plan{method, {why}, *way};
+    return Plan{.method = method, .choice = {why}, .way = *way, .for_method = limits};
+  }
+
+  /// A certificate's lower bound gets nearly half of a budget that is not tiny. Newton's method
+  /// takes far longer than its entries do, so where `auto` chooses Nyström's it weighs that too.
+  [[nodiscard]] Limits limits_for(Method method, Why why) const {
+    Limits limits = limits_;
+    if (!limits.evaluations || method == Method::exact) return limits;
+    const Index budget = *(limits.evaluations = worth_storing());
+    const Index least = std::min(budget, 16 * facts_.whole_rows);
+    if (options_.certified && facts_.ranks == 1 && !limits.seconds && !is_learner(method)) {
+      limits.evaluations = std::max(least, budget / 20 * 11);
+    }
+    if (why == Why::free_gap || why == Why::low_rank) {
+      const Index rank = timely_rank(solvers_, budget, options_.certified ? 8 : 1);
+      limits.evaluations = std::clamp((rank + 1) * facts_.whole_rows, least, *limits.evaluations);
+    }
+    return limits;
+  }
+
+  /// Whether `auto` has a forecast of the exact fit, and entries so cheap that it should not take
+  /// longer.
+  [[nodiscard]] bool weighs_time() const {
+    return facts_.rehearsed && std::isfinite(facts_.rehearsed->entries) &&
+           facts_.whole_rows > quickly_stored && !facts_.keeps_entries() && !options_.certified &&
+           !facts_.problem.nu;
+  }
+
+  /// The part of the budget for methods that store their entries. That makes a budget go furthest,
+  /// but an entry then takes some ten times as long as the exact solver's, unless its formula is
+  /// slow.
+  [[nodiscard]] Index worth_storing() const {
+    const Index budget = limits_.evaluations.value_or(0);
+    if (!weighs_time()) return budget;
+    const double exact = facts_.rehearsed.value().likeliest();
+    const double rows = to_double(facts_.whole_rows);
+    const double slower = std::clamp(60 / facts_.cycles_per_entry, 3.0, 20.0);
+    // Ridge factors each cell, in a time that grows as the cube of its rows.
+    const double most = facts_.is_ridge()
+                            ? std::sqrt(2 * exact * rows * facts_.cycles_per_entry)
+                            : std::max(exact / slower, std::min(0.015 * rows * rows, exact / 6));
+    return static_cast<Index>(std::min(most, to_double(budget)));
+  }
+
+  /// Cells on that part, and then the exact solver at its full speed on as many rows as the rest
+  /// allows. Empty unless those are clearly more than it could store.
+  [[nodiscard]] std::optional<Plan> cells_and_wide_sample() const {
+    if (!weighs_time()) return std::nullopt;
+    const double stored = to_double(worth_storing());
+    const double share = 0.8 * (to_double(limits_.evaluations.value_or(0)) - stored) /
+                         facts_.rehearsed.value().likeliest();
+    // With more, the two together would take longer than the exact fit.
+    const double rows = to_double(facts_.rows) * std::pow(std::clamp(share, 0.0, 0.4), 0.57);
+    if (share < 0.1 || rows * rows < 3 * stored) return std::nullopt;
+    std::optional<Plan> plan = by(Method::cells, Why::near_exact);
+    if (plan) plan->blended_rows = static_cast<Index>(rows);
+    return plan && plan->way.placement == Placement::resident ? plan : std::nullopt;
+  }
+
+  /// Whether only the data can tell if the exact solver would finish.
+  [[nodiscard]] bool should_rehearse() const {
+    const bool is_auto = options_.method == Method::automatic;
+    const bool may_be_exact =
+        spec_of(options_.method).gives_way == MethodSpec::Exact::within_reach &&
+        options_.landmarks.rule == LandmarkRule::automatic && !has_landmarks(options_.landmarks);
+    if (!may_be_exact || facts_.rehearsed || facts_.evidence || facts_.ranks > 1 ||
+        facts_.rows < facts_.whole_rows || facts_.is_closed_form() || !holds_all_rows()) {
+      return false;
+    }
+    if (limits_.seconds) {
+      // The cost model may be wrong by several times, but not by this many.
+      constexpr double far_too_long = 20;
+      return reach_.limit == StopReason::converged && !options_.certified &&
+             cost_of_solve(solvers_, facts_.rows, facts_.rows).seconds <
+                 far_too_long * *limits_.seconds;
+    }
+    if (!is_auto || !limits_.evaluations) return false;
+    if (!is_exact_in_reach()) return true;
+    // To keep the whole matrix is sure to do, but takes much longer unless it is small.
+    const double passes = to_double(*limits_.evaluations) / to_double(facts_.rows * facts_.rows);
+    return facts_.rows > quickly_stored && !facts_.keeps_entries() && passes < ample_passes &&
+           (!options_.certified || passes > 0.7);
+  }
+
+  /// Whether the rank and the memory allow the exact solver.
+  [[nodiscard]] bool holds_all_rows() const {
+    return limits_.rank.value_or(facts_.rows) >= facts_.rows &&
+           !solvers_.refuses(solvers_.least(facts_.rows));
   }
 
   /// Whether the exact method is sure to finish. Under a deadline only a closed form is.
@@ -97,7 +191,7 @@ class Planner {
     }
     if (has_own_landmarks) return by(Method::nystrom, Why::landmarks_given);
     if (facts_.evidence) return by_evidence(*facts_.evidence);
-    if (is_exact_in_reach()) return by(Method::exact, Why::limits_allow);
+    if (is_exact_in_reach() && !weighs_time()) return by(Method::exact, Why::limits_allow);
 
     std::optional<Plan> sample = by(Method::subsample, Why::nu_form);
     if (!sample || facts_.problem.nu) return sample;
@@ -107,8 +201,12 @@ class Planner {
       why = Why::cheapest_gap;
     } else if (limits_.rank.value_or(facts_.rows) < facts_.rows) {
       why = is_semidefinite(facts_.problem.kernel) ? Why::rank_is_ample : Why::indefinite;
-    } else if (facts_.start == Method::subsample) {
+    } else if (facts_.start) {
       why = Why::warm_start;
+    } else if (facts_.has_tiny_pairs()) {
+      why = Why::tiny_pairs;
+    } else if (std::optional<Plan> both = cells_and_wide_sample()) {
+      return both;
     } else {
       add_comparison(*sample);
     }
@@ -132,26 +230,37 @@ class Planner {
     return plan && plan->way.worth >= 0.97 * sample.worth ? plan : std::nullopt;
   }
 
+  /// Cells much smaller than the gaps between a rare class's rows may each get one, which is too
+  /// few to learn from. No pilot would notice, as it hardly changes the error.
+  [[nodiscard]] bool scatters_a_class(Index cell) const {
+    return facts_.classifies() && facts_.rarest_class >= rare_rows &&
+           10 * facts_.rarest_class * cell < facts_.rows;
+  }
+
   /// Only the data can tell whether cells would beat the sub-sample.
   void add_comparison(Plan& sample) const {
     constexpr Index least_budget = 50'000;
     constexpr Index least_cell = 16;
-    const std::optional<Way> cells = best_way(Method::cells, facts_, limits_, options_);
+    const std::optional<Way> cells = best_way(Method::cells, facts_, sample.for_method, options_);
     const Ceiling width = cells ? cells->sizes.width : Ceiling{0, StopReason::memory_limit};
     const bool is_by_budget = limits_.evaluations && !limits_.seconds;
     if (width.limit == StopReason::memory_limit && width.size < facts_.least_rows()) {
       sample.choice.why = Why::small_memory;
     } else if (is_by_budget && (*limits_.evaluations < least_budget || width.size < least_cell)) {
       sample.choice.why = Why::small_budget;
+    } else if (is_by_budget && scatters_a_class(width.size)) {
+      sample.choice.why = Why::rare_class;
     } else {
       sample.choice.why = Why::no_pilot_model;
-      sample.pilot = Pilot::comparison;
       sample.rival_rows = cells.value().sizes.rows.size;
     }
+    if (sample.choice.why != Why::small_memory) sample.pilot = Pilot::comparison;
   }
 
   [[nodiscard]] std::optional<Plan> by_evidence(const Evidence& evidence) const {
-    if (evidence.inconclusive) return by(Method::subsample, *evidence.inconclusive);
+    if (evidence.inconclusive) {
+      return by(Method::subsample, evidence.underfits ? Why::underfits : *evidence.inconclusive);
+    }
     // Their errors are largely independent, so where neither is clearly better a blend is. But it
     // holds some rows twice, which could pass a rank.
     const double odds = std::pow(evidence.sample_feared / evidence.cells_forecast, 1.5);
@@ -161,23 +270,15 @@ class Planner {
                                                         : 0;
     std::optional<Plan> plan;
     if (evidence.is_low_rank) plan = by(Method::nystrom, Why::low_rank);
-    if (!plan && evidence.underfits) plan = average_of_whole_parts();
+    if (!plan && evidence.underfits && !limits_.evaluations)
+      plan = by(Method::average, Why::underfits);
     if (!plan && cells_share > 0) plan = by(Method::cells, Why::held_out_errors);
-    if (!plan) plan = by(Method::subsample, Why::held_out_errors);
+    if (!plan)
+      plan = by(Method::subsample, evidence.underfits ? Why::underfits : Why::held_out_errors);
     if (!plan) return plan;
     plan->choice = {plan->choice.why, evidence.cells.mean, evidence.sample.mean,
                     plan->method == Method::cells ? cells_share : 1};
     return plan;
-  }
-
-  /// Empty if a part would have only a few rows of some class, which the mean would then miss.
-  [[nodiscard]] std::optional<Plan> average_of_whole_parts() const {
-    constexpr double least_of_a_class = 10;
-    const std::optional<Plan> plan = by(Method::average, Why::underfits);
-    if (!plan) return plan;
-    const auto& [rows, width] = plan->way.sizes;
-    const double parts = to_double(rows.size) / to_double(std::max<Index>(width.size, 1));
-    return to_double(facts_.rarest_class) >= least_of_a_class * parts ? plan : std::nullopt;
   }
 
   /// An exact fit has its gap without a certificate.
@@ -206,6 +307,42 @@ class Planner {
         (reach_.limit != StopReason::converged && plan.way.placement != Placement::resident) ||
         (limits_.seconds && asked == Method::average);
     return is_approximate && !needs_all_rows ? Calibrating::spared_rows : Calibrating::trial;
+  }
+
+  [[nodiscard]] Spared spared_for(const Plan& plan) const {
+    const Index rows = facts_.rows;
+    if (plan.calibration == Calibrating::spared_rows) {
+      return {rows_to_calibrate(facts_), 0.15};
+    }
+    // A linear model of all the rows has its gap, or its training loss, for nothing.
+    const bool needs_all_rows = options_.certified || facts_.start ||
+                                plan.method == Method::exact ||
+                                (spec_of(plan.method).is_same_on_any_ranks &&
+                                 (plan.way.sizes.rows.size == rows || facts_.has_communicator));
+    if (needs_all_rows || rows < facts_.whole_rows || is_learner(plan.method) ||
+        plan.way.sizes.width.size == 0 || std::holds_alternative<LinearLoss>(facts_.problem.loss)) {
+      return {};
+    }
+    // To score a row takes an entry for each support vector that has a say in it.
+    const auto& [used, width] = plan.way.sizes;
+    constexpr Index cells_with_a_say = 4;
+    const double each = to_double(plan.method == Method::average ? used.size
+                                  : plan.method == Method::cells
+                                      ? std::min(used.size, cells_with_a_say * width.size)
+                                      : width.size);
+    const auto share_for = [&](Index count) {
+      return limits_.evaluations ? to_double(count) * each / to_double(*limits_.evaluations + 1)
+                                 : 0.03;
+    };
+    if (facts_.problem.task == Task::one_class) {
+      const auto count = std::min(
+          rows / 5, static_cast<Index>(std::clamp(20 / facts_.problem.nu.value_or(1), 1e3, 1e4)));
+      return {count, std::min(share_for(count), 0.35)};
+    }
+    const Index count = rows_to_validate(facts_);
+    if (10 * count > rows || share_for(fewest_to_validate) > 0.1) return {};
+    const double share = std::max(std::min(share_for(count), 0.04), share_for(fewest_to_validate));
+    return {count, limits_.seconds ? std::max(share, 0.03) : share};
   }
 
   const Facts& facts_;
@@ -263,6 +400,15 @@ Plan plan(const Facts& facts, const Limits& given, const Options& options) {
   return *plan;
 }
 
+bool should_remember(const Facts& facts, const Limits& limits) {
+  if (!limits.evaluations || facts.ranks > 1 || !has_formula(facts.problem.kernel)) return false;
+  Facts with_memo = facts;
+  with_memo.has_memo = true;
+  const Index most =
+      std::min(*limits.evaluations, Gram::triangle_cost(std::min<Index>(facts.rows, 1 << 26)));
+  return 16 * most <= Footprint(with_memo, limits.memory_bytes).for_oracle();
+}
+
 Certifying plan_certificate(const Facts& facts, const Limits& limits, bool tightens) {
   check_ranks(facts, Method::exact);
   const Footprint solvers = solvers_footprint(facts, limits);
@@ -277,7 +423,8 @@ Certifying plan_certificate(const Facts& facts, const Limits& limits, bool tight
 
 std::string to_string(const Plan& plan) {
   constexpr std::array placements{"resident", "sampled", "spread"};
-  constexpr std::array pilots{"", ", after timing the kernel", ", unless a pilot prefers another"};
+  constexpr std::array pilots{"", ", after timing the kernel", ", unless exact is in reach",
+                              ", unless a pilot prefers another"};
   const auto& [placement, sizes, piece, cost, worth] = plan.way;
   return fmt::format(
       "{} on {} {} rows ({}), {} wide ({}){}: {:.3g} entries, {:.3g} bytes, {:.3g} s, worth {:.0f}",

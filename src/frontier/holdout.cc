@@ -64,7 +64,7 @@ std::vector<Index> chosen_rows(const TrainingSet& set, const Sweep& sweep, std::
 
 Holdout::Holdout(const TrainingSet& set, const Sweep& sweep, std::uint64_t seed)
     : set_(set),
-      loss_(tuning::judged_loss(set.problem())),
+      loss_(judged_loss(set.problem())),
       scale_(set.classifies() ? 1 : sweep.target_scale),
       rows_(chosen_rows(set, sweep, seed)),
       x_(take_rows(set.x(), rows_)),
@@ -78,7 +78,7 @@ Targets Holdout::training_targets() const {
 }
 
 const char* Holdout::error_name() const {
-  return set_.classifies() ? "error rate" : tuning::error_name(tuning::judged_loss(set_.problem()));
+  return set_.classifies() ? "error rate" : mercer::error_name(judged_loss(set_.problem()));
 }
 
 Holdout::Error Holdout::error_of(const Model& model, const Execution& execution) const {
@@ -107,7 +107,7 @@ ClassScores Holdout::class_scores(const Model& model, const Execution& execution
 }
 
 Holdout::Error Holdout::error_of(std::span<const double> predictions) const {
-  const Judge judge(set_, tuning::judged_loss(set_.problem()));
+  const Judge judge(set_, judged_loss(set_.problem()));
   const std::size_t width = predictions.size() / rows_.size();
   std::vector<HeldOut> errors;
   errors.reserve(rows_.size());

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "compute/parallel.h"
+#include "gram/stored_matrix.h"
 #include "gram/stored_rows.h"
-#include "gram/stored_source.h"
 
 namespace mercer {
 
@@ -136,7 +136,8 @@ Index Gram::triangle_cost(Index size, Index step) {
   return (size * size + (size - rest) * step + rest * rest) / 2;
 }
 
-void Gram::lower_triangle(RowPointers<double> out, Index step) {
+template <Real T>
+void Gram::lower_triangle(RowPointers<T> out, Index step) {
   if (size() == 0) return;
   const bool looks_up_diagonal = step == 1 && traits().has_free_diagonal;
   charge(triangle_cost(size(), step) - (looks_up_diagonal ? size() : 0));
@@ -144,44 +145,32 @@ void Gram::lower_triangle(RowPointers<double> out, Index step) {
   const auto fill = [&](const auto& self, Index begin, Index end) -> void {
     const bool is_leaf = end - begin <= step;
     if (is_leaf && looks_up_diagonal) {
-      out[begin][begin] = diagonal()[begin];
+      out[begin][begin] = static_cast<T>(diagonal()[begin]);
       return;
     }
     const Index middle = begin + round_up((end - begin) / 2, step);
     const Index first_row = is_leaf ? begin : middle;
-    std::vector<double*> kernel_rows;
+    std::vector<T*> kernel_rows;
     for (Index i = first_row; i < end; ++i) kernel_rows.push_back(out[i] + begin);
     const Indices ids(ids_);
     source_->block(ids.subspan(first_row, end - first_row),
                    ids.subspan(begin, (is_leaf ? end : middle) - begin),
-                   RowPointers<double>(kernel_rows), *meter_);
+                   RowPointers<T>(kernel_rows), *meter_);
     if (is_leaf) return;
     self(self, begin, middle);
     self(self, middle, end);
   };
   fill(fill, 0, size());
 }
+template void Gram::lower_triangle(RowPointers<float>, Index);
+template void Gram::lower_triangle(RowPointers<double>, Index);
 
-void Gram::retain() {
-  const Index n = size();
-  const auto matrix = std::make_shared<StoredMatrix>();
-  matrix->kernel_rows.resize(n);
-  std::vector<double*> kernel_rows(n);
-  parallel_for(n, grain_for(n), [&](Index begin, Index end) {
-    meter_->check();
-    for (Index i = begin; i < end; ++i) {
-      matrix->kernel_rows[i].resize(n);
-      kernel_rows[i] = matrix->kernel_rows[i].data();
-    }
-  });
-  for (Index i = 0; i < n; ++i) {
-    matrix->roundings.push_back(rounding(i, Precision::float64));
-    matrix->magnitudes.push_back(magnitude(i));
-  }
-  lower_triangle(kernel_rows);
-  matrix->mirror(0, *meter_);
-  source_ = stored_source(matrix);
-  ids_ = all_indices(n);
+void Gram::retain(Index step) {
+  const std::shared_ptr<StoredMatrix> matrix = StoredMatrix::with_room(size(), Precision::float64);
+  matrix->offer(*this, all_indices(size()), 0, {});
+  matrix->admit(*this, 0, step);
+  source_ = matrix;
+  ids_ = all_indices(size());
   cache_ = {};
   row_maker_.reset();
   groups_.clear();
@@ -251,10 +240,25 @@ Product Gram::product(Indices rows, Indices columns, std::span<const double> vec
 }
 
 Index Gram::add_computed(Indices rows, Indices columns, Precision precision, ProductArrays arrays) {
-  charge(std::ssize(rows) * std::ssize(columns));
+  const Index all = std::ssize(rows) * std::ssize(columns);
+  const Index charged =
+      traits().has_cheap_products ? std::min(all, std::ssize(rows) + std::ssize(columns)) : all;
+  try {
+    charge(charged);
+  } catch (const Interrupted& interruption) {
+    // What it skips is given back only afterwards, so a budget may allow it a half at a time.
+    constexpr std::size_t fewest_rows = 512;
+    const bool may_skip = traits().may_skip && arrays.negligible > 0 && arrays.count == 1;
+    if (interruption.reason != StopReason::budget || !may_skip || rows.size() < fewest_rows) throw;
+    const std::size_t half = rows.size() / 2;
+    const Index skipped = add_computed(rows.first(half), columns, precision, arrays);
+    arrays.sums += half;
+    arrays.squares += half;
+    return skipped + add_computed(rows.subspan(half), columns, precision, arrays);
+  }
   const Index skipped =
       source_->product(gather(ids_, rows), gather(ids_, columns), precision, arrays, *meter_);
-  meter_->refund(skipped);
+  meter_->refund(skipped - (all - charged));
   return skipped;
 }
 

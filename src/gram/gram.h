@@ -63,7 +63,8 @@ class Gram {
 
   /// out[i] receives K(i, j) for j ≤ i, and must have room up to a multiple of `step`. A smaller
   /// step wastes fewer entries above the diagonal, in more and smaller blocks.
-  void lower_triangle(RowPointers<double> out, Index step = triangle_step);
+  template <Real T>
+  void lower_triangle(RowPointers<T> out, Index step = triangle_step);
   static constexpr Index triangle_step = 32;
   /// The most that it costs: the triangle, and the rest of the small squares along the diagonal.
   [[nodiscard]] static Index triangle_cost(Index size, Index step = triangle_step);
@@ -76,7 +77,7 @@ class Gram {
                                 double tolerance = 0);
 
   /// Computes one triangle and keeps the whole matrix, in 8·size² bytes. All is free after that.
-  void retain();
+  void retain(Index step = triangle_step);
 
   /// From now on, products in that precision keep the columns that they compute, within `bytes`.
   /// A kept column is computed on all the rows, whichever were asked for. An earlier cache in that

@@ -113,12 +113,13 @@ float Boxes::distance(Index box, const Boxes& others, Index other, Metric metric
   return sum_of([](float gap) { return gap * gap; }) / 4;
 }
 
-std::optional<Locality> Locality::of(const Points& points, Meter& meter) {
+std::optional<Locality> Locality::of(const Points& points, Meter& meter, Index scale) {
   const Geometry& geometry = points.geometry();
   constexpr Index fewest_points = 4000;
   // Nothing is known of how fast a scalar profile falls.
   if (!geometry.is_radial || geometry.has_scalar_profile() || geometry.has_tail ||
-      geometry.depth() > 256 || points.count() < fewest_points || !points.suits_float32()) {
+      geometry.depth() > 256 || scale * points.count() < fewest_points ||
+      points.count() < sample_size || !points.suits_float32()) {
     return std::nullopt;
   }
   const std::vector<float> sample = sample_features(points, all_indices(points.count()));

@@ -31,8 +31,9 @@ class Boxes {
 class Locality {
  public:
   /// Nothing, unless a good share of a sample of the entries is negligible and the meter allows the
-  /// time.
-  [[nodiscard]] static std::optional<Locality> of(const Points& points, Meter& meter);
+  /// time. The points must be many, or stand for `scale` times as many that are.
+  [[nodiscard]] static std::optional<Locality> of(const Points& points, Meter& meter,
+                                                  Index scale = 1);
 
   /// That of some of the points, numbered in that order.
   [[nodiscard]] Locality subset(Indices chosen) const;

@@ -65,9 +65,11 @@ bool Oracle::has_diagonal() const {
   return custom == nullptr || custom->diagonal || custom->constant_diagonal;
 }
 
-Gram Oracle::gram(std::vector<Index> rows, Meter& meter) const {
+Gram Oracle::gram(std::vector<Index> rows, Meter& meter, Index scale) const {
   if (!given_ && !memo_ && maker_) return {maker_(std::move(rows), meter), meter};
-  if (!given_ && !memo_) return {tile_source(Points(x_, std::move(rows), kernel_), meter), meter};
+  if (!given_ && !memo_) {
+    return {tile_source(Points(x_, std::move(rows), kernel_), meter, scale), meter};
+  }
 
   const auto ids = std::make_shared<const std::vector<Index>>(std::move(rows));
   BlockFunctions functions{{.size = std::ssize(*ids),
@@ -89,7 +91,7 @@ Gram Oracle::gram(std::vector<Index> rows, Meter& meter) const {
       given_diagonal(gather(*ids, own), out, used);
     };
   } else {
-    const auto tiles = functions.origin = tile_source(Points(x_, *ids, kernel_), meter);
+    const auto tiles = functions.origin = tile_source(Points(x_, *ids, kernel_), meter, scale);
     functions.traits.has_free_diagonal = tiles->traits().has_free_diagonal;
     functions.block = [tiles](Indices own, Indices columns, RowPointers<double> out, Meter& used) {
       used.charge(std::ssize(own) * std::ssize(columns));

@@ -30,7 +30,8 @@ class Oracle {
   /// What it takes beyond `bytes`, where it needs them.
   [[nodiscard]] static Index least_bytes(Index rows);
 
-  [[nodiscard]] Gram gram(std::vector<Index> rows, Meter& meter) const;
+  /// `scale` is as for `tile_source`.
+  [[nodiscard]] Gram gram(std::vector<Index> rows, Meter& meter, Index scale = 1) const;
   [[nodiscard]] bool is_expensive() const { return memo_ != nullptr; }
   /// Whether the diagonal comes without blocks around it.
   [[nodiscard]] bool has_diagonal() const;

@@ -57,6 +57,7 @@ class Source {
     double cycles_per_entry;  ///< Roughly, in that precision.
     bool has_cheap_products = false;  ///< They cost as the rows plus the columns, so need no cache.
     bool has_symmetric_products = false;  ///< One with the whole matrix costs about a triangle.
+    bool may_skip = false;                ///< Products leave out tiles that are negligible.
     bool meters_itself = false;           ///< It alone knows which entries it has to compute.
     /// It remembers its entries, which may be slow to come, and is best asked for whole kernel
     /// rows.
@@ -108,7 +109,9 @@ class Source {
   [[nodiscard]] virtual Faster compact(Indices /*rows*/, Index /*most_bytes*/) const { return {}; }
 };
 
-/// Computes a built-in kernel on the SIMD tiles.
-[[nodiscard]] std::shared_ptr<const Source> tile_source(Points points, Meter& meter);
+/// Computes a built-in kernel on the SIMD tiles. Whether its products should skip tiles is judged
+/// as if it had `scale` times its points: 0 is for one that will be asked only for blocks.
+[[nodiscard]] std::shared_ptr<const Source> tile_source(Points points, Meter& meter,
+                                                        Index scale = 1);
 
 }  // namespace mercer

@@ -30,10 +30,18 @@ void copy_from_rows(const std::vector<const Stored*>& kernel_rows, Indices colum
 template <Real Stored>
 void add_scaled_rows(const std::vector<const Stored*>& kernel_rows, const double* vector,
                      Indices rows, double* sums, double* squares, Meter& meter) {
+  // Up to where the rows from `begin` on rise in small steps.
+  const auto end_of_run = [&](Index begin, Index end) {
+    constexpr Index widest_gap = 48;
+    Index next = begin + 1;
+    while (next < end && rows[next] > rows[next - 1] && rows[next] <= rows[next - 1] + widest_gap)
+      ++next;
+    return next;
+  };
   const auto add_run = [&](Index begin, Index end) {
-    const auto [low, high] = std::ranges::minmax(rows.subspan(begin, end - begin));
-    const Index span = high - low + 1;
-    if (span > 8 * (end - begin)) return false;
+    const Index low = rows[begin];
+    const Index span = rows[end - 1] - low + 1;
+    if (end - begin < 8 || span > 12 * (end - begin)) return false;
     std::vector<double> own(2 * span);
     vector_routines<Stored>().add_scaled_rows(kernel_rows, vector, low, span, own.data(),
                                               &own[span]);
@@ -48,9 +56,13 @@ void add_scaled_rows(const std::vector<const Stored*>& kernel_rows, const double
                                       4 * grain_for(std::ssize(kernel_rows)));
   parallel_for(std::ssize(rows), grain, [&](Index begin, Index end) {
     meter.check();
-    if (add_run(begin, end)) return;
+    std::vector<Index> scattered;
+    for (Index first = begin, last = 0; first < end; first = last) {
+      last = end_of_run(first, end);
+      for (Index i = add_run(first, last) ? last : first; i < last; ++i) scattered.push_back(i);
+    }
     for (std::size_t j = 0; j < kernel_rows.size(); ++j) {
-      for (Index i = begin; i < end; ++i) {
+      for (const Index i : scattered) {
         const double term = kernel_rows[j][rows[i]] * vector[j];
         sums[i] += term;
         squares[i] += term * term;

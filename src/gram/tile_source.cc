@@ -27,8 +27,8 @@ bool are_far_from_parallel(const Points& points) {
 
 class TileSource final : public Source {
  public:
-  TileSource(Points points, Meter& meter)
-      : points_(std::move(points)), locality_(Locality::of(points_, meter)) {}
+  TileSource(Points points, Meter& meter, Index scale)
+      : points_(std::move(points)), locality_(Locality::of(points_, meter, scale)) {}
   TileSource(Points points, std::optional<Locality> locality)
       : points_(std::move(points)), locality_(std::move(locality)) {}
 
@@ -39,7 +39,8 @@ class TileSource final : public Source {
             .fastest = suits_float32_ ? Precision::float32 : Precision::float64,
             .cycles_per_entry = geometry().cycles,
             .has_cheap_products = is_linear_,
-            .has_symmetric_products = !is_linear_};
+            .has_symmetric_products = !is_linear_,
+            .may_skip = locality_.has_value()};
   }
   [[nodiscard]] Index order_key(Index i) const override {
     return locality_ ? locality_->place(i) : i;
@@ -123,8 +124,8 @@ class TileSource final : public Source {
 
 }  // namespace
 
-std::shared_ptr<const Source> tile_source(Points points, Meter& meter) {
-  return std::make_shared<TileSource>(std::move(points), meter);
+std::shared_ptr<const Source> tile_source(Points points, Meter& meter, Index scale) {
+  return std::make_shared<TileSource>(std::move(points), meter, scale);
 }
 
 }  // namespace mercer

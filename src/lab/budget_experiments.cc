@@ -159,7 +159,7 @@ void try_threshold(Workbench& bench) {
   bench.experiment().description =
       "Here d = 16 is fixed, and the budget grows from below 0.06d² to 256d², which is 1/64 of the "
       "matrix. The library's subsample keeps C, not λ, so where λ > 0 it is held too near to 0, "
-      "and falls slowly.";
+      "and falls slowly. Auto finds that out, and keeps λ.";
   std::vector<Setting> settings;
   for (Setting setting :
        {theorem1({.d = d}), corollary2(fixed_lambda, {.d = d}), corollary3(0.25 / d)}) {
@@ -173,6 +173,8 @@ void try_threshold(Workbench& bench) {
   for (const std::string& learner : subsamplers(bench)) claim_fall(bench, learner, "Theorem 1");
   for (const char* result : {"Corollary 2", "Corollary 3"}) {
     claim_fall(bench, std::string(paper_name), result);
+    const std::string automatic(name(Method::automatic));
+    if (!bench.of(automatic).empty()) claim_fall(bench, automatic, result);
   }
   bench.claim_bounds("Below 0.06d², every learner is on or above each bound.");
 }

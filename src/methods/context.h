@@ -29,6 +29,9 @@ struct FitContext {
   [[nodiscard]] FitContext with(Meter& other) const {
     return {set, limits, options, footprint, oracle, other, start, journal};
   }
+  [[nodiscard]] FitContext with(const Footprint& other) const {
+    return {set, limits, options, other, oracle, meter, start, journal};
+  }
   [[nodiscard]] Index all_rows() const { return std::ssize(set.weighted_rows()); }
   [[nodiscard]] Index least_rows() const { return footprint.facts().least_rows(); }
   /// The limits, less what the meter has spent.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "evaluate/calibrator.h"
 #include "evaluate/claims.h"
@@ -29,20 +30,6 @@ bool is_faster_retained(const FitContext& context) {
          !context.meter.evaluations_left() && context.footprint.can_retain(rows);
 }
 
-SolverSettings solver_settings(const FitContext& context, Index rows, ExactPlan plan) {
-  const Options& options = context.options;
-  return {.tolerance = options.tolerance,
-          .max_iterations = options.max_iterations,
-          .shrinking = options.shrinking,
-          .float64 = options.float64 || rows <= few_rows,
-          .seed = options.seed,
-          .memory_bytes = context.footprint.for_solvers(rows, plan.retain),
-          .cache_bytes = options.cache_bytes,
-          .reserve_for_values = plan.is_last_resort,
-          .keeps_cache = plan.calibrator != nullptr,
-          .is_semidefinite = context.oracle.is_semidefinite()};
-}
-
 struct Solved {
   std::optional<StopReason> stop;  ///< Empty if the solver never started.
   std::optional<Bounds> bounds;
@@ -51,6 +38,32 @@ struct Solved {
   double learned = 0;
   bool lacks_margin = false;
 };
+
+/// Fills in the outputs that `solve_outputs` leaves to an intercept.
+void fit_lone_targets(const Examples& examples, std::vector<Solved>& solves,
+                      std::vector<double>& intercepts) {
+  std::map<double, double> constants{{0, 0}};
+  for (Index index = 0; index < std::ssize(solves); ++index) {
+    const std::optional<double> target = examples.lone_target(index);
+    if (!target) continue;
+    if (!constants.contains(*target)) {
+      const Subproblem problem = examples.output(index).problem;
+      constants[*target] = problem.best_intercept(std::vector<double>(problem.size()));
+    }
+    intercepts[index] = constants[*target];
+    solves[index] = {.stop = StopReason::converged, .bounds = Bounds{}};
+  }
+}
+
+std::vector<Index> unsolved_among(const std::vector<Solved>& solves) {
+  std::vector<Index> unsolved = all_indices(std::ssize(solves));
+  std::erase_if(unsolved, [&](Index index) {
+    const Solved& solve = solves[index];
+    return (solve.stop && !is_interruption(*solve.stop)) ||
+           (solve.bounds && solve.bounds->is_nearly_solved());
+  });
+  return unsolved;
+}
 
 StopReason overall_stop(const std::vector<Solved>& solves, Meter& meter) {
   StopReason stop = StopReason::converged;
@@ -105,6 +118,27 @@ void scale_to_whole(const Examples& examples, ModelParts& model) {
 
 }  // namespace
 
+SolverSettings solver_settings(const FitContext& context, Index rows, const ExactPlan& plan) {
+  const Options& options = context.options;
+  std::optional<double> tolerance = options.tolerance;
+  if (plan.looseness > 1 && !context.set.is_ridge()) {
+    constexpr double loosest = 0.2;
+    const double asked = tolerance.value_or(default_box_tolerance);
+    tolerance = std::max(asked, std::min(plan.looseness * asked, loosest));
+  }
+  return {.tolerance = tolerance,
+          .max_iterations = options.max_iterations,
+          .shrinking = options.shrinking,
+          .float64 = options.float64 || context.all_rows() <= few_rows,
+          .seed = options.seed,
+          .memory_bytes = context.footprint.for_solvers(rows, plan.retain),
+          .cache_bytes = options.cache_bytes / (plan.scale * plan.scale),
+          .reserve_for_values = plan.is_last_resort,
+          .keeps_cache = plan.calibrator != nullptr,
+          .is_semidefinite = context.oracle.is_semidefinite(),
+          .scale = plan.scale};
+}
+
 bool should_retain(const FitContext& context, Index rows) {
   if (context.set.is_closed_form() || !context.footprint.can_retain(rows)) return false;
   const std::optional<Index> left = context.meter.evaluations_left();
@@ -113,10 +147,15 @@ bool should_retain(const FitContext& context, Index rows) {
   return left && static_cast<double>(*left) < ample_passes * static_cast<double>(rows * rows);
 }
 
+void state_partial_bound(const FitContext& context, double lower, Report& report) {
+  if (!has_floor(context.set.problem())) return;
+  state_lower_bound(report, lower, context.set.rows(), context.oracle.is_semidefinite());
+}
+
 ExactFit fit_exact(const FitContext& context, const Sample& sample, ExactPlan plan) {
   context.meter.set_stage("preparing");
   const Examples examples(context.set, sample);
-  Gram gram = context.oracle.gram(examples.rows(), context.meter);
+  Gram gram = context.oracle.gram(examples.rows(), context.meter, plan.scale);
   if (plan.retain) {
     context.meter.set_stage("computing the kernel");
     try {
@@ -125,6 +164,36 @@ ExactFit fit_exact(const FitContext& context, const Sample& sample, ExactPlan pl
     }
   }
   return solve_examples(context, examples, gram, plan);
+}
+
+ExactFit fit_ignoring_budget(const FitContext& context, const Sample& sample, ExactPlan plan) {
+  Meter meter(context.meter, Limits{.seconds = context.meter.seconds_left()});
+  const FitContext own = context.with(meter);
+  plan.retain = should_retain(own, std::ssize(sample.rows)) || is_faster_retained(own);
+  return fit_exact(own, sample, plan);
+}
+
+void fall_back(const TrainingSet& set, const Sample& sample, const Expansion& model,
+               ExactFit& fit) {
+  if (fit.unsolved.empty()) return;
+  const Examples examples(set, sample);
+  std::vector<double> table = examples.table_of(fit.model);
+  const std::vector<double> other = examples.table_of(model);
+  for (const Index index : std::exchange(fit.unsolved, {})) {
+    const Output output = examples.output(index);
+    for (Index k = 0; k < output.problem.size(); ++k) {
+      const Index place = output.place(k, examples.size());
+      table[place] = other[place];
+    }
+    fit.model.intercepts[index] = model.intercepts[index];
+  }
+  static_cast<Expansion&>(fit.model) = examples.model(table, fit.model.intercepts);
+  fit.bounds.reset();
+  Report& report = fit.model.report;
+  report.objective = report.gap = std::nullopt;
+  report.dual_objectives.clear();
+  if (fit.model.outcome.gap.missing == NoGap::none)
+    fit.model.outcome.gap.missing = NoGap::fit_stopped;
 }
 
 ExactFit solve_examples(const FitContext& context, const Examples& examples, Gram& gram,
@@ -136,13 +205,17 @@ ExactFit solve_examples(const FitContext& context, const Examples& examples, Gra
   std::vector<double> coefficients = has_start ? examples.table_of(*plan.start)
                                                : std::vector<double>(set.outputs_per_row() * width);
   SolverSettings settings = solver_settings(context, width, plan);
+  // A part's model is further from the optimum than any rounding of stored entries could take it.
+  settings.allows_for_rounding = examples.is_whole() || !gram.traits().is_free;
   // Under a budget, a sample grows by what its solves find, so they must run as they did before.
-  if (examples.is_whole() || !context.meter.evaluations_left())
+  if (examples.is_whole() || !context.limits.evaluations)
     settings.journal = context.journal.within(examples.rows());
   std::vector<double> intercepts =
       has_start ? plan.start->intercepts : std::vector<double>(set.outputs());
   std::vector<Index> iterations(set.outputs());
   std::vector<Solved> solves(set.outputs());
+
+  fit_lone_targets(examples, solves, intercepts);
 
   OutputHooks hooks;
   if (has_start) {
@@ -152,7 +225,8 @@ ExactFit solve_examples(const FitContext& context, const Examples& examples, Gra
   }
   hooks.finish = [&](const Output& output, Index index, const Iterate& iterate) {
     solves[index].stop = iterate.stop;
-    solves[index].tolerance = box_tolerance(output.problem, settings);
+    solves[index].tolerance =
+        box_tolerance(output.problem, {.tolerance = context.options.tolerance});
     if (std::ssize(iterate.coefficients) < output.problem.size()) return;
     for (Index k = 0; k < output.problem.size(); ++k) {
       coefficients[output.place(k, width)] = iterate.coefficients[k];
@@ -170,9 +244,17 @@ ExactFit solve_examples(const FitContext& context, const Examples& examples, Gra
     hooks.follow =
         std::bind_front(&Calibrator::cross_validate, plan.calibrator, std::cref(examples));
   }
+  if (!plan.only.empty()) {
+    hooks.is_wanted = [&](Index index) { return std::ranges::binary_search(plan.only, index); };
+    for (Index index = 0; index < set.outputs(); ++index) {
+      if (!hooks.is_wanted(index)) solves[index].stop = StopReason::converged;
+    }
+  }
   solve_outputs(examples, gram, settings, hooks);
 
-  ExactFit fit{{examples.model(coefficients, std::move(intercepts))}, total_bounds(solves)};
+  ExactFit fit{{examples.model(coefficients, std::move(intercepts))},
+               total_bounds(solves),
+               unsolved_among(solves)};
   if (!set.is_ridge() && !context.options.float64) {
     fit.model.prediction_tolerance =
         std::min(1.0, std::ranges::min(solves, {}, &Solved::tolerance).tolerance);
@@ -195,11 +277,15 @@ namespace {
 Fitted fit_all_rows(const FitContext& context, const Sizes& /*sizes*/) {
   std::optional<Calibrator> on_folds;
   if (context.options.probabilities) on_folds.emplace(context.set);
-  const ExactPlan plan{
-      .retain = should_retain(context, context.all_rows()) || is_faster_retained(context),
-      .start = context.start,
-      .calibrator = on_folds ? &*on_folds : nullptr};
-  Fitted fitted = fit_exact(context, {context.set.weighted_rows()}, plan).model;
+  const Index rows = context.all_rows();
+  const ExactPlan plan{.retain = should_retain(context, rows) || is_faster_retained(context),
+                       .start = context.start,
+                       .calibrator = on_folds ? &*on_folds : nullptr};
+  const bool is_ample =
+      rows > few_rows && to_double(context.meter.evaluations_left().value_or(0)) >=
+                             ample_passes * to_double(rows) * to_double(rows);
+  const Sample all{context.set.weighted_rows()};
+  Fitted fitted = (is_ample ? fit_ignoring_budget : fit_exact)(context, all, plan).model;
   const StopReason stop = fitted.report.stop_reason;
   if (fitted.support.empty() && (stop == StopReason::budget || stop == StopReason::time_limit)) {
     throw Interrupted(stop);

@@ -18,7 +18,7 @@ void measure_operator(const Rows& rows, Facts& facts) {
     if (!rows.is_precomputed()) facts.point_bytes += 16 * facts.stored_per_row;
     return;
   }
-  constexpr Index enough_for_a_layout = 512;
+  const Index enough_for_a_layout = facts.quickly_read(512);
   std::vector<Index> some;
   for (Index row = 0; row < x.rows(); row += ceil_div(x.rows(), enough_for_a_layout)) {
     some.push_back(row);

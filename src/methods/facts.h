@@ -6,6 +6,7 @@
 #include <mercer/problem.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "evaluate/held_out.h"
@@ -30,6 +31,15 @@ struct Evidence {
   bool underfits = false;
 
   [[nodiscard]] bool favours_cells() const { return cells_forecast * doubt < sample_hoped; }
+};
+
+/// What a pilot found of an exact fit that is out of reach (fit/rehearsal.h). Under a deadline, or
+/// if the budget is far too small, that is nothing more.
+struct Rehearsed {
+  double entries = infinity;  ///< That it would take.
+  double doubt = 1;           ///< The factor by which that may be too high.
+
+  [[nodiscard]] double likeliest() const { return entries / std::sqrt(doubt); }
 };
 
 /// The solvers take less than this for each entry that they are given.
@@ -62,6 +72,7 @@ struct Facts {
 
   // Pilots add these.
   std::optional<double> seconds_per_entry{};
+  std::optional<Rehearsed> rehearsed{};
   std::optional<Evidence> evidence{};
 
   [[nodiscard]] bool classifies() const { return classes > 1; }
@@ -73,6 +84,13 @@ struct Facts {
   [[nodiscard]] bool is_closed_form() const { return mercer::is_closed_form(problem); }
   /// Whether entries are remembered, or come from a matrix, so that the oracle needs memory.
   [[nodiscard]] bool keeps_entries() const;
+  /// Whether class pairs are so small that starting their solvers is most of a fit's work.
+  [[nodiscard]] bool has_tiny_pairs() const { return classes > 8 && rows < 32 * classes; }
+  /// That many rows, or fewer if they are so wide that reading them would take over some
+  /// milliseconds.
+  [[nodiscard]] Index quickly_read(Index most) const {
+    return std::clamp<Index>((Index{1} << 20) / std::max<Index>(stored_per_row, 1), 16, most);
+  }
   /// The fewest rows that are worth more than a constant.
   [[nodiscard]] Index least_rows() const { return std::min(rows, 2 * classes); }
   /// Of one process that has that many of these rows.

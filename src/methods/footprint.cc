@@ -5,6 +5,7 @@
 #include "compute/buffer.h"
 #include "compute/dense.h"
 #include "gram/oracle.h"
+#include "gram/stored_matrix.h"
 #include "gram/strip.h"
 #include "solvers/box_qp.h"
 #include "solvers/newton.h"
@@ -13,11 +14,8 @@
 namespace mercer {
 namespace {
 
-/// A matrix grows row by row, which leaves gaps in the heap.
-Index matrix_in_heap(Index rows) { return 9 * rows * (rows + 10); }
-
 /// A resident row's class and weight, and its place in a shuffle.
-constexpr Index index_per_row = TrainingSet::bytes_per_row + 24;
+constexpr Index index_per_row = TrainingSet::bytes_per_row + 32;
 /// What Newton's method, or a deal, keeps for each row besides its features.
 constexpr Index state_per_row = 200;
 
@@ -67,7 +65,8 @@ Index Footprint::least(Index rows) const {
 }
 
 Index Footprint::for_solvers(Index rows, bool retained) const {
-  return std::max<Index>(0, limit_ - fixed(rows) - (retained ? matrix_in_heap(rows) : 0));
+  return std::max<Index>(
+      0, limit_ - fixed(rows) - (retained ? StoredMatrix::bytes(rows, Precision::float64) : 0));
 }
 
 Index Footprint::for_design(Index rows) const {
@@ -83,14 +82,14 @@ Index Footprint::to_certify() const {
   return fixed(std::min<Index>(facts_.shard_rows, 4096)) + facts_.shard_rows * per_row;
 }
 
-Index Footprint::to_retain(Index rows) const {
-  return matrix_in_heap(rows) + (facts_.is_ridge() ? Cholesky::bytes(rows) : 0);
+Index Footprint::to_retain(Index rows, Precision precision) const {
+  return StoredMatrix::bytes(rows, precision) + (facts_.is_ridge() ? Cholesky::bytes(rows) : 0);
 }
 
-bool Footprint::can_retain(Index rows) const {
+bool Footprint::can_retain(Index rows, Precision precision) const {
   constexpr Index beyond_any_memory = Index{1} << 26;
   if (rows > beyond_any_memory) return false;
-  return least(rows) + to_retain(rows) <= limit_;
+  return least(rows) + to_retain(rows, precision) <= limit_;
 }
 
 bool Footprint::spills() const {

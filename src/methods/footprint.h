@@ -33,8 +33,8 @@ class Footprint {
   /// What certifying a model on all the rows takes.
   [[nodiscard]] Index to_certify() const;
   /// What more it takes to retain their whole matrix, and for ridge also to factor it.
-  [[nodiscard]] Index to_retain(Index rows) const;
-  [[nodiscard]] bool can_retain(Index rows) const;
+  [[nodiscard]] Index to_retain(Index rows, Precision precision = Precision::float64) const;
+  [[nodiscard]] bool can_retain(Index rows, Precision precision = Precision::float64) const;
 
   // For rows that stay in their shards, and are read in passes or copied a piece at a time.
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "compute/parallel.h"
+#include "solvers/few_rows.h"
 
 namespace mercer {
 
@@ -53,8 +54,14 @@ LinearFit fit_linear(const FitContext& context, const SolverRows& rows, const De
           .tolerance = context.options.tolerance,
           .max_iterations = context.options.max_iterations,
           .journal = context.journal.within(std::array{index, rank, rows.used()})};
+      std::optional<LinearIterate> solved;
+      if (context.footprint.facts().has_tiny_pairs() && !settings.max_iterations) {
+        solved = solve_few_rows(design, output.examples, problem,
+                                primal_goal(problem, settings.tolerance), share);
+      }
       const LinearIterate at =
-          solve_primal(design, output.examples, problem, settings, hessian, share);
+          solved ? std::move(*solved)
+                 : solve_primal(design, output.examples, problem, settings, hessian, share);
       std::ranges::copy(at.weights, fit.weights.begin() + index * rank);
       fit.intercepts[index] = at.intercept;
       fit.report.iterations[index] = at.iterations;

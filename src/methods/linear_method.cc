@@ -211,6 +211,19 @@ Cost cost_of_design(const Footprint& footprint, Index rows, Index width) {
           seconds / to_double(facts.threads)};
 }
 
+Index timely_rank(const Footprint& footprint, Index budget, double patience) {
+  const Facts& facts = footprint.facts();
+  const Index paid = std::min(budget / facts.whole_rows, facts.whole_rows);
+  if (facts.keeps_entries()) return paid;
+  // To store an entry and solve with it.
+  constexpr double pooled_seconds = 6e-9;
+  const double seconds =
+      to_double(budget) * (entry_seconds(facts) + pooled_seconds) / to_double(facts.threads);
+  return largest(paid, [&](Index rank) {
+    return cost_of_design(footprint, facts.whole_rows, rank).seconds <= patience * seconds;
+  });
+}
+
 /// Half as many landmarks as rows take the entries of their triangle, and are about as good as it.
 /// Beyond that, features count for more than rows.
 double worth_of_design(double rows, double width) {

@@ -50,6 +50,10 @@ struct LinearMethod {
 };
 
 [[nodiscard]] Cost cost_of_design(const Footprint& footprint, Index rows, Index width);
+/// The highest rank that a budget pays for on all the rows, and whose solver takes at most
+/// `patience` times as long as a sub-sample would to spend it. Where entries are expensive, only
+/// they count.
+[[nodiscard]] Index timely_rank(const Footprint& footprint, Index budget, double patience);
 [[nodiscard]] double worth_of_design(double rows, double width);
 
 template <const LinearMethod& linear, Method method>

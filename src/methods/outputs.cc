@@ -102,10 +102,12 @@ class OutputSolve {
 
 using Groups = std::vector<std::vector<Index>>;
 
-Groups group_outputs(const TrainingSet& set, bool shares_passes) {
+Groups group_outputs(const Examples& examples, const OutputHooks& hooks, bool shares_passes) {
+  const TrainingSet& set = examples.set();
   Groups groups;
   std::map<double, std::size_t> group_of_cost;
   for (Index index = 0; index < set.outputs(); ++index) {
+    if (examples.lone_target(index) || (hooks.is_wanted && !hooks.is_wanted(index))) continue;
     std::size_t group = groups.size();
     if (shares_passes && set.is_ridge() && !set.classifies() && !set.problem().radius) {
       const double c = cost_of(set.problem(), set.rows(), index);
@@ -151,9 +153,10 @@ void solve_in_turns(const Examples& examples, const Gram& gram, const Groups& gr
 /// Takes what the class pairs share out of the settings' memory.
 Gram share_between_pairs(const Examples& examples, const Gram& gram, SolverSettings& settings) {
   const TrainingSet& set = examples.set();
-  const bool wants_kernel_rows =
-      set.class_count() > 2 && !set.is_ridge() && !set.is_closed_form() && !settings.float64 &&
-      gram.traits().fastest == Precision::float32 && !gram.meter().evaluations_left();
+  const bool wants_kernel_rows = set.class_count() > 2 && !set.is_ridge() &&
+                                 !set.is_closed_form() && !settings.float64 &&
+                                 gram.traits().fastest == Precision::float32 &&
+                                 !gram.meter().evaluations_left() && !gram.traits().is_free;
   if (!wants_kernel_rows) return gram.view(all_indices(gram.size()), gram.meter());
   const Index offered = std::min(settings.memory_bytes / 4, most_to_speed_up / 2);
   Index left = offered;
@@ -166,7 +169,8 @@ Gram share_between_pairs(const Examples& examples, const Gram& gram, SolverSetti
 
 void solve_outputs(const Examples& examples, const Gram& gram, const SolverSettings& settings,
                    const OutputHooks& hooks) {
-  const Groups groups = group_outputs(examples.set(), allows_whole_passes(gram, settings));
+  const Groups groups = group_outputs(examples, hooks, allows_whole_passes(gram, settings));
+  if (groups.empty()) return;
   const Index count = std::ssize(groups);
   Meter& meter = gram.meter();
   meter.set_stage("solving");

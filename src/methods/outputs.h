@@ -18,6 +18,7 @@ struct OutputHooks {
   std::function<void(const Output&, Index, const Iterate&)> finish;
   /// If there is one, it gets the operator, with its cache, after each solve of a single output.
   std::function<void(const Output&, Index, Gram&, const SolverSettings&, const Iterate&)> follow{};
+  std::function<bool(Index)> is_wanted{};  ///< If there is none, every output is.
 };
 
 /// `gram` is the examples' operator, and `settings` holds the memory for all the outputs together.
@@ -25,7 +26,8 @@ struct OutputHooks {
 /// Outputs run in parallel, except where they must share a limit and still all end well
 /// (`reserve_for_values`). Then they take turns, each with an equal share of what is left, and
 /// those that did not finish go on with what the others did not need.
-/// After the deadline or a cancellation, outputs that have not started are left out.
+/// After the deadline or a cancellation, outputs that have not started are left out. So are those
+/// that have a `lone_target`.
 void solve_outputs(const Examples& examples, const Gram& gram, const SolverSettings& settings,
                    const OutputHooks& hooks);
 

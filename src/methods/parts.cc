@@ -16,6 +16,9 @@ namespace mercer {
 
 namespace {
 
+/// A part's model is so far from the optimum that the solver's last steps would change no error.
+constexpr double part_looseness = 20;
+
 /// For a tree or a deal of the rows, and two more copies of the coefficients.
 Index kept_bytes(const Facts& facts, Index rows) {
   return 8 * (10 + 2 * facts.outputs_per_row()) * rows;
@@ -204,18 +207,23 @@ std::optional<ExactFit> PartFitter::solve(const Work& work, std::vector<Index> r
   const FitContext within = context(meter);
   std::optional<ExactFit> fit;
   if (context_.limits.evaluations) {
+    // A row is passed over for good, so it must first meet the classes that it could be taken for.
+    if (work.screens) bring_rare_classes_forward(context_.set, rows, 1);
     Pool pool(within, std::move(rows), [&](Index row, Index) { return work.weight_of(row); });
     if (work.screens) {
       pool.grow(meter);
     } else {
       pool.add(count, meter);
     }
-    fit = std::move(pool.fit());
+    fit = pool.solve(meter, part_looseness);
   } else {
     fit = fit_exact(within, weighted_sample(rows, work.weight_of),
-                    {should_retain(within, count), false});
+                    {.retain = should_retain(within, count),
+                     .is_last_resort = false,
+                     .looseness = count == context_.all_rows() ? 1 : part_looseness});
   }
-  if (fit && is_interruption(fit->model.report.stop_reason)) return std::nullopt;
+  if (fit && is_interruption(fit->model.report.stop_reason) && meter.interruption())
+    return std::nullopt;
   return fit;
 }
 

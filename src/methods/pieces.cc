@@ -125,7 +125,8 @@ Fitted broadcast(const Comm& comm, std::optional<Fitted> own, Index from) {
 
 Fitted fit_on_sample(const Job& job, Ceiling rows, const MethodSpec& spec, const Work& work) {
   const std::vector<Index> kept = rows_to_resume(job, spec.resumes ? rows.size : 0);
-  Piece piece = copy_piece(job, thinned(job.rows, rows.size, job.options.seed, true, kept), false);
+  const Rows drawn = thinned(job.rows, rows.size, job.options.seed, true, kept);
+  Piece piece = copy_piece(job, drawn, false);
   Terms terms{.limits = job.left(), .keeps_lambda = spec.keeps_lambda};
   constexpr double time_before_sending = 0.97;
   if (terms.limits.seconds) *terms.limits.seconds *= time_before_sending;
@@ -142,7 +143,11 @@ Fitted fit_on_sample(const Job& job, Ceiling rows, const MethodSpec& spec, const
       if (*claim) **claim *= to_double(count) / to_double(job.rows.total_rows());
     }
   } else {
-    withdraw_claims(fitted, rows.limit);
+    const double heavier =
+        spec.keeps_lambda ? to_double(job.facts.whole_rows) / to_double(count) : 1;
+    withdraw_claims(
+        fitted, rows.limit,
+        to_double(count) / to_double(job.rows.total_rows()) / drawn.overweight() / heavier);
     fitted.outcome.drawn_rows = count;
     fitted.outcome.outgrew_sample =
         spec.resumes && job.start != nullptr && kept.size() < job.start->support.size();
@@ -157,7 +162,7 @@ Fitted fit_last_resort(const Job& job, Method method, StopReason limit) {
   Fitted fitted =
       fit_piece(job, copy_piece(job, thinned(job.rows, rows, job.options.seed, true), true), {},
                 [&](const FitContext& context) { return fit_constant(context, method, limit); });
-  withdraw_claims(fitted, limit);
+  withdraw_claims(fitted, limit, 0);
   return fitted;
 }
 

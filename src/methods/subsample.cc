@@ -11,9 +11,11 @@ namespace mercer {
 namespace {
 
 Growth::Rule growth_of_samples(const FitContext& context) {
-  // Nothing is known at first of how long a callback takes.
-  const Index first =
-      std::max<Index>(context.oracle.is_expensive() ? 16 : 256, context.least_rows());
+  // Nothing is known at first of how long a callback takes, and no deadline can interrupt the work
+  // of making rows ready for the tiles.
+  const Index quick =
+      context.oracle.is_expensive() ? 16 : context.footprint.facts().quickly_read(256);
+  const Index first = std::max(quick, context.least_rows());
   return {.first = context.set.is_closed_form() ? context.all_rows() : first,
           .power = context.set.is_ridge() ? 2.3 : 2,
           .share = 0.85,
@@ -46,7 +48,7 @@ void Subsampler::start_pool() {
     }
     const auto rest = std::stable_partition(order.begin(), order.end(),
                                             [&](Index row) { return is_support[row]; });
-    if (start->report.method == Method::subsample) {
+    if (start->report.method == Method::subsample || start->report.method == Method::exact) {
       passed_over_ = std::clamp<Index>(start->report.rows_used - (rest - order.begin()), 0,
                                        order.end() - rest);
     }
@@ -54,13 +56,34 @@ void Subsampler::start_pool() {
     first_batch_ = rest - order.begin();
   }
   pool_ = std::make_unique<Pool>(context_, std::move(order), [this](Index row, Index seen) {
-    return sampler_.weight(row, seen + passed_over_);
+    const Index count = std::min(seen + passed_over_, context_.all_rows());
+    return stands_for(count) * sampler_.weight(row, count);
   });
 }
 
-Fitted* Subsampler::model() {
-  if (best_) return &*best_;
-  return pool_ && pool_->fit() ? &pool_->fit().value().model : nullptr;
+/// The factor on the weights of a sample of that size.
+double Subsampler::stands_for(Index count) const {
+  return keeps_lambda_ ? to_double(context_.footprint.facts().whole_rows) / to_double(count) : 1;
+}
+
+void Subsampler::keep_lambda() {
+  keeps_lambda_ = true;
+  growth_ = Growth(growth_of_samples(context_));
+}
+
+void Subsampler::take(ExactFit fit, Index count) {
+  Report& report = fit.model.report;
+  report.rows_used = count;
+  if (fit.bounds && report.method != Method::exact) {
+    const double heavier = stands_for(count) * sampler_.overweight(count);
+    state_partial_bound(context_, fit.bounds->lower / heavier, report);
+  }
+  if (keeps_lambda_ && report.method != Method::exact) {
+    report.method = Method::average;
+    report.dual_objectives.clear();
+    fit.model.outcome.size = 1;
+  }
+  best_ = std::move(fit.model);
 }
 
 void Subsampler::run(Meter& meter) {
@@ -80,32 +103,21 @@ void Subsampler::run_pool(Meter& meter) {
       pool_->add(std::max(first_batch_, pool_->next_batch()), meter)) {
     pool_->grow(meter);
   }
-  const bool has_seen_all = pool_->has_seen_all() && pool_->limit() == StopReason::converged;
-  limit_ = has_seen_all ? StopReason::budget : pool_->limit();
-  if (Fitted* pooled = model()) best_ = std::move(*pooled);
+  close_pool(meter);
+}
+
+void Subsampler::close_pool(Meter& meter) {
+  std::optional<ExactFit> fit = pool_->solve(meter);
+  limit_ = pool_->limit() == StopReason::converged ? StopReason::budget : pool_->limit();
   pool_.reset();
   if (context_.limits.memory_bytes) return_free_memory();
-  if (!best_) return;
-  Report& report = best_->report;
-  report.rows_used = std::min(report.rows_used + passed_over_, context_.all_rows());
-  if (report.method == Method::exact) limit_ = StopReason::converged;
+  if (!fit) return;
+  const Index seen = std::min(fit->model.report.rows_used + passed_over_, context_.all_rows());
+  if (fit->model.report.method == Method::exact) limit_ = fit->model.report.stop_reason;
+  take(std::move(*fit), seen);
   // A solver that retains nothing computes the pool's entries about three times.
   stage_entries_ = 3 * to_double(meter.spent());
-  growth_.record(report.rows_used, 0, limit_);
-
-  // The rows that were passed over may have become support vectors since. Checking them all and
-  // taking those in makes the model exact.
-  const Index all = context_.all_rows();
-  if (!has_seen_all || report.method == Method::exact ||
-      meter.evaluations_left().value_or(0) < all * std::ssize(best_->support) ||
-      context_.footprint.least(all) > context_.footprint.limit()) {
-    return;
-  }
-  ExactFit exact = fit_exact(context_.with(meter), sampler_.take(all), {.start = &*best_});
-  if (exact.bounds) {
-    limit_ = exact.model.report.stop_reason;
-    best_ = std::move(exact.model);
-  }
+  growth_.record(seen, 0, context_.limits.memory_bytes ? limit_ : StopReason::budget);
 }
 
 Ceiling Subsampler::ceiling(Meter& meter) const {
@@ -130,7 +142,13 @@ Ceiling Subsampler::ceiling(Meter& meter) const {
     };
     if (!is_timely(rows.size)) rows.cap(largest(rows.size, is_timely), StopReason::time_limit);
   }
-  return rows.size < context_.least_rows() ? Ceiling{0, rows.limit} : rows;
+  // Merely to set out on millions of class pairs would pass a deadline that they could never keep.
+  const Index least = context_.least_rows();
+  if (left.seconds && footprint.facts().has_tiny_pairs() &&
+      cost_of_solve(footprint, least, least).seconds > 8 * *left.seconds) {
+    rows.cap(0, StopReason::time_limit);
+  }
+  return rows.size < least ? Ceiling{0, rows.limit} : rows;
 }
 
 double Subsampler::certificate_seconds(Index rows) const {
@@ -150,15 +168,16 @@ bool Subsampler::solve_stage(Index count, Meter& meter) {
   const bool may_stop_short =
       set.outputs() == 1 || set.is_ridge() || (!best_ && !context_.limits.seconds);
   const Expansion* start = count == context_.all_rows() ? context_.start : nullptr;
-  ExactFit fit = fit_exact(within, sampler_.take(count),
-                           {should_retain(within, count), may_stop_short, start});
+  Sample sample = sampler_.take(count);
+  for (double& weight : sample.weights) weight *= stands_for(count);
+  ExactFit fit = fit_exact(within, sample, {should_retain(within, count), may_stop_short, start});
   if (context_.limits.memory_bytes) return_free_memory();
   const StopReason stop = fit.model.report.stop_reason;
   if (is_interruption(stop)) {
-    constexpr double nearly_solved = 0.1;
-    if (best_ ? fit.relative_gap() < nearly_solved : may_stop_short && !fit.model.support.empty()) {
-      best_ = std::move(fit.model);
-    }
+    const bool is_better = best_ ? std::ssize(fit.unsolved) <= set.outputs() / 2
+                                 : may_stop_short && !fit.model.support.empty();
+    if (is_better && best_) fall_back(set, sample, *best_, fit);
+    if (is_better) take(std::move(fit), count);
     throw Interrupted(stop);
   }
   stage_seconds_ = stage.seconds();
@@ -167,12 +186,14 @@ bool Subsampler::solve_stage(Index count, Meter& meter) {
     const bool was_factored = std::ranges::max(fit.model.report.iterations) <= 3;
     growth_.set_power(was_factored ? 3 : growth_of_samples(context_).power);
   }
-  best_ = std::move(fit.model);
+  take(std::move(fit), count);
   return count < context_.all_rows();
 }
 
 Fitted Subsampler::finish() {
-  if (pool_) limit_ = graver(pool_->limit(), StopReason::budget);
+  if (pool_) close_pool(context_.meter);
+  if (limit_ == StopReason::memory_limit && !context_.limits.memory_bytes)
+    limit_ = any_limit(context_.limits);
   Fitted* fitted = model();
   if (fitted == nullptr) return fit_constant(context_, Method::subsample, limit_);
   Report& report = fitted->report;

@@ -1,8 +1,8 @@
 /// The subsample method: a solve on as many random rows as the limits allow.
 ///
-/// It keeps C, not λ, which on real data generalises better. Under a budget alone it is a Pool,
-/// which grows until the budget is spent. Other limits get exact solves on nested samples, and the
-/// last to finish gives the model. If all the rows fit, this is the exact method.
+/// It keeps C, not λ, which on real data usually generalises better. Under a budget alone it is a
+/// Pool, which grows until the budget is spent. Other limits get exact solves on nested samples,
+/// and the last to finish gives the model. If all the rows fit, this is the exact method.
 #pragma once
 
 #include "methods/growth.h"
@@ -25,16 +25,21 @@ class Subsampler {
   [[nodiscard]] Pool* pool() { return pool_.get(); }
   [[nodiscard]] Sampler& sampler() { return sampler_; }
 
+  /// From now on the sample's rows have the weight of them all. That is `average`, with one part.
+  void keep_lambda();
   /// Goes as far as `meter` allows.
   void run(Meter& meter);
-  /// Null if there is none yet.
-  [[nodiscard]] Fitted* model();
+  /// That of the last solve to finish, or null.
+  [[nodiscard]] Fitted* model() { return best_ ? &*best_ : nullptr; }
   /// The model so far, or a constant, with its report.
   [[nodiscard]] Fitted finish();
 
  private:
   void start_pool();
   void run_pool(Meter& meter);
+  void close_pool(Meter& meter);
+  [[nodiscard]] double stands_for(Index count) const;
+  void take(ExactFit fit, Index count);
   [[nodiscard]] Ceiling ceiling(Meter& meter) const;
   [[nodiscard]] double certificate_seconds(Index rows) const;
   bool solve_stage(Index count, Meter& meter);
@@ -45,6 +50,7 @@ class Subsampler {
   std::unique_ptr<Pool> pool_;
   Index first_batch_ = 0;  ///< The starting model's support vectors,
   Index passed_over_ = 0;  ///< and the other rows that it saw.
+  bool keeps_lambda_ = false;
   std::optional<Fitted> best_;
   StopReason limit_ = StopReason::converged;
   double stage_seconds_ = 0;  ///< What the last stage took.

@@ -192,6 +192,21 @@ Problem read_problem(const Json& json) {
           .nu = read_optional(or_null(json, "nu"))};
 }
 
+Json write_validation(const Validation& validation) {
+  return {{"metric", write_text(validation.metric)},
+          {"error", write_real(validation.error)},
+          {"low", write_real(validation.low)},
+          {"high", write_real(validation.high)},
+          {"rows", validation.rows}};
+}
+
+std::optional<Validation> read_validation(const Json& json) {
+  if (json.is_null()) return std::nullopt;
+  return Validation{read_text(json.at("metric")), read_real(json.at("error")),
+                    read_real(json.at("low")), read_real(json.at("high")),
+                    read_count(json.at("rows"))};
+}
+
 Json write_report(const Report& report) {
   return {{"method", name(report.method)},
           {"kernel_evaluations", report.kernel_evaluations},
@@ -209,7 +224,8 @@ Json write_report(const Report& report) {
           {"dual_objectives", write_list(report.dual_objectives, write_real)},
           {"equivalents", write_list(report.equivalents, write_real)},
           {"is_indefinite", report.is_indefinite},
-          {"holds_weights", report.holds_weights}};
+          {"holds_weights", report.holds_weights},
+          {"validation", report.validation ? write_validation(*report.validation) : Json()}};
 }
 
 Report read_report(const Json& json) {
@@ -229,7 +245,8 @@ Report read_report(const Json& json) {
                 .dual_objectives = read_reals(json, "dual_objectives"),
                 .equivalents = read_reals(json, "equivalents"),
                 .is_indefinite = json.value("is_indefinite", false),
-                .holds_weights = json.value("holds_weights", false)};
+                .holds_weights = json.value("holds_weights", false),
+                .validation = read_validation(or_null(json, "validation"))};
   if (!json.contains("is_indefinite")) recover_facts(report);
   return report;
 }

@@ -29,11 +29,25 @@ std::vector<double> score_rows(const Split& split, const Kernel& kernel, const M
   const std::vector<double>& coefficients = split.score.coefficients;
   if (has_formula(kernel)) {
     meter.charge(count * vectors.rows());
+    // To look up each non-zero in a sparse direction would take longer than to spread that out.
+    const bool spreads = vectors.is_sparse() && vectors.rows() == 1 &&
+                         50 * count * stored_per_row(x) > vectors.columns();
+    std::vector<double> spread(spreads ? vectors.columns() : 0);
+    if (spreads)
+      for_each_nonzero(vectors, 0, [&](Index column, double value) { spread[column] = value; });
+    const auto product = [&](Index row, Index j) {
+      if (!spreads) return dot_rows(x, row, vectors, j);
+      double sum = 0;
+      for_each_nonzero(x, row, [&](Index column, double value) {
+        if (column < vectors.columns()) sum += value * spread[column];
+      });
+      return sum;
+    };
     parallel_for(count, grain_for(4 * stored_per_row(x)), [&](Index begin, Index end) {
       meter.check();
       for (Index k = begin; k < end; ++k) {
         for (Index j = 0; j < vectors.rows(); ++j) {
-          scores[k] += coefficients[j] * dot_rows(x, rows[k], vectors, j);
+          scores[k] += coefficients[j] * product(rows[k], j);
         }
       }
     });

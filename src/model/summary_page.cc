@@ -52,6 +52,18 @@ void add_run(Cells& rows, const ModelParts& parts, std::optional<Index> budget) 
                   describe_evaluations(report.kernel_evaluations, parts.training_rows, budget)});
 }
 
+void add_validation(Cells& rows, const ModelParts& parts) {
+  if (!parts.report.validation) return;
+  const auto& [metric, error, low, high, count] = *parts.report.validation;
+  const auto show = [&](double value) {
+    return parts.classes.empty() ? fmt::format("{:.4g}", parts.schema.target_scale * value)
+                                 : fmt::format("{:.2f}%", 100 * value);
+  };
+  rows.push_back(
+      {"held-out " + metric, fmt::format("{} (95% interval {} to {}, on {})", show(error),
+                                         show(low), show(high), io::count_of(count, "row"))});
+}
+
 /// What the model is made of.
 void add_sizes(Cells& rows, const ModelParts& parts) {
   const Index vectors = count_support_vectors(parts);
@@ -179,6 +191,7 @@ Page::Table fit_table(const Model& model, std::optional<Index> budget) {
   if (!is_imported) summary::add_run(table.rows, parts, budget);
   summary::add_sizes(table.rows, parts);
   summary::add_estimates(table.rows, model);
+  summary::add_validation(table.rows, parts);
   if (is_imported || parts.problem.task == Task::transform) return table;
   summary::add_bounds(table.rows, {.objective = report.objective,
                                    .lower_bound = report.lower_bound,

@@ -21,11 +21,15 @@ enum class Why {
   indefinite,
   free_gap,
   cheapest_gap,
+  lowest_objective,
   warm_start,
   small_budget,
+  tiny_pairs,
+  rare_class,
   small_memory,
   spares_rows,
   // These follow a pilot.
+  near_exact,
   no_pilot_model,
   seemed_in_reach,
   few_held_out,
@@ -63,20 +67,21 @@ struct GapFacts {
   bool is_weak = false;         ///< The budget ran out before the model's own lower bound.
   bool is_untightened = false;  ///< There was budget to raise that, but no memory for the solver.
   bool is_on_trust = false;     ///< It assumes that a kernel without a formula is semi-definite.
+  double allowance = 0;  ///< For the objective's rounding. It has been taken from the lower bound.
 };
 
 struct CalibrationFacts {
-  Index spared_rows = 0;  ///< That the model itself did without.
   Index scored_rows = 0;
   Index missing = 0;  ///< Outputs that had no row to go on.
 };
 
 struct Outcome {
   Choice choice{};
-  Index all_rows = 0;    ///< With any weight.
-  Index drawn_rows = 0;  ///< Of a random part that stood for them, if any did.
-  Index size = 0;        ///< Landmarks, columns, features, cells or averaged models.
-  Index regions = 0;     ///< That the cells were fitted in, one at a time.
+  Index all_rows = 0;     ///< With any weight.
+  Index drawn_rows = 0;   ///< Of a random part that stood for them, if any did.
+  Index spared_rows = 0;  ///< That it did without, to be scored on them.
+  Index size = 0;         ///< Landmarks, columns, features, cells or averaged models.
+  Index regions = 0;      ///< That the cells were fitted in, one at a time.
   Index blended_rows = 0;
   Index batch_rows = 0;                ///< In a stochastic step, which has `size` new features.
   std::optional<LandmarkRule> rule{};  ///< Empty if the landmarks were given.
@@ -86,7 +91,10 @@ struct Outcome {
   bool is_stuck = false;  ///< A solver ended short of its tolerance, and no limit made it.
   bool has_infinite_c = false;
   bool lacks_margin = false;
+  bool was_levelled = false;  ///< A one-class model's offset was set on the spared rows.
   bool started_afresh = false;
+  bool kept_start =
+      false;  ///< The model is the one to resume from, as the limits bought no better.
   bool outgrew_sample = false;  ///< The model to resume from did.
   std::optional<Index> time_as_budget{};
   GapFacts gap{};
@@ -100,10 +108,14 @@ struct Outcome {
 /// A model whose report has no sentences yet.
 struct Fitted : ModelParts {
   Outcome outcome{};
+  /// Of all the examples (evaluate/clearances.h), if a certificate was asked for and they are
+  /// known.
+  std::vector<double> clearances{};
 };
 
 struct Certified : Certificate {
   GapFacts facts{};
+  std::vector<double> clearances{};  ///< As in Fitted.
 };
 
 }  // namespace mercer

@@ -40,7 +40,13 @@ std::string grounds(const Fitted& fitted) {
     case Why::indefinite:
       return "as landmarks need a positive semi-definite kernel";
     case Why::free_gap:
-      return "as its gap takes no further evaluations";
+      return "as its objective takes no further evaluations";
+    case Why::lowest_objective:
+      return "as the solution that gave the lower bound proved to be the better model too";
+    case Why::rare_class:
+      return "as cells would be too small to hold enough rows of the rarest class";
+    case Why::tiny_pairs:
+      return "as there are too many small classes to try cells as well";
     case Why::cheapest_gap:
       return "as a gap was asked for, and certifying it costs the least";
     case Why::warm_start:
@@ -50,7 +56,9 @@ std::string grounds(const Fitted& fitted) {
     case Why::small_memory:
       return "as the memory is too small for cells";
     case Why::spares_rows:
-      return "as the limits reach all the rows but those held out for the probabilities";
+      return "as the limits reach all the rows but those that were held out";
+    case Why::near_exact:
+      return "as the budget is somewhat short of the exact fit's, and " + pilot_errors(fitted);
     case Why::no_pilot_model:
       return "as the limits are too tight for a pilot";
     case Why::seemed_in_reach:
@@ -60,7 +68,8 @@ std::string grounds(const Fitted& fitted) {
     case Why::low_rank:
       return "as the kernel is nearly of low rank, and " + pilot_errors(fitted);
     case Why::underfits:
-      return "as a pilot found that a part of the rows does much worse with the problem's C than "
+      return "as a pilot found that a part of the rows does clearly worse with the problem's C "
+             "than "
              "with its λ";
     case Why::cells_unfinished:
       return "as the pilot left too little for cells";
@@ -103,6 +112,9 @@ void describe_model(const Fitted& fitted, Sentences& notes) {
     case Method::exact:
       return;
     case Method::subsample:
+      if (outcome.choice.why == Why::lowest_objective) {
+        return add("Fitted on the {} that an earlier model fitted least well.", rows);
+      }
       return add("Fitted on a random {}.", rows);
     case Method::nystrom:
       add("Fitted {} ({}{}) on {}.", count_of(outcome.size, "landmark"),
@@ -117,6 +129,7 @@ void describe_model(const Fitted& fitted, Sentences& notes) {
       return add("Fitted on {}, in {}{}.", rows, count_of(outcome.size, "cell"),
                  outcome.regions > 0 ? " of " + count_of(outcome.regions, "region") : "");
     case Method::average:
+      if (outcome.size == 1) return add("Fitted on a random {}, with the whole problem's λ.", rows);
       return add("The mean of {}, on {} rows each.", count_of(outcome.size, "model"),
                  with_commas(report.rows_used / outcome.size));
     case Method::budget_perceptron:
@@ -176,7 +189,12 @@ Sentences notes_on_fit(const Fitted& fitted, const Options& options) {
   const auto add_if = [&](bool holds, const std::string& sentence) {
     if (holds) notes.push_back(sentence);
   };
-  if (!outcome.is_constant) describe_model(fitted, notes);
+  if (!outcome.is_constant && !outcome.kept_start) describe_model(fitted, notes);
+  add_if(outcome.kept_start,
+         "It kept the earlier model, as the limits are too small to improve on it.");
+  add_if(outcome.was_levelled,
+         fmt::format("Its offset is set so that the share nu of {} are outliers.",
+                     count_of(outcome.spared_rows, "held-out row")));
   std::ranges::move(notes_on(outcome.gap), std::back_inserter(notes));
   add_if(report.holds_weights,
          "The solver could not reach its tolerance with coefficients on the rows, so the model "
@@ -187,11 +205,10 @@ Sentences notes_on_fit(const Fitted& fitted, const Options& options) {
          fmt::format("At the kernel's pace, the time limit was a budget of {} evaluations.",
                      with_commas(outcome.time_as_budget.value_or(0))));
   const CalibrationFacts& calibration = outcome.calibration;
-  add_if(
-      calibration.spared_rows > 0,
-      fmt::format("It held out {}, and calibrated its probabilities on {}.",
-                  count_of(calibration.spared_rows, "row"), with_commas(calibration.scored_rows)));
-  add_if(calibration.spared_rows == 0 && calibration.scored_rows > 0,
+  add_if(outcome.spared_rows > 0 && options.probabilities,
+         fmt::format("It held out {}, and calibrated its probabilities on {}.",
+                     count_of(outcome.spared_rows, "row"), with_commas(calibration.scored_rows)));
+  add_if(outcome.spared_rows == 0 && calibration.scored_rows > 0,
          fmt::format("Its probabilities are calibrated on {} that a trial model did not see.",
                      count_of(calibration.scored_rows, "row")));
   add_if(outcome.started_afresh,

@@ -22,10 +22,10 @@ bool ActiveSet::shrink_where(const Box& box, Predicate goes) {
   return true;
 }
 
-void ActiveSet::start_from_sample(const Box& box) {
-  constexpr std::size_t largest_first = 1000;
-  if (rows_.size() < 4 * largest_first) return;
-  while (rows_.size() > largest_first) {
+void ActiveSet::start_from_sample(const Box& box, Index scale) {
+  constexpr Index largest_first = 1000;
+  if (scale * std::ssize(rows_) < 4 * largest_first) return;
+  while (std::ssize(rows_) > std::max<Index>(largest_first / scale, 128)) {
     shrink_where(box, [](Index k) { return k % 2 == 1; });
     shrunk_.back().is_unseen = true;
   }

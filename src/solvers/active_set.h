@@ -26,8 +26,8 @@ class ActiveSet {
   /// Whether some rows have never been active.
   [[nodiscard]] bool is_growing() const { return !is_whole() && shrunk_.front().is_unseen; }
 
-  /// Shrinks all but a few hundred rows, if there are many more.
-  void start_from_sample(const Box& box);
+  /// Shrinks all but a few hundred rows, if there are many more. `scale` is as in SolverSettings.
+  void start_from_sample(const Box& box, Index scale);
   /// Doubles the sample. If most of it is support vectors, no rows will stay settled, and it takes
   /// them all. Returns whether it only doubled.
   bool grow(const Box& box, Gram& gram, Iterate& iterate, Accuracy accuracy);

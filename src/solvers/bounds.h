@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "solvers/subproblem.h"
 
@@ -15,6 +16,8 @@ struct Bounds {
   double allowance = 0;  ///< The most by which rounding can have lowered `objective`.
 
   [[nodiscard]] double gap() const { return objective - lower; }
+  /// Whether a model is so near to its optimum that it should predict about as well.
+  [[nodiscard]] bool is_nearly_solved() const { return gap() < 0.1 * std::abs(objective); }
   Bounds& operator+=(const Bounds& other) {
     objective += other.objective;
     loss += other.loss;

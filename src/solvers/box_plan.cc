@@ -22,7 +22,7 @@ Index largest_set_within(Index bytes, Precision precision) {
 /// On a few thousand rows, steps over them all cost less than rounds would. Their cost cannot be
 /// planned for, so any deadline must allow for the whole matrix many times over.
 bool is_small(const Gram& gram, const SolverSettings& settings) {
-  const auto rows = static_cast<double>(gram.size());
+  const auto rows = static_cast<double>(gram.size() * settings.scale);
   const double ample_seconds = 1e-8 * rows * rows * gram.traits().cycles_per_entry;
   return rows <= 4000 && (!settings.reserve_for_values ||
                           gram.meter().seconds_left().value_or(infinity) > ample_seconds);

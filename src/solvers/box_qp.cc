@@ -51,7 +51,7 @@ class BoxSolver {
   static constexpr Precision precision = precision_of<T>;
 
   StopReason iterate() {
-    if (should_grow()) active_.start_from_sample(box_);
+    if (should_grow()) active_.start_from_sample(box_, settings_.scale);
     bool has_grown = false;
     while (true) {
       box_.level_sides(active_.rows());
@@ -64,7 +64,7 @@ class BoxSolver {
         has_grown = active_.grow(box_, gram_, iterate_, accuracy_);
       } else if (!active_.is_whole()) {
         active_.take_back(gram_, iterate_, accuracy_);
-      } else if (widened_extremes().violation() <= tolerance_) {
+      } else if (!settings_.allows_for_rounding || widened_extremes().violation() <= tolerance_) {
         return StopReason::converged;
       } else if (!resolve_doubt(extremes)) {
         return StopReason::precision;
@@ -75,7 +75,8 @@ class BoxSolver {
   /// A cache computes its columns on all the rows, so it would save nothing.
   [[nodiscard]] bool should_grow() const {
     return settings_.shrinking && settings_.is_semidefinite && !plan_.has_cache() &&
-           !box_.has_sides() && std::ranges::none_of(iterate_.coefficients, std::identity());
+           !gram_.traits().is_free && !box_.has_sides() &&
+           std::ranges::none_of(iterate_.coefficients, std::identity());
   }
 
   std::optional<StopReason> run_round(Extremes extremes) {

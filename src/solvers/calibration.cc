@@ -26,7 +26,7 @@ constexpr double flattest = -1e-6;
 /// The cross-entropy of a sigmoid, in values scaled to at most 1 so that Newton's system is sound.
 class Likelihood {
  public:
-  explicit Likelihood(const Scores& scores) : scores_(scores) {
+  explicit Likelihood(const Scores& scores, double odds = 1) : scores_(scores), odds_(odds) {
     for (const HeldOutValue& score : scores) unit_ = std::max(unit_, std::abs(score.value));
   }
 
@@ -53,7 +53,11 @@ class Likelihood {
 
  private:
   [[nodiscard]] double softened(const HeldOutValue& score) const {
-    return score.target > 0 ? (positive_ + 1) / (positive_ + 2) : 1 / (negative_ + 2);
+    // The offset will be moved against a class that was favoured, which would magnify its
+    // softening.
+    const double rows = score.target > 0 ? positive_ * std::max(1.0, 1 / std::sqrt(odds_))
+                                         : negative_ * std::max(1.0, std::sqrt(odds_));
+    return score.target > 0 ? (rows + 1) / (rows + 2) : 1 / (rows + 2);
   }
 
   [[nodiscard]] double entropy(Platt at) const {
@@ -90,6 +94,7 @@ class Likelihood {
   }
 
   const Scores& scores_;
+  double odds_;
   double positive_ = class_weight(scores_, 1);
   double negative_ = class_weight(scores_, -1);
   double unit_ = 1e-100;
@@ -110,10 +115,11 @@ double lighter_class(const Scores& scores) {
   return std::min(class_weight(scores, 1), class_weight(scores, -1));
 }
 
-Platt fit_platt(const Scores& held_out) {
-  const Likelihood likelihood(held_out);
-  const Platt best = likelihood.maximise(true);
-  return best.slope < flattest ? best : Platt{flattest, likelihood.prior_offset()};
+Platt fit_platt(const Scores& held_out, double odds) {
+  const Likelihood likelihood(held_out, odds);
+  Platt best = likelihood.maximise(true);
+  if (!(best.slope < flattest)) best = {flattest, likelihood.prior_offset()};
+  return {best.slope, best.offset - std::log(odds)};
 }
 
 Platt fit_platt_through_origin(const Scores& scores) {
@@ -135,6 +141,21 @@ double laplace_scale(const Scores& held_out) {
     return sum / weight;
   };
   return mean_within(5 * std::numbers::sqrt2 * mean_within(HUGE_VAL));
+}
+
+double shift_to_level(Scores held_out, double share) {
+  if (held_out.empty()) return 0;
+  const auto rows = static_cast<double>(held_out.size());
+  const double total = weight_where(held_out, [](const HeldOutValue&) { return true; });
+  const double outside =
+      weight_where(held_out, [](const HeldOutValue& score) { return score.value <= 0; });
+  if (std::abs(outside / total - share) <= 2 * std::sqrt(share * (1 - share) / rows) + 1 / rows)
+    return 0;
+  std::ranges::sort(held_out, {}, &HeldOutValue::value);
+  // The k-th least of n values has the share k/(n + 1) of new ones below it. Those equal to it stay
+  // in.
+  const double level = value_at_place(held_out, (share * (rows + 1) - 0.5) * total / rows);
+  return 1e-9 * (held_out.back().value - held_out.front().value + std::abs(level)) - level;
 }
 
 std::vector<double> density_marks(Scores scores) {

@@ -87,7 +87,7 @@ Index orthonormalise(Rectangle<double> rows, Rectangle<const double> basis, bool
 Eigenpairs dense_eigenpairs(Gram& gram, std::optional<Index> count, double share) {
   const Index size = gram.size();
   DenseMatrix matrix(size, size);
-  gram.lower_triangle(row_pointers(matrix[0], size, matrix.all().stride));
+  gram.lower_triangle<double>(row_pointers(matrix[0], size, matrix.all().stride));
   std::vector<double> means(size);
   double mass = 0;
   for (Index i = 0; i < size; ++i) {

@@ -14,13 +14,6 @@ namespace {
 
 double squares(const std::vector<double>& x) { return dot(x.data(), x.data(), std::ssize(x)); }
 
-Bounds bounds_in_span(const Subproblem& problem, const LinearIterate& at) {
-  const double loss = problem.total_loss(at.values, at.intercept);
-  return {.objective = loss + squares(at.weights) / (2 * problem.c),
-          .loss = loss,
-          .lower = dual_bound(problem, at.duals, squares(at.pull), at.intercept).value};
-}
-
 class Newton {
  public:
   Newton(const Design& design, Indices rows, const Subproblem& problem, Index most_steps,
@@ -271,15 +264,25 @@ LinearIterate shrunk_into_ball(const Subproblem& problem, LinearIterate at) {
 
 }  // namespace
 
+Bounds bounds_in_span(const Subproblem& problem, const LinearIterate& at) {
+  const double loss = problem.total_loss(at.values, at.intercept);
+  return {.objective = loss + squares(at.weights) / (2 * problem.c),
+          .loss = loss,
+          .lower = dual_bound(problem, at.duals, squares(at.pull), at.intercept).value};
+}
+
+double primal_goal(const Subproblem& problem, std::optional<double> asked) {
+  const double tolerance =
+      asked.value_or(problem.loss.is<Squared>() ? default_ridge_tolerance : default_box_tolerance);
+  return std::max(problem.is_piecewise_linear() ? tolerance / 10 : tolerance * tolerance, 1e-11);
+}
+
 LinearIterate solve_primal(const Design& design, Indices rows, const Subproblem& problem,
                            const SolverSettings& settings, Hessian& hessian, Meter& meter) {
   constexpr Index usual_steps = 2000;
+  const double goal = primal_goal(problem, settings.tolerance);
   Newton newton(design, rows, problem, settings.max_iterations.value_or(usual_steps), hessian,
                 meter);
-  const double tolerance = settings.tolerance.value_or(
-      problem.loss.is<Squared>() ? default_ridge_tolerance : default_box_tolerance);
-  const double goal = std::max(newton.is_smooth() ? tolerance * tolerance : tolerance / 10, 1e-11);
-
   if (std::isinf(problem.radius)) {
     newton.keep_in(settings.journal);
     // Without any regularisation there is no gap to stop on.

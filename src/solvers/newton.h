@@ -14,6 +14,7 @@
 
 #include <vector>
 
+#include "solvers/bounds.h"
 #include "solvers/hessian.h"
 #include "solvers/subproblem.h"
 
@@ -32,6 +33,12 @@ struct LinearIterate {
   Index iterations = 0;
   StopReason stop = StopReason::converged;
 };
+
+/// Both sides of the gap, for the kernel Φ·Φᵀ.
+[[nodiscard]] Bounds bounds_in_span(const Subproblem& problem, const LinearIterate& at);
+
+/// The gap, relative to the objective, at which it stops for that tolerance.
+[[nodiscard]] double primal_goal(const Subproblem& problem, std::optional<double> asked);
 
 /// `rows` are the design's, rising, one for each of the problem's. Problems that differ in their
 /// targets alone may share the factor in `hessian`. A limit gives the model reached so far.

@@ -30,7 +30,7 @@ Index best_rank(const Gram& gram, double gain) {
 
 Cholesky factor_whole(Gram& gram, std::span<const double> ridges) {
   Cholesky matrix(gram.size());
-  gram.lower_triangle(matrix.rows());
+  gram.lower_triangle<double>(matrix.rows());
   for (Index i = 0; i < gram.size(); ++i) matrix.rows()[i][i] += ridges[i];
   matrix.factor([&] { gram.meter().check(); });
   return matrix;

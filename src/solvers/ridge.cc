@@ -61,7 +61,7 @@ class RidgeSolver {
   /// A core does about 8 multiply-adds a cycle in float64.
   [[nodiscard]] Index factor_cost_in_passes() const {
     const double pass = gram_.traits().cycles_per_entry + static_cast<double>(targets_.size()) / 4;
-    return static_cast<Index>(order() / 6 / 8 / pass);
+    return static_cast<Index>(order() * to_double(settings_.scale) / 6 / 8 / pass);
   }
   [[nodiscard]] bool factor_fits() const {
     return Cholesky::bytes(gram_.size()) <= settings_.memory_bytes &&

@@ -117,6 +117,10 @@ struct SolverSettings {
   bool reports_progress = true;
   bool keeps_cache = false;  ///< Leave the columns in the operator, for its next solve.
   bool is_semidefinite = true;
+  /// If not, the stopping rule need hold only for the entries as they were computed.
+  bool allows_for_rounding = true;
+  /// A rehearsal on a sample goes about it as it would with this many times the rows.
+  Index scale = 1;
   bool for_lower_bound =
       false;  ///< If stopped short, keep the best dual point, not the best model.
   /// From time to time a dual solver puts each target's coefficients here, under its number.

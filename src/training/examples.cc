@@ -12,7 +12,6 @@ namespace {
 
 /// For each of `rows`, the position of the first that has its features and targets.
 std::vector<Index> find_repeats(const TrainingSet& set, Indices rows) {
-  if (set.is_precomputed()) return all_indices(std::ssize(rows));
   std::vector<std::uint64_t> hashes = hash_rows(set.x(), rows);
   const int bits = static_cast<int>(std::bit_width(2 * rows.size()));
   constexpr Index empty = -1;
@@ -57,9 +56,10 @@ std::vector<double> Output::read(std::span<const double> table, Index width) con
 
 Examples::Examples(const TrainingSet& set, const Sample& sample)
     : set_(set), class_starts_(set.class_count() + 1) {
-  const auto& [rows, weights] = sample;
-  const std::vector<Index> firsts = find_repeats(set, rows);
+  const auto& [rows, weights, merges] = sample;
   const Index count = std::ssize(rows);
+  const std::vector<Index> firsts =
+      merges && !set.is_precomputed() ? find_repeats(set, rows) : all_indices(count);
 
   // Two counting sorts: the examples by class, and then the rows by example.
   for (Index k = 0; k < count; ++k)
@@ -143,6 +143,14 @@ Output Examples::output(Index index) const {
   const auto is_empty = [&](Index own) { return class_starts_[own] == class_starts_[own + 1]; };
   if (is_empty(i) || is_empty(j)) result.problem.form = Form::plain;
   return result;
+}
+
+std::optional<double> Examples::lone_target(Index index) const {
+  if (!set_.classifies() || !set_.problem().intercept || is_whole()) return std::nullopt;
+  const auto [i, j] = set_.pair_of(index);
+  const auto has = [&](Index own) { return class_starts_[own] < class_starts_[own + 1] ? 1 : 0; };
+  if (has(i) + has(j) == 2) return std::nullopt;
+  return has(i) - has(j);
 }
 
 /// A smooth loss's solution gives repeats their shares by weight. An SVM's may give them any

@@ -4,6 +4,7 @@
 #include <mercer/model.h>
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "solvers/subproblem.h"
@@ -15,6 +16,7 @@ namespace mercer {
 struct Sample {
   std::vector<Index> rows;
   std::vector<double> weights{};  ///< One for each, or empty for their own.
+  bool merges = true;             ///< If not, repeats stay apart, and the rows may be in any order.
 };
 
 /// One output's share of the examples.
@@ -44,6 +46,7 @@ class Examples {
   [[nodiscard]] Index size() const { return std::ssize(first_rows_); }
   /// One training row for each example.
   [[nodiscard]] const std::vector<Index>& rows() const { return first_rows_; }
+  [[nodiscard]] double weight(Index example) const { return weights_[example]; }
   /// Whether these are all the weighted rows.
   [[nodiscard]] bool is_whole() const { return members_.size() == set_.weighted_rows().size(); }
   /// Where each class's examples start, and where the last's end.
@@ -52,6 +55,9 @@ class Examples {
   /// The example of each of those rows, or −1.
   [[nodiscard]] std::vector<Index> find(Indices rows) const;
   [[nodiscard]] Output output(Index index) const;
+  /// A part of the rows may lack a class of a pair, which an intercept then fits by itself. For
+  /// such a pair this is the target of the class that it has, or 0.
+  [[nodiscard]] std::optional<double> lone_target(Index index) const;
 
   // A table has outputs_per_row rows, with a column for each example.
 

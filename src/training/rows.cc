@@ -54,7 +54,13 @@ Rows Rows::weighted_by(const std::function<double(Index)>& factor) const {
     return factor(row) * (earlier ? earlier(row) : 1);
   };
   Index weighted = 0;
-  for (Index row = 0; row < rows(); ++row) weighted += rest.find_weight(row) > 0 ? 1 : 0;
+  double most = 1;
+  for (Index row = 0; row < rows(); ++row) {
+    const double own = find_weight(row) > 0 ? factor(row) : 0;
+    weighted += own > 0 ? 1 : 0;
+    most = std::max(most, own);
+  }
+  rest.overweight_ *= comm_.most(most);
   rest.total_weighted_ = comm_.sum(weighted);
   return rest;
 }
@@ -98,8 +104,9 @@ Index Rows::find_class(Index row) const {
 
 std::pair<Index, Index> Rows::pair_of(Index output) const {
   const Index count = class_count();
-  Index i = 0;
-  while (pair_index(i, count - 1, count) < output) ++i;
+  // Counted from the end, the pairs of the last j + 1 classes are the first j(j + 1)/2.
+  const auto from_end = static_cast<double>(pair_count(count) - 1 - output);
+  const Index i = count - 2 - static_cast<Index>((std::sqrt(8 * from_end + 1) - 1) / 2);
   return {i, i + 1 + output - pair_index(i, i + 1, count)};
 }
 
@@ -181,6 +188,7 @@ std::vector<double> Rows::weigh_classes() {
   }
   comm_.add_up(totals);
   comm_.add_up(counts);
+  class_counts_ = counts;
   std::erase(counts, 0.0);
   total_weighted_ = static_cast<Index>(std::reduce(counts.begin(), counts.end()));
   if (!counts.empty()) rarest_class_ = static_cast<Index>(std::ranges::min(counts));

@@ -18,6 +18,9 @@ namespace mercer {
   return std::holds_alternative<LinearLoss>(problem.loss) && !problem.radius;
 }
 
+/// A sample takes this many rows of a class, if it has room, however rare the class is.
+inline constexpr Index rare_rows = 24;
+
 /// It borrows all that it is given.
 class Rows {
  public:
@@ -48,6 +51,10 @@ class Rows {
 
   /// The fewest of them in a class that has any.
   [[nodiscard]] Index rarest_class() const { return rarest_class_; }
+  /// The caller's rows of that class that have weight, in all the shards.
+  [[nodiscard]] double rows_of(Index own_class) const { return class_counts_[own_class]; }
+  /// The most by which `weighted_by` has multiplied a weight, and at least 1.
+  [[nodiscard]] double overweight() const { return overweight_; }
 
   /// Before its class's.
   [[nodiscard]] double given_weight(Index row) const {
@@ -108,9 +115,11 @@ class Rows {
   Comm comm_;
   std::vector<double> class_weights_;
   std::vector<double> class_totals_;
+  std::vector<double> class_counts_;
   std::vector<Index> starts_{0};
   Index total_weighted_ = 0;
   Index rarest_class_ = 0;
+  double overweight_ = 1;
   std::function<double(Index)> factor_;
 };
 

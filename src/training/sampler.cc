@@ -17,15 +17,10 @@ const std::vector<Index>& Sampler::order() {
     keys_.resize(set_.rows());
     for (const Index row : order_) keys_[row] = (1 - random.uniform()) / set_.weight(row);
     std::ranges::sort(order_, {}, [&](Index row) { return keys_[row]; });
+    thresholds_ = gather(keys_, order_);
   }
-
-  std::vector<bool> is_seen(set_.class_count());
-  auto front = order_.begin();
-  for (auto row = order_.begin(); row != order_.end(); ++row) {
-    if (is_seen[set_.class_of(*row)]) continue;
-    is_seen[set_.class_of(*row)] = true;
-    std::rotate(front++, row, row + 1);
-  }
+  // Those that are brought forward make at most an eighth of a sample.
+  bring_rare_classes_forward(set_, order_, 8 * set_.class_count());
   return order_;
 }
 
@@ -34,7 +29,7 @@ double Sampler::weight(Index row, Index count) const {
   if (keys_.empty() || count >= std::ssize(order_)) return own;
   // A row is in if its key is below the first that is out. The weights are scaled to add up to the
   // sample's share of the whole, as equal ones do, which keeps the meaning of C.
-  const double threshold = keys_[order_[count]];
+  const double threshold = thresholds_[count];
   const double share = static_cast<double>(count) / static_cast<double>(order_.size());
   return keys_[row] < threshold ? share * std::max(own, 1 / threshold) : own;
 }
@@ -43,6 +38,39 @@ Sample Sampler::take(Index count) {
   if (count == std::ssize(set_.weighted_rows())) return {set_.weighted_rows()};
   return weighted_sample(Indices(order()).first(count),
                          [&](Index row) { return weight(row, count); });
+}
+
+double Sampler::overweight(Index count) {
+  double most = 1;
+  for (const Index row : Indices(order()).first(count)) {
+    most = std::max(most, weight(row, count) / set_.weight(row));
+  }
+  return most;
+}
+
+void bring_rare_classes_forward(const TrainingSet& set, std::vector<Index>& order, Index spacing) {
+  if (!set.classifies()) return;
+  std::vector<Index> seen(set.class_count());
+  std::vector<std::pair<Index, Index>> early;
+  Index staying = 0;
+  for (Index place = 0; place < std::ssize(order); ++place) {
+    const Index row = order[place];
+    const Index k = seen[set.class_of(row)]++;
+    if (k < rare_rows && place >= k * spacing) {
+      early.emplace_back(k * spacing, row);
+    } else {
+      order[staying++] = row;
+    }
+  }
+  std::ranges::stable_sort(early, {}, &std::pair<Index, Index>::first);
+  for (Index place = std::ssize(order) - 1; !early.empty(); --place) {
+    if (staying > 0 && early.back().first < staying) {
+      order[place] = order[--staying];
+    } else {
+      order[place] = early.back().second;
+      early.pop_back();
+    }
+  }
 }
 
 Sample weighted_sample(Indices rows, const std::function<double(Index)>& weight_of) {

@@ -39,7 +39,15 @@ Rows thinned(const Rows& rows, Index count, std::uint64_t seed, bool by_weight,
              std::vector<Index> kept) {
   if (count >= rows.total_weighted()) return rows;
   // Four deviations less, so that it is all but sure not to be more.
-  const double most = to_double(count - std::ssize(kept));
+  const double for_each_class =
+      by_weight && rows.classifies()
+          ? std::min<double>(rare_rows, to_double(count) / 8 / to_double(rows.class_count()))
+          : 0;
+  double most = to_double(count - std::ssize(kept));
+  for (Index own = 0; own < rows.class_count(); ++own) {
+    const double usual = rows.rows_of(own) * to_double(count) / to_double(rows.total_weighted());
+    most -= std::max(0.0, std::min(for_each_class, rows.rows_of(own)) - usual / 2);
+  }
   const double wanted = std::max(most / 2, most - 4 * std::sqrt(most));
   const double share = wanted / to_double(rows.total_weighted());
   const double threshold = by_weight ? certain_weight(rows, wanted) : 0;
@@ -52,8 +60,10 @@ Rows thinned(const Rows& rows, Index count, std::uint64_t seed, bool by_weight,
   return rows.weighted_by([=, &rows](Index row) {
     const Index number = rows.first_row() + row;
     const double chance = by_weight ? std::min(1.0, rows.find_weight(row) / threshold) : share;
-    if (lot_of(number, seed) < chance) return share / chance;
-    return std::ranges::binary_search(kept, number) ? 1.0 : 0.0;
+    const double lot = lot_of(number, seed);
+    if (lot < chance) return share / chance;
+    const bool is_rare = lot * rows.rows_of(rows.find_class(row)) < for_each_class;
+    return is_rare || std::ranges::binary_search(kept, number) ? 1.0 : 0.0;
   });
 }
 

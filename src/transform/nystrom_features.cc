@@ -30,8 +30,8 @@ InverseRoot inverse_root(Gram gram) {
   const Index order = gram.size();
   const auto check = [&] { gram.meter().check(); };
   DenseMatrix matrix(order, order);
-  gram.lower_triangle(row_pointers(matrix[0], order, matrix.all().stride),
-                      gram.meter().evaluations_left() ? 1 : Gram::triangle_step);
+  gram.lower_triangle<double>(row_pointers(matrix[0], order, matrix.all().stride),
+                              gram.meter().evaluations_left() ? 1 : Gram::triangle_step);
   const SymmetricEigen eigen(std::move(matrix), check);
   const std::vector<double>& values = eigen.values();
   const double lost = 8 * epsilon(Precision::float64) * std::max(values.front(), -values.back());

@@ -1,14 +1,9 @@
 #include "tune/baseline.h"
+#include "evaluate/held_out.h"
 
 #include <algorithm>
 
 namespace mercer::tuning {
-
-Loss judged_loss(const Problem& problem) {
-  return error_name(problem.loss) != nullptr ? problem.loss : Squared{};
-}
-
-const char* error_name(const Loss& judged) { return LossFunction(judged).rules().error_name; }
 
 std::vector<double> class_totals(const TrainingSet& set, const Sample& sample) {
   std::vector<double> totals(set.class_count());

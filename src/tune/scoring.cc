@@ -99,7 +99,7 @@ double constant_score(const TrainingSet& set, std::span<const Sample> folds, con
   // Each fold has a total weight of 1, so the score of them all is the mean of theirs.
   Sample all;
   for (const Sample& fold : folds) {
-    const auto [rows, weights] = as_scored(set, fold, search);
+    const auto [rows, weights, merges] = as_scored(set, fold, search);
     const double total = std::reduce(weights.begin(), weights.end());
     all.rows.insert(all.rows.end(), rows.begin(), rows.end());
     for (const double weight : weights) all.weights.push_back(weight / total);

@@ -16,6 +16,7 @@
 #include "io/text.h"
 #include "methods/growth.h"
 #include "training/sampler.h"
+#include "tune/duel.h"
 #include "tune/plan.h"
 #include "tune/race.h"
 #include "tune/search_rows.h"
@@ -213,7 +214,8 @@ Fitted shared(const Rows& rows, Problem problem, Report report = {}, Calibration
 
 /// Searches on the job's rows, or on the leader's piece of them. The model has no support: it
 /// carries the chosen problem, the account of the search, and the folds' calibration.
-Fitted choose_setting(const Job& job, const Search& search, const Options& last, Findings& found) {
+Fitted choose_setting(const Job& job, const Search& search, const Options& last, Findings& found,
+                      Problem& usual) {
   const Rows& rows = job.rows;
   const std::optional<Ceiling> size = piece_for_search(job, search);
   const Piece piece =
@@ -232,8 +234,8 @@ Fitted choose_setting(const Job& job, const Search& search, const Options& last,
     check_score(*set, search);
     grid.emplace(*set, rows.total_rows(), search, last.method, job.meter);
   }
-  const Fitted usual = shared(rows, grid ? grid->pose(grid->usual()) : moving);
-  check_last_fit(rows, usual.problem, job.limits, last);
+  usual = shared(rows, grid ? grid->pose(grid->usual()) : moving).problem;
+  check_last_fit(rows, usual, job.limits, last);
   if (!set || !grid) return shared(rows, moving);
 
   found = Ladder(moving, *set, search, *grid, limits, job.options, job.meter).climb();
@@ -267,6 +269,8 @@ Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem, const
   const Comm comm(options.communicator);
   Findings found;
   Fitted chosen;
+  Problem usual;
+  Duel met;
   std::string scored_by;
   Index spent = 0;
   Limits left;
@@ -276,17 +280,34 @@ Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem, const
     Meter half(meter, 0.5);
     std::optional<Oracle> oracle;
     const Job job{rows, facts_of(rows), limits, own, half, oracle};
-    chosen = choose_setting(job, search, last, found);
+    chosen = choose_setting(job, search, last, found, usual);
     follow(comm, found.trials);
     comm.follow(found.best, found.folds, found.leaves_one_out, found.stop,
                 found.review.constant_score, found.review.class_scores);
     scored_by = score_name(rows, search);
-    spent = comm.sum(meter.spent());
+    if (found.stop != StopReason::converged) {
+      Options together = own;
+      together.communicator = options.communicator;
+      met = duel(x, y, job.facts.rows, chosen.problem, usual, job.within(limits, meter).left(),
+                 together);
+    }
+    spent = comm.sum(meter.spent()) + met.evaluations;
     left = job.within(limits, meter).left();
+    if (left.evaluations) *left.evaluations -= met.evaluations;
   };
   comm.together([&] { with_threads(options.threads, work); });
   const double seconds = meter.seconds();
 
+  if (met.usual_wins) {
+    found.best.reset();
+    found.review = {};
+    chosen.problem = usual;
+    chosen.calibration = {};
+    chosen.report.notes = {
+        "Within the limits, the search's choice did worse on all the rows than the usual gamma and "
+        "C, so the model has those."};
+    last.probabilities = true;  // In the place of the folds'.
+  }
   ModelParts parts = fit(x, y, chosen.problem, left, last).model.parts();
   if (parts.calibration == Calibration{}) parts.calibration = std::move(chosen.calibration);
   const Report& account = chosen.report;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "evaluate/held_out.h"
 #include "io/numbers.h"
 #include "io/text.h"
 #include "model/model_file_json.h"

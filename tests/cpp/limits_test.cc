@@ -66,12 +66,14 @@ TEST(Budget, BuysTheRootOfTwiceItsSizeInRowsAndMoreWhereRowsSettle) {
     return c.fit({.evaluations = 500'000}, {.method = Method::subsample, .seed = seed});
   };
   const Case dense(3000, Squared{});
-  EXPECT_GT(sample(dense, 0).report.rows_used, 980);
-  EXPECT_LE(sample(dense, 0).report.rows_used, 1000);
+  const Report full = sample(dense, 0).report;
+  const Index for_validation = full.rows_used * full.validation.value().rows;
+  EXPECT_LE(for_validation, 50'000);
+  EXPECT_NEAR(full.rows_used, 0.99 * std::sqrt(2 * (500'000 - for_validation)), 10);
   const Case sparse(3000, Hinge{});
   const auto [model, report] = sample(sparse, 0);
   EXPECT_GT(report.rows_used, 1200);
-  EXPECT_GT(report.kernel_evaluations, 480'000);
+  EXPECT_GT(report.kernel_evaluations, 450'000);
   EXPECT_EQ(sample(sparse, 0).model.parts().support, model.parts().support);
   EXPECT_NE(sample(sparse, 1).model.parts().support, model.parts().support);
 }
@@ -88,8 +90,9 @@ TEST(Budget, AHeavyRareClassIsSampledWholeAndKeepsItsShareOfTheWeight) {
   c.problem = {.kernel = Gaussian{0}, .c = 1, .class_weights = {{1, 50}}};
   // The classes cannot be told apart, so each row of the lighter one is at its bound, C·weight.
   const ModelParts parts = c.fit({.rank = 400}, {.method = Method::subsample}).model.parts();
-  EXPECT_EQ(parts.class_sizes[1], 40);
-  EXPECT_DOUBLE_EQ(parts.coefficients.back(), -50.0 * 400 / 4000);
+  const Index spared = parts.report.validation.value().rows;
+  EXPECT_EQ(parts.class_sizes[1], 40 - spared / 100);
+  EXPECT_DOUBLE_EQ(parts.coefficients.back(), -50.0 * 400 / static_cast<double>(4000 - spared));
 }
 
 TEST(Budget, ACertifiedFitKeepsItsReserveWhenAStageOverruns) {
@@ -208,7 +211,7 @@ TEST(Certify, ABudgetTightensTheBoundToTheOptimum) {
     for (const Index budget : {20'000, 200'000, 20'000'000}) {
       const Certificate tight = certify(model, c.x.view(), c.y, budget);
       EXPECT_LE(tight.kernel_evaluations, budget);
-      EXPECT_EQ(tight.objective, plain.objective);
+      EXPECT_NEAR(tight.objective.value(), plain.objective.value(), 1e-13);
       EXPECT_GE(tight.lower_bound, budget > 1'000'000 ? 0.9999 * optimum : plain.lower_bound);
       EXPECT_LE(tight.lower_bound, optimum);
     }

@@ -78,6 +78,8 @@ TEST(Planner, AutoFollowsTheRequestWhereThatSettlesIt) {
               Chooses(Method::nystrom, Why::landmarks_given));
   EXPECT_THAT(plan(facts, {.evaluations = 49'999}, {}),
               Chooses(Method::subsample, Why::small_budget));
+  facts.rarest_class = 40;
+  EXPECT_THAT(plan(facts, budget, {}), Chooses(Method::subsample, Why::rare_class));
   for (const Method earlier : {Method::subsample, Method::nystrom}) {
     facts.start = earlier;
     EXPECT_THAT(plan(facts, budget, {}), Chooses(earlier, Why::warm_start));
@@ -98,6 +100,7 @@ TEST(Planner, AutoDoesWithoutAPilotWhereTheMemoryHoldsNoCells) {
 
 TEST(Planner, AutoAsksForEvidenceAndThenFollowsIt) {
   Facts facts = table_of(100'000);
+  facts.rehearsed.emplace();
   const Limits budget{.evaluations = 10'000'000};
   for (const Limits& limits : {budget, {.seconds = 1}, {.memory_bytes = 30 * mebibyte}}) {
     const Plan first = plan(facts, limits, {});
@@ -128,13 +131,56 @@ TEST(Planner, AutoAsksForEvidenceAndThenFollowsIt) {
   found.can_blend = false;
   EXPECT_EQ(after(found).method, Method::subsample);
   found.underfits = true;
-  EXPECT_THAT(after(found), Chooses(Method::average, Why::underfits));
-  facts.rarest_class = 100;
-  EXPECT_EQ(after(found).method, Method::subsample);
+  EXPECT_THAT(after(found), Chooses(Method::subsample, Why::underfits));
+  EXPECT_THAT(plan(facts, {.seconds = 1}, {}), Chooses(Method::average, Why::underfits));
   found.is_low_rank = true;
   EXPECT_THAT(after(found), Chooses(Method::nystrom, Why::low_rank));
   EXPECT_EQ(after(found).way.sizes.rows.size, facts.rows);
   EXPECT_THAT(after({Why::few_held_out}), Chooses(Method::subsample, Why::few_held_out));
+}
+
+TEST(Planner, RehearsesWhereOnlyTheDataCanTellIfTheExactSolverWouldFinish) {
+  const auto rehearses = [](Index rows, const Limits& limits, const Options& options = {}) {
+    return plan(table_of(rows), limits, options).pilot == Pilot::rehearsal;
+  };
+  EXPECT_TRUE(rehearses(10'000, {.evaluations = 10'000'000}));
+  EXPECT_TRUE(rehearses(10'000, {.evaluations = 100'000'000}));
+  EXPECT_FALSE(rehearses(1000, {.evaluations = 1'000'000}));
+  EXPECT_FALSE(rehearses(10'000, {.evaluations = 10'000'000, .rank = 5000}));
+  EXPECT_FALSE(rehearses(10'000, {.evaluations = 10'000'000}, {.method = Method::cells}));
+  EXPECT_TRUE(rehearses(10'000, {.seconds = 1}, {.method = Method::cells}));
+  EXPECT_FALSE(rehearses(1'000'000, {.seconds = 1}));
+}
+
+TEST(Planner, StoresFewerCheapEntriesThanWouldTakeAsLongAsTheExactFit) {
+  constexpr Index exact = 1'000'000'000;
+  Facts facts = table_of(40'000);
+  facts.rehearsed = Rehearsed{.entries = exact};
+  Index stored = 0;
+  Index blended = 0;
+  for (Index budget = exact / 1024; budget < exact; budget *= 2) {
+    const Plan next = plan(facts, {.evaluations = budget}, {});
+    EXPECT_GE(next.for_method.evaluations, stored) << to_string(next);
+    EXPECT_GE(next.blended_rows, blended);
+    stored = next.for_method.evaluations.value();
+    blended = next.blended_rows;
+    EXPECT_EQ(stored, std::min(budget, exact / 20));
+  }
+  EXPECT_GT(blended, facts.rows / 2);
+  facts.problem.kernel = Custom{};
+  EXPECT_EQ(plan(facts, {.evaluations = exact / 2}, {}).for_method.evaluations, exact / 2);
+}
+
+TEST(Planner, SparesRowsOnlyWhereASmallPartOfTheBudgetCanScoreThem) {
+  Facts facts = table_of(100'000);
+  facts.rehearsed.emplace();
+  for (Index budget = 1000; budget < 1'000'000'000; budget *= 2) {
+    const Spared spared = plan(facts, {.evaluations = budget}, {}).spared;
+    EXPECT_EQ(spared.rows, budget > 500'000 ? 1000 : 0) << budget;
+    EXPECT_LE(spared.share, 0.1);
+  }
+  EXPECT_EQ(plan(facts, {.rank = 100}, {}).spared.rows, 0);
+  EXPECT_EQ(plan(facts, {.evaluations = 10'000'000}, {.certified = true}).spared.rows, 0);
 }
 
 TEST(Planner, TimesTheCallersKernelAndMakesABudgetOfTheDeadlineIfItIsSlow) {

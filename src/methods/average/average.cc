@@ -1,6 +1,8 @@
 #include "methods/average/average.h"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "compute/dense.h"
 #include "compute/parallel.h"
@@ -13,8 +15,8 @@
 namespace mercer {
 namespace {
 
-/// The mean of models that have no support vector in common. Like them it lacks the vectors
-/// themselves, which may be most of the data, and are copied only once.
+/// The mean of some models. Like them it lacks the vectors themselves, which may be most of the
+/// data, and are copied only once.
 Fitted mean_of(const TrainingSet& set, const std::vector<Fitted>& models) {
   struct Member {
     Index own;
@@ -33,12 +35,15 @@ Fitted mean_of(const TrainingSet& set, const std::vector<Fitted>& models) {
   }
   std::ranges::sort(members, {}, [](const Member& m) { return std::pair(m.own, m.row); });
   for (const Member& member : members) {
+    if (!mean.support.empty() && mean.support.back() == member.row) continue;
     mean.support.push_back(member.row);
     if (set.classifies()) ++mean.class_sizes[member.own];
   }
   for (Index r = 0; r < set.outputs_per_row(); ++r) {
+    Index last = -1;
     for (const auto& [own, row, model, column] : members) {
-      mean.coefficients.push_back(model->coefficients[r * std::ssize(model->support) + column]);
+      if (std::exchange(last, row) != row) mean.coefficients.push_back(0);
+      mean.coefficients.back() += model->coefficients[r * std::ssize(model->support) + column];
     }
   }
   scale(mean, 1 / static_cast<double>(models.size()));
@@ -123,26 +128,49 @@ class Averager {
     return size;
   }
 
+  /// Dealing each class round the parts in turn gives them all its share. A class that most parts
+  /// lacked would be lost in the mean, so one with too few rows goes round in several copies.
+  [[nodiscard]] std::vector<Index> deck_for(Index parts, std::vector<Index>& copies) {
+    std::vector<std::vector<Index>> classes(copies.size());
+    for (const Index row : Indices(sampler_.order()).first(rows_.size)) {
+      classes[context_.set.class_of(row)].push_back(row);
+    }
+    const Index each = std::clamp<Index>(rows_.size / parts / (3 * std::ssize(classes)), 1, 4);
+    std::vector<Index> deck;
+    for (std::size_t own = 0; own < classes.size(); ++own) {
+      copies[own] =
+          std::clamp<Index>(each * parts / std::max<Index>(std::ssize(classes[own]), 1), 1, parts);
+      for (Index k = 0; k < copies[own]; ++k)
+        deck.insert(deck.end(), classes[own].begin(), classes[own].end());
+    }
+    return deck;
+  }
+
   Fitted fit_parts(Index count, Meter& meter) {
     const TrainingSet& set = context_.set;
-    // Dealing each class round the parts in turn gives them all its share.
-    std::vector<Index> deck(sampler_.order().begin(), sampler_.order().begin() + rows_.size);
-    std::ranges::stable_sort(deck, {}, [&](Index row) { return set.class_of(row); });
+    std::vector<Index> copies(set.class_count());
+    const std::vector<Index> deck = deck_for(count, copies);
     const double factor =
         static_cast<double>(count * context_.all_rows()) / static_cast<double>(rows_.size);
     const auto rows_of = [&](Index part) {
       std::vector<Index> rows;
-      for (Index k = part; k < rows_.size; k += count) rows.push_back(deck[k]);
+      for (Index k = part; k < std::ssize(deck); k += count) rows.push_back(deck[k]);
       return rows;
     };
     std::vector<Fitted> models(count);
+    std::vector<double> lowers(count);
     const auto take = [&](Index part, ExactFit fit) {
       fit.model.support_vectors = {};
+      if (fit.bounds) lowers[part] = fit.bounds->lower;
       models[part] = std::move(fit.model);
     };
-    fitter_.fit({count, rows_of, [&](Index part) { return ceil_div(rows_.size - part, count); },
-                 [&](Index row) { return factor * sampler_.weight(row, rows_.size); }, take},
-                meter);
+    const auto weight_of = [&](Index row) {
+      return factor * sampler_.weight(row, rows_.size) / to_double(copies[set.class_of(row)]);
+    };
+    fitter_.fit(
+        {count, rows_of, [&](Index part) { return ceil_div(std::ssize(deck) - part, count); },
+         weight_of, take},
+        meter);
     std::erase_if(models, [](const Fitted& model) { return model.intercepts.empty(); });
     if (models.empty()) throw Interrupted(meter.interruption().value_or(StopReason::budget));
     if (models.front().report.method == Method::exact) return std::move(models.front());
@@ -150,11 +178,16 @@ class Averager {
     Fitted mean = mean_of(set, models);
     Report& report = mean.report;
     report.method = Method::average;
+    report.rows_used = std::min(report.rows_used, rows_.size);
     report.stop_reason = std::ssize(models) < count
                              ? meter.interruption().value_or(StopReason::budget)
                              : graver(report.stop_reason, StopReason::rank);
     mean.outcome.size = std::ssize(models);
     mean.outcome.gap.missing = NoGap::takes_a_pass;
+    // The objective is at least the mean of the parts', and so its least is at least that of
+    // theirs.
+    const double lower = std::reduce(lowers.begin(), lowers.end());
+    state_partial_bound(context_, lower / factor / sampler_.overweight(rows_.size), report);
     return mean;
   }
 

@@ -1,6 +1,7 @@
 // The average method for rows that are not resident, a random piece at a time.
 #include "compute/buffer.h"
 #include "compute/vectors.h"
+#include "evaluate/claims.h"
 #include "methods/average/average.h"
 #include "methods/parts.h"
 #include "methods/pieces.h"
@@ -61,7 +62,14 @@ Fitted fit_mean_of_pieces(const Job& job, const Sizes& /*sizes*/) {
   Report& report = mean.report;
   std::vector<Fitted> parts;
   StopReason limit = StopReason::converged;
-  const auto take = [&](Index /*group*/, Index /*rows*/, Fitted part) {
+  const auto take = [&](Index /*group*/, Index rows, Fitted part) {
+    // A piece's bound is on a mean over its own rows, each of which stands for many.
+    if (const std::optional<double> lower = part.report.lower_bound;
+        lower && has_floor(data.problem())) {
+      const double share = to_double(rows) / to_double(job.facts.whole_rows);
+      report.lower_bound = report.lower_bound.value_or(0) +
+                           *lower * share * to_double(rows) / to_double(data.total_rows());
+    }
     limit = graver(limit, part.report.stop_reason);
     if (part.report.rows_used == 0) return;
     add_part(report, part.report);

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "compute/random.h"
-#include "evaluate/claims.h"
 #include "methods/constant.h"
 #include "methods/growth.h"
 #include "methods/pool.h"
@@ -225,26 +224,22 @@ Fitted CellFitter::assemble() {
   report = {.method = Method::cells,
             .stop_reason = most_.limit == StopReason::converged ? rows_.limit : most_.limit,
             .iterations = std::vector<Index>(set.outputs())};
-  // Leaving rows out of a loss that is not negative can only lower the optimum.
-  const bool can_be_negative = LossFunction(set.problem().loss).rules().can_be_negative;
-  double lower = can_be_negative ? -infinity : 0;
+  double lower = 0;
   const auto model_of = [&](Index node) {
     const auto found = solved_.find(node);
     if (found == solved_.end()) {
       if (is_pure(node)) report.rows_used += tree_.size(node);
       return best_constant(set, tree_.rows(node));
     }
-    auto& [model, bounds] = found->second;
+    auto& [model, bounds, unsolved] = found->second;
     add_part(report, model.report);
-    if (bounds && !can_be_negative && rows_.size == context_.all_rows()) {
-      lower = std::max(lower, bounds->lower);
-    }
+    if (bounds) lower = std::max(lower, bounds->lower);
     return Expansion(std::move(static_cast<Expansion&>(model)));
   };
   parts.partition = tree_.partition([&](Index node) { return solved_.contains(node); }, model_of);
   parts.outcome.size = std::ssize(parts.partition.cells);
-  parts.outcome.gap.missing =
-      state_lower_bound(report, lower, set.rows(), context_.oracle.is_semidefinite());
+  parts.outcome.gap.missing = NoGap::outside_space;
+  state_partial_bound(context_, lower / sampler_.overweight(rows_.size), report);
   return parts;
 }
 

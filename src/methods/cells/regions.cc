@@ -131,8 +131,7 @@ Fitted fit_regions(const Job& job, const Sizes& /*sizes*/) {
   const Index regions = std::ssize(whole.partition.cells);
   const Index top_splits = regions - 1;
   const auto m = static_cast<double>(job.rows.total_rows());
-  // Leaving rows out of a loss that is not negative can only lower the optimum.
-  const bool can_be_negative = LossFunction(job.rows.problem().loss).rules().can_be_negative;
+  const bool can_be_negative = !has_floor(job.rows.problem());
   double lower = can_be_negative ? -infinity : 0;
   StopReason limit = StopReason::converged;
   std::optional<Index> timely_rows;

@@ -9,7 +9,9 @@
 #include <cmath>
 
 #include "evaluate/claims.h"
+#include "evaluate/clearances.h"
 #include "gram/cross_kernel.h"
+#include "methods/exact.h"
 #include "methods/growth.h"
 #include "methods/linear_fit.h"
 #include "methods/linear_method.h"
@@ -227,10 +229,12 @@ class Nystrom {
     return roots;
   }
 
-  Fitted solve(const Basis& basis, const Design& design, std::span<const double> explained) const {
+  Fitted solve(const Basis& basis, const Design& design, std::span<const double> explained) {
     const std::vector<double> roots = root_remainders(basis, explained);
     const Index rank = design.rank();
+    Clearances clearances(context_.options.certified && is_resident() ? rows_.size() : 0);
     const auto norm_bound = [&](const Output& output, const LinearIterate& at) {
+      clearances.include(output, at.values, at.intercept);
       if (!is_resident() && !design.is_stored()) return infinity;
       double beyond = 0;
       for (Index k = 0; k < output.problem.size(); ++k) {
@@ -241,6 +245,7 @@ class Nystrom {
     LinearFit fit = fit_linear(context_, rows_, design, norm_bound);
 
     Fitted parts{rows_.data().blank_model()};
+    parts.clearances = std::move(clearances).take();
     parts.support_vectors = basis.points;
     parts.support = basis.rows;
     parts.class_sizes.clear();
@@ -258,10 +263,14 @@ class Nystrom {
                      .is_streamed = !design.is_stored(),
                      .gap = {NoGap::takes_a_pass}};
     if (!has_landmarks(given_)) parts.outcome.rule = landmark_rule(context_);
-    if (!rows_.is_whole()) return parts;
+    if (!rows_.is_whole()) {
+      state_partial_bound(context_, fit.bounds.lower / sampler_.overweight(rows_.used()), report);
+      return parts;
+    }
     fit.bounds.allowance = allowance(parts, basis, fit);
     parts.outcome.gap.missing =
         state_bounds(report, fit.bounds, parts.training_rows, context_.oracle.is_semidefinite());
+    parts.outcome.gap.allowance = fit.bounds.allowance / to_double(parts.training_rows);
     // With little regularisation, even what is negligible beside the diagonal can matter.
     if (report.stop_reason == StopReason::converged &&
         report.gap > 0.01 * std::abs(report.objective.value_or(0)) + 1e-12) {

@@ -1,0 +1,22 @@
+/// A held-out error in the user's terms, with its confidence interval.
+#pragma once
+
+#include <mercer/problem.h>
+#include <mercer/report.h>
+
+#include <span>
+
+namespace mercer {
+
+/// With fewer rows, an interval would say little and could not be trusted.
+inline constexpr Index fewest_to_validate = 50;
+
+struct Scored {
+  double error;   ///< 0 or 1 for a class, and otherwise by `judged_loss`.
+  double weight;  ///< In proportion to what the row stands for.
+};
+
+[[nodiscard]] std::optional<Validation> validation_of(const Problem& problem,
+                                                      std::span<const Scored> rows);
+
+}  // namespace mercer
