@@ -64,9 +64,14 @@ def timed_fit(model: Any, X: Any, y: Any) -> float:
         return time.perf_counter() - start
 
 
-def held_out_error(model: Any, case: Any) -> float:
+def error_with_standard_error(model: Any, case: Any) -> tuple[float, float]:
     """Percent wrong, or RMSE."""
     predicted = model.predict(case.X_test)
-    if case.estimator == "SVC":
-        return 100 * float(np.mean(predicted != case.y_test))
-    return float(np.sqrt(np.mean((predicted - case.y_test) ** 2)))
+    classifies = case.estimator == "SVC"
+    losses = 100.0 * (predicted != case.y_test) if classifies else (predicted - case.y_test) ** 2
+    mean, spread = float(np.mean(losses)), float(np.std(losses)) / len(losses) ** 0.5
+    return (mean, spread) if classifies else (mean**0.5, spread / (2 * mean**0.5))
+
+
+def held_out_error(model: Any, case: Any) -> float:
+    return error_with_standard_error(model, case)[0]

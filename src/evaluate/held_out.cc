@@ -67,7 +67,7 @@ bool Judge::can_settle() const {
 
 std::vector<HeldOut> errors_at(const Predictor& predictor, const Rows& rows, Indices some,
                                Meter& meter) {
-  const Judge judge(rows);
+  const Judge judge(rows, judged_loss(rows.problem()));
   std::vector<HeldOut> errors(some.size());
   predictor.evaluate_in_any_order(rows.x(), some, meter, [&](Index k, auto values, auto) {
     std::vector<double> own(rows.outputs_per_row());

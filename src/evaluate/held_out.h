@@ -57,7 +57,7 @@ struct HeldOut {
   double error;
 };
 
-/// Those rows' errors under the predictor's model, by its own loss and without a vote. Throws
+/// Those rows' errors under the predictor's model, by the judged loss and without a vote. Throws
 /// Interrupted.
 [[nodiscard]] std::vector<HeldOut> errors_at(const Predictor& predictor, const Rows& rows,
                                              Indices some, Meter& meter);

@@ -74,7 +74,7 @@ void SparedRows::score(const Predictor& predictor, Meter& meter) {
       Index count = std::min(
           {4 + (meter.seconds_left() ? 1 : 7) * done, std::ssize(order_) - done, most_at_once});
       if (const auto left = meter.evaluations_left(); left && meter.spent() > 0) {
-        count = std::min(count, 1 + *left * done / meter.spent() * 3 / 4);
+        count = std::min(count, 1 + *left * done / meter.spent() / 2);
       }
       const Indices batch = Indices(order_).subspan(done, count);
       const std::vector<double> values = outputs_at(predictor, rows_.x(), batch, meter);

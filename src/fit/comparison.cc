@@ -22,33 +22,6 @@ constexpr double cells_gain = 0.15;
 /// Their error falls as about this power of the rows, which is twice that of the budget below.
 constexpr double density_power = 0.15;
 
-/// The sub-sample's error at the whole budget, from those of its batches. On real data error falls
-/// as a power of the budget, which lies between 0 and about these.
-class Forecast {
- public:
-  explicit Forecast(bool classifies) : classifies_(classifies) {}
-
-  /// The batch was judged by a model that had cost that part of the budget.
-  void add(ErrorEstimate error, double part) {
-    const double rows = to_double(error.rows);
-    rows_ += rows;
-    hoped_ += rows * error.mean * std::pow(part, classifies_ ? 0.12 : 0.2);
-    feared_ += rows * error.mean * std::pow(part, 0.03);
-  }
-  [[nodiscard]] double hoped() const { return hoped_ / rows_; }
-  [[nodiscard]] double feared() const { return feared_ / rows_; }
-  /// As a factor: about two standard errors.
-  [[nodiscard]] double doubt() const {
-    return 1 + 2 / std::sqrt(classifies_ ? feared_ : rows_ / 3);
-  }
-
- private:
-  bool classifies_;
-  double rows_ = 0;
-  double hoped_ = 0;
-  double feared_ = 0;
-};
-
 /// What a sub-sample and Nyström's method could afford, and how near to the kernel the latter must
 /// be.
 struct Reach {
@@ -121,7 +94,9 @@ Fitted Comparison::finish_sample(bool grows) {
 
 bool Comparison::start_cells() {
   if (rival_rows_ == 0) return false;
-  if (cells_sizes_.width.size >= context_.least_rows()) {
+  // A cell holds only some of the classes, unless there is no memory for a model of them all.
+  if (cells_sizes_.width.size >=
+      (cells_sizes_.width.limit == StopReason::budget ? 2 : context_.least_rows())) {
     cells_.emplace(context_, cells_sizes_);
   } else if (cells_sizes_.width.limit == StopReason::memory_limit) {
     evidence_.inconclusive = Why::small_memory;
@@ -140,19 +115,52 @@ void Comparison::take_cells_error(std::span<const HeldOut> held_out) {
       (1 - cells_gain) * std::pow(density, density_power) * evidence_.cells.mean;
 }
 
+void Comparison::forecast(const LearningCurve& curve, double part, double cells_growth) {
+  evidence_.sample_so_far = curve.error_at(part);
+  evidence_.sample_grown = curve.error_at(1);
+  // A cell's error falls with its rows more slowly than a sub-sample's does with its entries.
+  evidence_.cells_forecast = curve.scaled(
+      evidence_.cells.mean, (1 - cells_gain) * std::pow(cells_growth, 0.6 * curve.slope()));
+  // The cells' rows come from a few places, and so say less than as many scattered ones.
+  evidence_.doubt =
+      std::exp(1.5 * std::sqrt(curve.variance_at(1) + 3 * curve.noise_in(evidence_.cells)));
+}
+
+void Comparison::forecast_at_deadline(double sample_growth, Index tried) {
+  LearningCurve curve(context_.set.classifies());
+  const double rows = to_double(cells_.value().rows());
+  const double reach =
+      std::max(1.0, sample_growth) * to_double(subsampler_.value().model()->report.rows_used);
+  const double part = std::min(1.0, 1 / (sample_growth * sample_growth));
+  curve.add(part, evidence_.sample);
+  forecast(curve, part, std::max(1.0, reach * reach / rows / to_double(tried)));
+  evidence_.doubt = 1;
+
+  // A cell that the deadline leaves unfitted is a constant, so cells on fewer rows do far better.
+  const double timely =
+      0.7 * context_.meter.seconds_left().value_or(0) / cells_.value().seconds_to_fit();
+  if (!(timely < 1)) return;
+  cells_sizes_.rows.cap(std::max(context_.least_rows(), static_cast<Index>(timely * rows)),
+                        StopReason::time_limit);
+  cells_.emplace(context_, cells_sizes_);
+  evidence_.cells_forecast =
+      curve.scaled(evidence_.cells_forecast, std::pow(timely, 2 * curve.slope()));
+}
+
 void Comparison::compare_by_budget(Pool& pool, CellFitter& cells) {
   const double budget = to_double(context_.limits.evaluations.value_or(0));
+  // A dozen places show more than a few large cells would.
+  const Index tried = std::min({static_cast<Index>(std::sqrt(2 * trial_share * budget / 12)),
+                                cells.size_for_budget(), Index{2000}});
   {
-    // A dozen places show more than a few large cells would.
-    const auto size = static_cast<Index>(std::sqrt(2 * trial_share * budget / 12));
     Meter trial(context_.meter, trial_share + cells.cost_of_finding() / budget);
-    take_cells_error(cells.try_out(std::min({size, cells.size_for_budget(), Index{2000}}), trial));
+    take_cells_error(cells.try_out(tried, trial));
   }
   if (evidence_.cells.rows < fewest_held_out) return;
 
   Meter third(context_.meter, 1.0 / 3);
   const auto first = static_cast<Index>(std::sqrt(2 * budget) / 10);
-  Forecast forecast(context_.set.classifies());
+  LearningCurve curve(context_.set.classifies());
   bool is_diagnosed = false;
   evidence_.can_blend = true;
   for (bool has_room = pool.add(std::max(first, context_.least_rows()), third);
@@ -161,12 +169,12 @@ void Comparison::compare_by_budget(Pool& pool, CellFitter& cells) {
     has_room = pool.add(std::max(fewest_held_out, pool.seen() / 2), third);
     const ErrorEstimate latest = smoothed_error(context_.set, pool.held_out());
     if (latest.rows < std::max(fewest_held_out, evidence_.sample.rows / 3)) return;
-    forecast.add(latest, part);
+    curve.add(part, latest);
     evidence_.inconclusive.reset();
     evidence_.sample = latest;
-    evidence_.sample_hoped = forecast.hoped();
-    evidence_.sample_feared = forecast.feared();
-    evidence_.doubt = forecast.doubt();
+    forecast(
+        curve, to_double(third.spent()) / budget,
+        cells.size_for(context_.meter.evaluations_left().value_or(0)) / (0.75 * to_double(tried)));
     // A pool's entries grow more slowly than the square of its rows.
     const double reach =
         to_double(pool.seen()) * std::pow(budget / to_double(third.spent() + 1), 0.55);
@@ -186,12 +194,12 @@ void Comparison::compare_by_budget(Pool& pool, CellFitter& cells) {
       if (evidence_.is_low_rank) return;
       if (evidence_.underfits) {
         subsampler_.value().keep_lambda();
-        forecast = Forecast(context_.set.classifies());
+        curve = LearningCurve(context_.set.classifies());
         continue;
       }
     }
     if (evidence_.favours_cells()) return;
-    if (forecast.feared() * forecast.doubt() < 0.8 * evidence_.cells_forecast) return;
+    if (evidence_.sample_grown * evidence_.doubt < evidence_.cells_forecast) return;
   }
 }
 
@@ -227,8 +235,10 @@ void Comparison::compare_by_effort(Subsampler& subsampler, CellFitter& cells) {
   }
   take_cells_error(local);
   evidence_.inconclusive.reset();
-  evidence_.sample_hoped = evidence_.sample_feared = evidence_.sample.mean;
-  if (evidence_.cells_forecast < (1 - cells_gain) * 0.8 * evidence_.sample.mean || is_expensive)
+  evidence_.sample_grown = evidence_.sample_so_far = evidence_.sample.mean;
+  if (context_.limits.seconds)
+    forecast_at_deadline(to_double(subsampler.reach().size) / to_double(sampled), size);
+  if (evidence_.cells_forecast < (1 - cells_gain) * 0.8 * evidence_.sample_grown || is_expensive)
     return;
 
   // Without a budget, landmarks are worth their time only if a few leave next to nothing.

@@ -6,6 +6,7 @@
 /// something new. It only measures. The planner chooses.
 #pragma once
 
+#include "fit/learning_curve.h"
 #include "methods/cells/cells.h"
 #include "methods/subsample.h"
 
@@ -23,10 +24,16 @@ class Comparison {
   [[nodiscard]] Fitted finish_sample(bool grows);
   /// After that, cells on the tree that it has begun.
   [[nodiscard]] Fitted finish_cells() { return cells_.value().fit(); }
+  [[nodiscard]] Index cells_rows() const { return cells_sizes_.rows.size; }
 
  private:
   [[nodiscard]] bool start_cells();
   void take_cells_error(std::span<const HeldOut> held_out);
+  /// The pool has had that part of the budget, and the real cells would be that many times the
+  /// pilot's.
+  void forecast(const LearningCurve& curve, double part, double cells_growth);
+  /// The same where time is the limit, and would allow the sub-sample that many times its rows.
+  void forecast_at_deadline(double sample_growth, Index tried);
   /// It tries a few small cells, and grows the pool for as long as that may still be of use, which
   /// for a blend is to its final size.
   void compare_by_budget(Pool& pool, CellFitter& cells);

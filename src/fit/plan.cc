@@ -146,19 +146,25 @@ class Planner {
         facts_.rows < facts_.whole_rows || facts_.is_closed_form() || !holds_all_rows()) {
       return false;
     }
-    if (limits_.seconds) {
-      // The cost model may be wrong by several times, but not by this many.
-      constexpr double far_too_long = 20;
-      return reach_.limit == StopReason::converged && !options_.certified &&
-             cost_of_solve(solvers_, facts_.rows, facts_.rows).seconds <
-                 far_too_long * *limits_.seconds;
-    }
+    const double passes = to_double(limits_.evaluations.value_or(0)) / to_double(facts_.rows) /
+                          to_double(facts_.rows);
+    if (limits_.seconds)
+      return may_finish_in_time() && !options_.certified &&
+             (!limits_.evaluations || passes >= ample_passes);
     if (!is_auto || !limits_.evaluations) return false;
     if (!is_exact_in_reach()) return true;
     // To keep the whole matrix is sure to do, but takes much longer unless it is small.
-    const double passes = to_double(*limits_.evaluations) / to_double(facts_.rows * facts_.rows);
     return facts_.rows > quickly_stored && !facts_.keeps_entries() && passes < ample_passes &&
            (!options_.certified || passes > 0.7);
+  }
+
+  /// Whether only a deadline stands in the exact solver's way, and may not.
+  [[nodiscard]] bool may_finish_in_time() const {
+    // The cost model may be wrong by several times, but not by this many.
+    constexpr double far_too_long = 20;
+    return limits_.seconds && reach_.limit == StopReason::converged &&
+           cost_of_solve(solvers_, facts_.rows, facts_.rows).seconds <
+               far_too_long * *limits_.seconds;
   }
 
   /// Whether the rank and the memory allow the exact solver.
@@ -261,12 +267,13 @@ class Planner {
     if (evidence.inconclusive) {
       return by(Method::subsample, evidence.underfits ? Why::underfits : *evidence.inconclusive);
     }
-    // Their errors are largely independent, so where neither is clearly better a blend is. But it
-    // holds some rows twice, which could pass a rank.
-    const double odds = std::pow(evidence.sample_feared / evidence.cells_forecast, 1.5);
-    const bool blends = evidence.can_blend && !limits_.rank && odds > 0.95;
+    // Where neither is clearly better, a blend is about as good as whichever of its parts proves to
+    // be. But it holds some rows twice, which could pass a rank.
+    const double blended = 0.97 * std::min(evidence.cells_forecast, evidence.sample_so_far);
+    const bool blends = evidence.can_blend && !limits_.rank && blended < evidence.sample_grown;
+    const double odds = std::pow(evidence.sample_so_far / evidence.cells_forecast, 2.5);
     const double cells_share = evidence.favours_cells() ? 1
-                               : blends                 ? std::min(odds / (1 + odds), 0.8)
+                               : blends                 ? std::min(odds / (1 + odds), 0.85)
                                                         : 0;
     std::optional<Plan> plan;
     if (evidence.is_low_rank) plan = by(Method::nystrom, Why::low_rank);
@@ -316,6 +323,7 @@ class Planner {
     }
     // A linear model of all the rows has its gap, or its training loss, for nothing.
     const bool needs_all_rows = options_.certified || facts_.start ||
+                                (may_finish_in_time() && !facts_.rehearsed) ||
                                 plan.method == Method::exact ||
                                 (spec_of(plan.method).is_same_on_any_ranks &&
                                  (plan.way.sizes.rows.size == rows || facts_.has_communicator));

@@ -4,7 +4,9 @@
 #include <array>
 #include <cmath>
 
-#include "methods/subsample.h"
+#include "methods/exact.h"
+#include "methods/reach.h"
+#include "training/sampler.h"
 
 namespace mercer {
 namespace {
@@ -15,102 +17,106 @@ constexpr int fewest_halvings = 2;
 
 /// Twice the rows take between twice and four times the entries. The factor falls as the rows grow,
 /// so one that is seen on a sample is taken to be at most this.
-constexpr double least_growth = 2;
 constexpr double most_growth = 3.46;
 
-/// For each k, the factor by which a forecast may be too high, as it was on the benchmark problems.
-/// From a quarter of the rows it is within 0.7 to 1.2 of the truth.
+/// For each k, the factor by which a forecast of entries may be too high, as it was on the
+/// benchmark problems. From a quarter of the rows it is within 0.7 to 1.2 of the truth.
 constexpr auto doubts = std::to_array<double>({1, 1, 1.2, 1.7, 6, 8, 10});
 
-/// The share of the budget that samples may take. A budget of 1.3 times the exact fit's entries
-/// thus leaves it enough.
-constexpr double most_to_spend = 0.21;
+// A meter's seconds if it has a deadline, and otherwise its entries.
+
+double left_in(const Meter& meter) {
+  return meter.seconds_left().value_or(to_double(meter.evaluations_left().value_or(0)));
+}
+double spent_by(const Meter& meter) {
+  return meter.seconds_left() ? meter.seconds() : to_double(meter.spent());
+}
 
 class Rehearsal {
  public:
   explicit Rehearsal(const FitContext& context)
       : context_(context), sampler_(context.set, context.options.seed) {}
 
-  [[nodiscard]] bool finds_budget_enough(Rehearsed& found) {
+  [[nodiscard]] bool finds_limit_enough(Rehearsed& found) {
+    const Facts& facts = context_.footprint.facts();
     const Index all = context_.all_rows();
-    // Each of such pairs computes its own matrix once, and a sample's would take as long to start.
-    if (context_.footprint.facts().has_tiny_pairs()) return left() >= 1.2 * to_double(all * all);
     // The solver of each pair of classes takes as long to start as to compute some thousands of
     // entries.
-    const Index fewest_rows =
-        std::min(all >> fewest_halvings, 32 * std::max<Index>(context_.set.class_count(), 2));
-    if (fewest_rows < std::max<Index>(48, context_.least_rows())) return false;
-    const double budget = left();
+    const Index fewest_rows = std::min(all >> fewest_halvings,
+                                       facts.quickly_read(32 * std::max<Index>(facts.classes, 2)));
+    if (facts.has_tiny_pairs() ||
+        all >> fewest_halvings < std::max<Index>(48, context_.least_rows())) {
+      // Each of such pairs computes its own matrix once, and a sample's would take as long to
+      // start.
+      return is_timed_ ? left() >= 2 * cost_of_solve(context_.footprint, all, all).seconds
+                       : facts.has_tiny_pairs() && left() >= 1.2 * to_double(all * all);
+    }
+    const double limit = left();
     double before = 0;
     for (int k = most_halvings; k >= fewest_halvings; --k) {
       if (all >> k < fewest_rows) continue;
-      const double allowed = left() / std::pow(least_growth, k);
-      const double least =
-          before > 0 ? least_growth * before : to_double((all >> k) * fewest_rows) / 2;
+      const double allowed = left() / std::pow(least_growth_, k);
+      const double least = before > 0  ? 2 * before
+                           : is_timed_ ? 0
+                                       : to_double((all >> k) * fewest_rows) / 2;
       const std::optional<double> cost = least <= allowed ? run(k, allowed) : std::nullopt;
       if (!cost) return false;
       const double growth =
-          before > 0 ? std::clamp(*cost / before, least_growth, most_growth) : most_growth;
-      found = {*cost * std::pow(growth, k), doubts.at(k)};
+          before > 0 ? std::clamp(*cost / before, least_growth_, most_growth) : most_growth;
+      const double forecast = *cost * std::pow(growth, k);
+      if (!is_timed_) found = {forecast, doubts.at(k)};
       const double enough_for = left() / share_needed();
-      if (k == fewest_halvings || budget - left() + growth * *cost > most_to_spend * budget) {
-        return enough_for >= found.entries;
-      }
       if (enough_for >= *cost * std::pow(4, k)) return true;
-      if (before > 0 && enough_for < found.entries / found.doubt) return false;
+      if (k == fewest_halvings || limit - left() + growth * *cost > most_to_spend_ * limit) {
+        return enough_for >= forecast;
+      }
+      if (before > 0 && enough_for < forecast / doubts.at(k)) return false;
       before = *cost;
     }
     return false;
   }
 
  private:
-  /// Of the exact fit's entries, for it to be worth trying. A solve that is stopped with two thirds
-  /// of them has only its last digits to settle, but class pairs are solved in turn, and a gap is
-  /// all or nothing.
+  /// Of the exact fit's cost, for it to be worth trying. A solve that is stopped with two thirds of
+  /// its entries has only its last digits to settle. But class pairs are solved in turn, a gap is
+  /// all or nothing, and a pace may change.
   [[nodiscard]] double share_needed() const {
-    return context_.options.certified ? 1.3 : context_.set.class_count() > 2 ? 0.85 : 0.65;
+    if (is_timed_ || context_.options.certified) return 1.2;
+    return context_.set.class_count() > 2 ? 0.85 : 0.65;
   }
 
-  [[nodiscard]] double left() const {
-    return to_double(context_.meter.evaluations_left().value_or(0));
-  }
+  [[nodiscard]] double left() const { return left_in(context_.meter); }
 
-  /// The entries that 1/2^k of the rows take, unless they are more than is allowed.
+  /// The cost of 1/2^k of the rows, unless that is more than is allowed.
   std::optional<double> run(int k, double allowed) {
-    Meter meter(context_.meter, Meter::Allowance{static_cast<Index>(allowed)});
+    const Sample sample = sampler_.take(context_.all_rows() >> k);
+    Meter meter(context_.meter, allowed / std::max(left(), allowed));
     FitContext own = context_.with(meter);
     own.journal = {};  // A solve that resumed would seem cheap.
-    ExactFit fit = fit_ignoring_budget(own, sampler_.take(context_.all_rows() >> k),
-                                       {.is_last_resort = false, .scale = Index{1} << k});
+    const ExactFit fit =
+        fit_ignoring_budget(own, sample, {.is_last_resort = false, .scale = Index{1} << k});
     if (is_interruption(fit.model.report.stop_reason)) return std::nullopt;
     // Entries that a smaller sample left in the memo were free.
-    spent_ = to_double(meter.spent()) + (context_.oracle.is_expensive() ? spent_ : 0);
+    spent_ = spent_by(meter) + (context_.oracle.is_expensive() ? spent_ : 0);
     return spent_;
   }
 
   const FitContext& context_;
+  bool is_timed_ = context_.limits.seconds.has_value();
+  /// Fixed costs make the time of small samples seem to grow more slowly than it will.
+  double least_growth_ = is_timed_ ? 2.6 : 2;
+  /// The share of the limit that samples may take. A budget of 1.3 times the exact fit's entries
+  /// thus leaves it enough.
+  double most_to_spend_ = is_timed_ ? 0.15 : 0.21;
   Sampler sampler_;
   double spent_ = 0;
 };
 
-std::optional<Fitted> try_before_deadline(const FitContext& context) {
-  Subsampler subsampler(context);
-  {
-    Meter pilot(context.meter, 0.04);
-    subsampler.run(pilot);
-  }
-  if (subsampler.model() == nullptr || subsampler.reach().limit != StopReason::converged) {
-    return std::nullopt;
-  }
-  subsampler.run(context.meter);
-  return subsampler.finish();
-}
-
 }  // namespace
 
 std::optional<Fitted> try_exact(const FitContext& context, Rehearsed& found) {
-  if (context.limits.seconds) return try_before_deadline(context);
-  if (!Rehearsal(context).finds_budget_enough(found)) return std::nullopt;
+  if (!(left_in(context.meter) > 0) || !Rehearsal(context).finds_limit_enough(found))
+    return std::nullopt;
   return fit_at_full_speed(context, context.all_rows());
 }
 
@@ -119,9 +125,10 @@ Fitted fit_at_full_speed(const FitContext& context, Index rows) {
   Sampler sampler(set, context.options.seed);
   const Sample sample = sampler.take(rows);
   const bool takes_turns = set.outputs() > 1 && (set.classifies() || !set.is_ridge());
-  constexpr double kept_for_the_last = 0.04;
+  const double kept_for_the_last = context.limits.seconds ? 0.12 : 0.04;
   Meter first(context.meter, takes_turns ? 1 - kept_for_the_last : 1);
-  ExactFit fit = fit_ignoring_budget(context.with(first), sample, {.start = context.start});
+  ExactFit fit = fit_ignoring_budget(context.with(first), sample,
+                                     {.is_last_resort = !takes_turns, .start = context.start});
   if (fit.bounds && rows < context.all_rows()) {
     state_partial_bound(context, fit.bounds->lower / sampler.overweight(rows), fit.model.report);
   }
@@ -130,9 +137,8 @@ Fitted fit_at_full_speed(const FitContext& context, Index rows) {
 
   // This solve shares what is left fairly among its outputs.
   const auto unsolved = to_double(std::ssize(fit.unsolved));
-  const double each = to_double(first.spent()) / std::max(1.0, to_double(set.outputs()) - unsolved);
-  const double share =
-      to_double(context.meter.evaluations_left().value_or(0)) / (2 * each * unsolved + 1);
+  const double each = spent_by(first) / std::max(1.0, to_double(set.outputs()) - unsolved);
+  const double share = left_in(context.meter) / (2 * each * unsolved + 1e-9);
   const auto fewer = static_cast<Index>(std::min(0.9, std::sqrt(share)) * to_double(rows));
   const ExactFit rest = fit_exact(context, sampler.take(std::max(fewer, context.least_rows())),
                                   {.only = fit.unsolved});

@@ -8,12 +8,12 @@
 
 namespace mercer {
 
-/// Empty if the exact fit looks to be out of reach, by when it has spent little. Under a budget the
-/// model is the very one that no limit would give, unless the forecast was too low. It is then what
-/// the solver had reached, or under a deadline perhaps a sub-sample's.
+/// Empty if the exact fit looks to be out of reach, by when it has spent little. Otherwise the
+/// model is the one that no limit would give, or if the forecast was too low, what the solver had
+/// reached.
 [[nodiscard]] std::optional<Fitted> try_exact(const FitContext& context, Rehearsed& found);
 
-/// The exact solver on that many random rows, at its full speed, for a budget that should be about
+/// The exact solver on that many random rows, at its full speed, for a limit that should be about
 /// enough. Class pairs that it does not reach get fewer rows.
 [[nodiscard]] Fitted fit_at_full_speed(const FitContext& context, Index rows);
 

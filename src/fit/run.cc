@@ -72,6 +72,7 @@ Fitted settle_cells(Fitted cells, Fitted sample, const Plan& plan) {
 Fitted run_after_comparison(Job job, const Plan& first) {
   Evidence& evidence = job.facts.evidence.emplace();
   std::optional<Fitted> cells;
+  std::optional<Index> cells_rows;
   Fitted sample = on_resident_rows(job, first, [&](const FitContext& context) {
     Comparison pilot(context, first.rival_rows);
     evidence = pilot.run();
@@ -81,13 +82,15 @@ Fitted run_after_comparison(Job job, const Plan& first) {
     if (next.method == Method::cells && next.way.placement == Placement::resident &&
         first.way.placement == Placement::resident && own.report.method != Method::exact) {
       cells = pilot.finish_cells();
+      cells_rows = pilot.cells_rows();
     }
     return own;
   });
   job.comm().follow(evidence);
   if (job.limits.memory_bytes) return_free_memory();
 
-  const Plan next = plan(job.facts, cells ? job.limits : job.left(), job.options);
+  Plan next = plan(job.facts, cells ? job.limits : job.left(), job.options);
+  next.way.sizes.rows.cap(cells_rows, StopReason::time_limit);
   sample.outcome.choice = next.choice;
   if (next.method == Method::subsample || sample.report.method == Method::exact) return sample;
   Meter meter(job.meter, next.for_method);

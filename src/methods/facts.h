@@ -20,17 +20,18 @@ struct Evidence {
   std::optional<Why> inconclusive{};  ///< Why it compared nothing, if it did not.
   ErrorEstimate sample{};             ///< As they were measured.
   ErrorEstimate cells{};
-  // What they should come to with all of the limits.
+  // What they should come to: with what is left of the limits, and the sub-sample also as it
+  // stands.
   double cells_forecast = 0;
-  double sample_hoped = 0;
-  double sample_feared = 0;
-  double doubt = 1;        ///< As a factor: about two standard errors of the sub-sample's.
-  bool can_blend = false;  ///< The sub-sample has had a good part of the budget.
+  double sample_grown = 0;
+  double sample_so_far = 0;
+  double doubt = 1;        ///< The factor by which two of those must differ for that to be clear.
+  bool can_blend = false;  ///< The sub-sample as it stands has had a good part of the budget.
   bool is_low_rank = false;
   /// A part of the rows does much worse with the problem's C than with its λ.
   bool underfits = false;
 
-  [[nodiscard]] bool favours_cells() const { return cells_forecast * doubt < sample_hoped; }
+  [[nodiscard]] bool favours_cells() const { return cells_forecast * doubt < sample_grown; }
 };
 
 /// What a pilot found of an exact fit that is out of reach (fit/rehearsal.h). Under a deadline, or

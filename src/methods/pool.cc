@@ -147,6 +147,7 @@ Ceiling Pool::affordable(Index wanted, const Meter& meter) const {
 
 /// Offers the matrix up to that many of the next rows, and returns how many.
 Index Pool::screen(Index count, Meter& meter) {
+  const Judge scorer(context_.set, judged_loss(context_.set.problem()));
   Index done = 0;
   while (done < count) {
     Gram gram =
@@ -165,7 +166,7 @@ Index Pool::screen(Index count, Meter& meter) {
     const auto is_unsettled = [&](Index k, const double* entries) {
       const Index row = order_[places[k]];
       const std::vector<double> values = model_.value().outputs(context_.set, row, entries);
-      errors[k] = {row, judge_.error(row, values)};
+      errors[k] = {row, scorer.error(row, values)};
       return !judge_.is_settled(row, values);
     };
     matrix_->offer(gram, places, support(), model_ ? StoredMatrix::Screen(is_unsettled) : nullptr);

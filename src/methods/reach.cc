@@ -1,8 +1,10 @@
 #include "methods/reach.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "compute/buffer.h"
+#include "model/problem.h"
 
 namespace mercer {
 
@@ -52,12 +54,17 @@ Ceiling reach_of_solve(const Footprint& footprint, const Limits& limits, const O
 /// it. The solvers' own work is some microseconds for each row and output.
 Cost cost_of_solve(const Footprint& footprint, Index rows, Index width) {
   width = std::min(rows, width);
-  constexpr double seconds_per_variable = 4e-6;
+  constexpr double seconds_per_row = 4e-6;
+  constexpr double seconds_per_pair = 1.5e-5;
   const Facts& facts = footprint.facts();
   const double n = to_double(width);
   const double triangle = facts.is_closed_form() ? 0 : n * n / 2;
+  // A row is a support vector in few of its pairs.
+  const double outputs = to_double(facts.outputs_per_row());
+  const double pairs = to_double(pair_count(std::min(facts.classes, width / 2)));
   const double seconds = (facts.is_ridge() ? 8 : 1) * triangle * entry_seconds(facts) +
-                         n * to_double(facts.outputs_per_row()) * seconds_per_variable;
+                         pairs * seconds_per_pair +
+                         n * (facts.classifies() ? std::sqrt(outputs) : outputs) * seconds_per_row;
   return {triangle, to_double(footprint.least(width) - footprint.shared()),
           seconds / to_double(facts.threads)};
 }

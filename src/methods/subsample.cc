@@ -115,8 +115,8 @@ void Subsampler::close_pool(Meter& meter) {
   const Index seen = std::min(fit->model.report.rows_used + passed_over_, context_.all_rows());
   if (fit->model.report.method == Method::exact) limit_ = fit->model.report.stop_reason;
   take(std::move(*fit), seen);
-  // A solver that retains nothing computes the pool's entries about three times.
-  stage_entries_ = 3 * to_double(meter.spent());
+  // A solver that retains nothing needs more than that, but a stage that overruns loses no model.
+  stage_entries_ = 1.25 * to_double(meter.spent());
   growth_.record(seen, 0, context_.limits.memory_bytes ? limit_ : StopReason::budget);
 }
 

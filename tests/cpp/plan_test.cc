@@ -115,8 +115,8 @@ TEST(Planner, AutoAsksForEvidenceAndThenFollowsIt) {
   };
   const auto errors = [](double cells, double sample) {
     return Evidence{.cells_forecast = cells,
-                    .sample_hoped = 0.9 * sample,
-                    .sample_feared = sample,
+                    .sample_grown = 0.99 * sample,
+                    .sample_so_far = sample,
                     .doubt = 1.2,
                     .can_blend = true};
   };
@@ -124,6 +124,9 @@ TEST(Planner, AutoAsksForEvidenceAndThenFollowsIt) {
   EXPECT_EQ(after(errors(0.1, 0.2)).choice.cells_share, 1);
   EXPECT_THAT(after(errors(0.2, 0.1)), Chooses(Method::subsample, Why::held_out_errors));
   EXPECT_EQ(after(errors(0.1, 0.1)).choice.cells_share, 0.5);
+  Evidence steep = errors(0.1, 0.1);
+  steep.sample_grown = 0.08;
+  EXPECT_EQ(after(steep).method, Method::subsample);
   facts.evidence = errors(0.1, 0.1);
   EXPECT_EQ(plan(facts, {.evaluations = budget.evaluations, .rank = facts.rows}, {}).method,
             Method::subsample);

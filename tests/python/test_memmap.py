@@ -3,6 +3,7 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -27,6 +28,23 @@ def traced(work):
         return work(), tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("form", ["frame", "columns first", "integers"])
+def test_a_table_that_must_be_converted_takes_no_copy_under_a_memory_limit(form):
+    values = np.random.default_rng(0).integers(0, 10, (ROWS, 20))
+    y = values[:, 0] > 6
+    forms = {
+        "frame": lambda: pd.DataFrame(values.astype(float)).add_prefix("x"),
+        "columns first": lambda: np.asfortranarray(values, float),
+        "integers": lambda: values,
+    }
+    X, model = forms[form](), mercer.SVC(memory_limit="20M", **QUICK)
+    expected = mercer.SVC(memory_limit="20M", **QUICK).fit(values.astype(float), y).predict(values)
+    predicted, peak = traced(lambda: model.fit(X, y).predict(X))
+    assert_array_equal(predicted, expected)
+    assert peak < 8 * values.size / 3
+    assert hasattr(model, "feature_names_in_") == (form == "frame")
 
 
 @pytest.mark.parametrize(

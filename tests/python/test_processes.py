@@ -58,6 +58,19 @@ def decision_values(seed, n_jobs=2):
     return mercer.SVC(n_jobs=n_jobs).fit(X, y).decision_function(X)
 
 
+def working_bytes_of_wide_fit():
+    """The rise of the process's peak, less the model's vectors."""
+
+    def status(field):
+        return 1024 * int(Path("/proc/self/status").read_text().split(field)[1].split()[0])
+
+    X = np.random.default_rng(0).normal(size=(3000, 3000))
+    Path("/proc/self/clear_refs").write_text("5")
+    before = status("VmRSS:")
+    model = mercer.SVC(memory_limit="40M", budget=2e7).fit(X, X[:, 0] > 0)
+    return status("VmHWM:") - before - 8 * X.shape[1] * len(model.support_)
+
+
 def test_fits_in_several_threads_match_fits_in_one():
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(decision_values, range(8)))
@@ -99,3 +112,9 @@ def test_thousands_of_small_fits_leave_memory_flat():
 
     warm = resident_bytes_after(500)
     assert resident_bytes_after(3000) - warm < 3000 * 500  # A model alone is 10 kB.
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_wide_rows_keep_to_a_memory_limit_under_a_budget():
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(working_bytes_of_wide_fit) <= 40 * 2**20

@@ -166,13 +166,14 @@ def test_many_small_classes_get_the_model_that_newtons_method_would_give():
     assert model.report_.lower_bound <= mercer.SVC().fit(X, y).report_.objective
 
 
-def test_tuning_on_a_budget_is_not_clearly_worse_than_the_usual_setting():
+def test_tuning_on_a_budget_falls_back_on_the_usual_setting_where_that_is_better():
     # The search has too few rows to learn any of the detail, and so favours a wide kernel.
-    rng = np.random.default_rng(0)
-    X = rng.uniform(-1, 1, (22_000, 8))
+    X = np.random.default_rng(0).uniform(-1, 1, (22_000, 8))
     y = X[:, 0] + np.sin(4 * X[:, 1]) * np.sin(4 * X[:, 2])
     train, test = (X[:20_000], y[:20_000]), (X[20_000:], y[20_000:])
-    tuned = mercer.KernelRegressorCV(gammas=[1e-3, 1e-2, 0.375], budget=4e6).fit(*train)
+    tuned = mercer.KernelRegressorCV(budget=4e6).fit(*train)
     usual = mercer.KernelRegressor(budget=4e6).fit(*train)
+    assert "usual gamma and C" in tuned.report_.notes[0]
+    assert tuned.best_index_ is None
     assert tuned.report_.kernel_evaluations <= 4e6
-    assert 1 - tuned.score(*test) < 1.15 * (1 - usual.score(*test))
+    assert tuned.score(*test) > usual.score(*test) - 0.02

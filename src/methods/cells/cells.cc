@@ -58,6 +58,13 @@ Index CellFitter::size_for_budget() const {
   return std::min(most_.size, 2 * std::min(per_row, most_.size));
 }
 
+double CellFitter::size_for(Index budget) const {
+  const double levels =
+      std::log2(to_double(rows_.size) / to_double(std::max<Index>(size_for_budget(), 1)));
+  const double per_row = to_double(budget) / to_double(rows_.size) - split_cost_ * levels;
+  return std::min(std::max<double>(2 * per_row, smallest_cell), to_double(most_.size));
+}
+
 double CellFitter::cost_of_finding() const {
   return levels_to_find * split_cost_ * to_double(rows_.size);
 }
@@ -69,6 +76,9 @@ std::vector<HeldOut> CellFitter::try_out(Index size, Meter& meter) {
   Random random(context_.options.seed);
   // Steps of the golden ratio spread the places evenly, however soon they stop.
   double place = random.uniform();
+  const double started = meter.seconds();
+  double solving = 0;
+  double solved_rows = 1;
   try {
     for (int repeats = 0; repeats < 8 && std::ssize(held_out) < enough;) {
       place = std::fmod(place + std::numbers::phi, 1.0);
@@ -80,14 +90,21 @@ std::vector<HeldOut> CellFitter::try_out(Index size, Meter& meter) {
       }
       const Index count = std::min(size, tree_.size(node));
       if (meter.obstacle(fitter_.cost(count))) break;
+      const double found = meter.seconds();
       Pool pool(fitter_.context(meter), first_of(tree_.shuffled_rows(node), count),
                 [&](Index row, Index) { return sampler_.weight(row, rows_.size); });
       if (pool.add(count - count / 4, meter)) pool.judge_next(count / 4, meter);
       held_out.insert(held_out.end(), pool.held_out().begin(), pool.held_out().end());
+      solving += meter.seconds() - found;
+      solved_rows += to_double(count);
       meter.check();
     }
   } catch (const Interrupted&) {  // The rows so far are the estimate.
   }
+  // The whole tree takes about twice as long as the few paths down it that have been made.
+  seconds_to_fit_ =
+      meter.seconds() - started - solving +
+      solving / solved_rows * to_double(rows_.size) / to_double(context_.footprint.facts().threads);
   return held_out;
 }
 

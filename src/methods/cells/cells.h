@@ -26,11 +26,15 @@ class CellFitter {
 
   /// The rows in a cell, if the context's whole budget went on cells and none were passed over.
   [[nodiscard]] Index size_for_budget() const;
+  /// About how many they would have after paying for the tree out of that budget.
+  [[nodiscard]] double size_for(Index budget) const;
   /// What it costs to find a few cells.
   [[nodiscard]] double cost_of_finding() const;
   /// Fits cells of at most `size` rows at random places, within the meter's limits, holding a
   /// quarter of each one's rows out.
   [[nodiscard]] std::vector<HeldOut> try_out(Index size, Meter& meter);
+  /// What cells of that size should take on all the rows, at the pace of those.
+  [[nodiscard]] double seconds_to_fit() const { return seconds_to_fit_; }
 
   /// Spends what the context's meter has left.
   [[nodiscard]] Fitted fit();
@@ -52,6 +56,7 @@ class CellFitter {
   Tree tree_;
   Ceiling most_;  ///< Rows in a cell.
   std::map<Index, ExactFit> solved_;
+  double seconds_to_fit_ = 0;
 };
 
 /// For rows that are not resident: a sample's tree cuts space into regions, each of which is a
