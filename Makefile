@@ -91,6 +91,8 @@ bench-gram: needs-bench build
 
 bench-limits: needs-bench build
 	$(BIN)/python bench/budgets.py --folder $(BENCH_DIR)
+	$(BIN)/python bench/budgets.py a9a ijcnn1 letter news20 california magic --folder $(BENCH_DIR) \
+	  --time --methods
 	$(BIN)/python bench/certificates.py --folder $(BENCH_DIR)
 	$(BIN)/python bench/limits.py covtype --folder $(BENCH_DIR) --seconds 10 --methods auto
 	$(BIN)/python bench/limits.py --folder $(BENCH_DIR) --seconds 2 --megabytes 100

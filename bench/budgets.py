@@ -82,7 +82,9 @@ def show_ladder(title: str, rungs: list[Rung], exact: Rung, summary: Summary) ->
         if is_worse:
             summary.steps_up.append(f"{title} at {rung.limit:.3g} ({rung.error / best.error:.2f})")
         summary.intervals_hold += rung.intervals_hold
-        cells.append(f"{rung.error:8.3f}{'!' if is_worse else ' '}{rung.seconds / exact.seconds:5.2f}")
+        cells.append(
+            f"{rung.error:8.3f}{'!' if is_worse else ' '}{rung.seconds / exact.seconds:5.2f}"
+        )
     summary.rungs += len(rungs)
     print(f"{title:<27}" + "".join(cells), flush=True)
 
@@ -105,8 +107,12 @@ def measure(name: str, case: Any, arguments: Any, summary: Summary) -> None:
         print(f"{name}: limits are the exact fit's {seconds:.2f} s times", *limits, ample)
     else:
         ample = 1.3 * entries / len(case.y) ** 2
-        limits = [share for k in range(-3, 12) if (share := 0.01 * 2**k) < min(ample, arguments.most)]
-        print(f"{name}: the exact fit takes {seconds:.2f} s. Budgets are 0.125%, 0.25%, … {ample:.0%}")
+        limits = [
+            share for k in range(-3, 12) if (share := 0.01 * 2**k) < min(ample, arguments.most)
+        ]
+        print(
+            f"{name}: the exact fit takes {seconds:.2f} s. Budgets are 0.125%, 0.25%, … {ample:.0%}"
+        )
     ladder = [rung(limit) for limit in limits]
     if arguments.time or ample < arguments.most:
         ladder.append(rung(ample, seeds=1 if seconds > 5 else arguments.seeds))
@@ -114,7 +120,9 @@ def measure(name: str, case: Any, arguments: Any, summary: Summary) -> None:
     show_ladder(f"{name} auto", ladder, exact, summary)
     if seconds > QUICK and not arguments.time:
         summary.slowest[name] = max(one.seconds for one in ladder) / seconds
-        summary.times_at_one_percent += [one.seconds / seconds for one in ladder if one.limit == 0.01]
+        summary.times_at_one_percent += [
+            one.seconds / seconds for one in ladder if one.limit == 0.01
+        ]
 
     compared = [limit for limit in limits if limit <= (1 if arguments.time else arguments.compared)]
     others = [[rung(limit, method) for limit in compared] for method in arguments.methods]

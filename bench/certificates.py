@@ -1,31 +1,59 @@
-"""How tight a Nyström model's certificate is: its gap over its true distance from the optimum.
+"""What a certificate says for a budget.
 
-Each case is cut to 6,000 rows, and the landmarks are uniform. A pass is rows² evaluations.
+First, `certified=True` on each case's first 16,000 rows: the lower bound and the objective over the
+optimum, the gap over the objective, and the time over the exact fit's. Then `certify` on a Nyström
+model of 6,000 rows and 300 uniform landmarks: its gap over the true distance from the optimum.
 """
+
+from statistics import mean
+from typing import Any
 
 import problems
 
-CASES = ("california-ridge", "kin40k-ridge", "a9a", "ijcnn1")
-ROWS = 6000
-RANKS = (300, 3000)
+LEFT_OUT = ("covtype", "letter-pca")
+FIT_BUDGETS = (0.05, 0.2)
+CERTIFY_CASES = ("california-ridge", "kin40k-ridge", "a9a", "ijcnn1")
+CERTIFY_BUDGETS = (0.1, 0.2, 0.6)
+
+
+def certified_fits(case: Any, seeds: int) -> str:
+    X, y = case.X[:16_000], case.y[:16_000]
+    exact = problems.estimator(case)
+    seconds = problems.timed_fit(exact, X, y)
+    optimum, cells = exact.report_.objective, []
+    for budget in FIT_BUDGETS:
+        figures = []
+        for seed in range(seeds):
+            model = problems.estimator(case, budget=budget, certified=True, random_state=seed)
+            time, report = problems.timed_fit(model, X, y) / seconds, model.report_
+            ends = (report.lower_bound / optimum, report.objective / optimum)
+            figures.append((*ends, report.gap / report.objective, time))
+        cells.append(
+            "{:>8.2f}{:>10.2f}{:>7.3f}{:>7.1f}".format(*map(mean, zip(*figures, strict=True)))
+        )
+    return "   ".join(cells)
+
+
+def certificates(case: Any) -> str:
+    X, y = case.X[:6000], case.y[:6000]
+    optimum = problems.estimator(case, tol=1e-7).fit(X, y).certify(X, y).objective
+    model = problems.estimator(case, method="nystrom", landmarks="uniform", rank=300).fit(X, y)
+    claims = (model.report_, *(model.certify(X, y, budget) for budget in CERTIFY_BUDGETS))
+    return "".join(f"{claim.gap / (claim.objective - optimum):>10.2f}" for claim in claims)
 
 
 def main() -> None:
-    arguments, cases = problems.parse(problems.make_parser(__doc__, ", ".join(CASES)))
-    row = "{:<18}{:>6}{:>12}" + "{:>10}" * 4
-    print(row.format("case", "rank", "true gap", "report", "certify", "1 pass", "3 passes"))
-    for name in arguments.cases or CASES:
-        case = cases.load(name)
-        X, y = case.X[:ROWS], case.y[:ROWS]
-        optimum = problems.estimator(case, tol=1e-7).fit(X, y).certify(X, y).objective
-        for rank in RANKS:
-            model = problems.estimator(case, method="nystrom", landmarks="uniform", rank=rank)
-            problems.timed_fit(model, X, y)
-            budgets = (None, len(y) ** 2, 3 * len(y) ** 2)
-            claims = (model.report_, *(model.certify(X, y, budget) for budget in budgets))
-            truth = claims[1].objective - optimum
-            ratios = (f"{claim.gap / truth:.2f}" if claim.gap else "-" for claim in claims)
-            print(row.format(name, rank, f"{truth:.2e}", *ratios), flush=True)
+    parser = problems.make_parser(__doc__, f"all but {' and '.join(LEFT_OUT)}")
+    parser.add_argument("--seeds", type=int, default=3, help="how many to take the mean of (3)")
+    arguments, cases = problems.parse(parser)
+    names = arguments.cases or [name for name in cases.CASES if name not in LEFT_OUT]
+    titles = (f"{budget:>3.0%} lower objective    gap   time" for budget in FIT_BUDGETS)
+    print(f"{'case':<17}" + "  ".join(titles))
+    for name in names:
+        print(f"{name:<18}{certified_fits(cases.load(name), arguments.seeds)}", flush=True)
+    print(f"{'case':<18}{'report':>10}" + "".join(f"{share:>10.0%}" for share in CERTIFY_BUDGETS))
+    for name in (name for name in CERTIFY_CASES if name in names):
+        print(f"{name:<18}{certificates(cases.load(name))}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Classifies Fashion-MNIST, first on 1% of the kernel matrix and then exactly.
+"""Classifies Fashion-MNIST on a budget and exactly, and then certifies a model on a budget.
 
 The data is Zalando Research's: 70,000 pictures of clothes, 28 × 28 pixels each, in ten classes.
 Debian ships it as dataset-fashion-mnist.
@@ -22,6 +22,37 @@ def read(folder, part):
     return pixels / np.float32(255), payload("labels-idx1", 8)
 
 
+def compare(X, y, X_test, y_test):
+    print("budget  method     fit (s)     evaluations  test error  held-out error")
+    reports = []
+    for budget in ("1%", None):
+        model = mercer.SVC(C=10, gamma=0.01, budget=budget).fit(X, y)
+        report, held_out = model.report_, model.report_.validation
+        print(
+            f"{budget or 'none':<8}{report.method:<9}{report.seconds:>9.1f}"
+            f"{report.kernel_evaluations:>16,}{1 - model.score(X_test, y_test):>12.1%}",
+            f" {held_out.low:.1%} to {held_out.high:.1%}" if held_out else " -",
+            flush=True,
+        )
+        reports.append(report)
+    print(f"\nWithin the budget: {reports[0].reason}")
+
+
+def certify(X, y):
+    print(
+        "\nT-shirts against shirts, the pair that is hardest to tell apart, with certified=True:\n"
+    )
+    print("budget  method     fit (s)  objective  lower bound        gap")
+    for budget in ("5%", None):
+        report = mercer.SVC(gamma=0.01, budget=budget, certified=True).fit(X, y).report_
+        print(
+            f"{budget or 'none':<8}{report.method:<9}{report.seconds:>9.1f}"
+            f"{report.objective:>11.4f}{report.lower_bound:>13.4f}{report.gap:>11.2g}",
+            flush=True,
+        )
+    print("\nNo model has an objective below a lower bound, so each is within its gap of the best.")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("/usr/share/datasets/fashion-mnist"))
@@ -33,23 +64,9 @@ def main():
     X, y = (array[: arguments.rows] for array in read(arguments.data, "train"))
     X_test, y_test = read(arguments.data, "t10k")
     print(f"Fashion-MNIST: {len(X):,} rows of {X.shape[1]} pixels ({mercer.instruction_set()})\n")
-    print("budget  method     fit (s)     evaluations  test accuracy  objective        gap")
-    reasons = []
-    for budget in ("1%", None):
-        model = mercer.SVC(C=10, gamma=0.01, budget=budget).fit(X, y)
-        report = model.report_
-        objective, gap = (
-            f"{v:.4g}" if v is not None else "-" for v in (report.objective, report.gap)
-        )
-        print(
-            f"{budget or 'none':<8}{report.method:<9}{report.seconds:>9.1f}"
-            f"{report.kernel_evaluations:>16,}{model.score(X_test, y_test):>15.2%}"
-            f"{objective:>11}{gap:>11}",
-            flush=True,
-        )
-        reasons.append(report.reason)
-    print(f"\nWithin the budget: {reasons[0]}")
-    print("A model's objective is at most its gap above the best that any model can reach.")
+    compare(X, y, X_test, y_test)
+    is_shirt = np.isin(y, (0, 6))
+    certify(X[is_shirt], y[is_shirt])
 
 
 if __name__ == "__main__":

@@ -240,7 +240,9 @@ class KernelMachine(ModelKeeper, metaclass=ABCMeta):
         _landmarks.set_landmarks(options, landmarks, X, all_rows)
         weights = _arrays.as_weights(sample_weight, x.rows)
         # Ranks must be given the same limits.
-        limits = _options.limits(self, all_rows, 0 if self._ranks else time.perf_counter() - started)
+        limits = _options.limits(
+            self, all_rows, 0 if self._ranks else time.perf_counter() - started
+        )
         return (
             Posed(x, self._callbacks(pools), targets, weights, problem, limits, options),
             X,

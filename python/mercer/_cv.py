@@ -109,7 +109,7 @@ class Tuned(GeneralMachine):
 
     @property
     def best_score_(self) -> float:
-        """The choice's mean score over the folds, or NaN if the limits allowed no trial."""
+        """The choice's mean score over the folds, or NaN if under a limit no trial made it."""
         best = self._best()
         return np.nan if best is None or best.score is None else best.score
 

@@ -12,7 +12,7 @@ class Validation:
     """A model's error on training rows that took no part in its fit: an estimate, and no bound."""
 
     metric: str
-    """For classes "error rate". For targets "RMSE", or the mean of the absolute or quantile loss."""
+    """For classes "error rate". For targets "RMSE", or the mean absolute or quantile loss."""
     error: float
     low: float
     """The lower end of a 95% confidence interval."""

@@ -1,8 +1,9 @@
 #include "evaluate/validation.h"
-#include "evaluate/held_out.h"
 
 #include <algorithm>
 #include <cmath>
+
+#include "evaluate/held_out.h"
 
 namespace mercer {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "evaluate/claims.h"
 #include "evaluate/spared_rows.h"
-#include "fit/rehearsal.h"
+#include "fit/full_speed.h"
 #include "model/layout.h"
 
 namespace mercer {

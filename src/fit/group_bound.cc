@@ -71,7 +71,8 @@ class GroupSolver {
   [[nodiscard]] bool is_affordable(const ExampleGroups& groups) const {
     double cost = 0;
     for (const std::vector<Index>& group : groups) {
-      if (!context_.footprint.can_retain(std::ssize(group))) return false;
+      if (std::ssize(group) > most_rows_ || !context_.footprint.can_retain(std::ssize(group)))
+        return false;
       const Index unknown = std::ranges::count_if(group, [&](Index e) { return !is_known_[e]; });
       cost += to_double(unknown * (unknown + std::min(unknown, step_for(std::ssize(group))))) / 2;
     }
@@ -121,9 +122,12 @@ class GroupSolver {
     for (const Index e : group) sample.weights.push_back(examples_.weight(e) / share);
     const Examples own(set_, sample);
     Gram gram = context_.oracle.gram(own.rows(), context_.meter, 0);
-    gram.retain(step_for(own.size()));
+    const bool is_wide = terms_.is_thorough || context_.options.float64 || set_.is_ridge();
+    gram.retain(step_for(own.size()), is_wide ? Precision::float64 : gram.traits().fastest);
     context_.oracle.examine(gram);
     SolverSettings settings = settings_to_tighten(context_, own.size(), true);
+    settings.float64 = is_wide;
+    settings.allows_for_rounding = false;  // The bound allows for it.
     if (!terms_.is_thorough) settings.tolerance.reset();
 
     std::vector<double> lowers(set_.outputs(), drops_rows_ ? 0 : -infinity);
@@ -164,6 +168,9 @@ class GroupSolver {
   std::vector<Index> order_ =
       all_indices(examples_.size());  ///< Those that matter most come first.
   std::vector<bool> is_known_;
+  /// A larger group adds little to a bound, and much to the time where entries are cheap.
+  Index most_rows_ =
+      terms_.is_thorough || context_.footprint.facts().keeps_entries() ? examples_.size() : 8192;
 };
 
 }  // namespace

@@ -87,10 +87,10 @@ class Planner {
     if (!limits.evaluations || method == Method::exact) return limits;
     const Index budget = *(limits.evaluations = worth_storing());
     const Index least = std::min(budget, 16 * facts_.whole_rows);
-    if (options_.certified && facts_.ranks == 1 && !limits.seconds && !is_learner(method)) {
-      limits.evaluations = std::max(least, budget / 20 * 11);
-    }
-    if (why == Why::free_gap || why == Why::low_rank) {
+    const bool has_groups =
+        options_.certified && facts_.ranks == 1 && !limits.seconds && !is_learner(method);
+    if (has_groups) limits.evaluations = std::max(least, budget / 20 * 11);
+    if ((why == Why::free_gap && has_groups) || why == Why::low_rank) {
       const Index rank = timely_rank(solvers_, budget, options_.certified ? 8 : 1);
       limits.evaluations = std::clamp((rank + 1) * facts_.whole_rows, least, *limits.evaluations);
     }
@@ -118,7 +118,9 @@ class Planner {
     const double most = facts_.is_ridge()
                             ? std::sqrt(2 * exact * rows * facts_.cycles_per_entry)
                             : std::max(exact / slower, std::min(0.015 * rows * rows, exact / 6));
-    return static_cast<Index>(std::min(most, to_double(budget)));
+    // A budget that is too small for a forecast is all stored, and a larger one must not get less.
+    const double least = facts_.rehearsed.value().least_budget;
+    return static_cast<Index>(std::min(std::max(most, least), to_double(budget)));
   }
 
   /// Cells on that part, and then the exact solver at its full speed on as many rows as the rest

@@ -13,12 +13,4 @@ namespace mercer {
 /// reached.
 [[nodiscard]] std::optional<Fitted> try_exact(const FitContext& context, Rehearsed& found);
 
-/// The exact solver on that many random rows, at its full speed, for a limit that should be about
-/// enough. Class pairs that it does not reach get fewer rows.
-[[nodiscard]] Fitted fit_at_full_speed(const FitContext& context, Index rows);
-
-/// A sub-sample that has seen all the rows, or nearly, is a step from the optimum. This takes that
-/// step, if the limits allow it.
-void finish_exactly(const FitContext& context, Fitted& fitted);
-
 }  // namespace mercer

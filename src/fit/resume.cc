@@ -13,12 +13,13 @@ constexpr Index most_to_compare = 200;
 /// Whether the job's start is a model that it could have made itself.
 bool may_keep_start(const Job& job) {
   if (job.start == nullptr || job.options.certified) return false;
-  const Problem& earlier = job.start->problem;
-  const Problem& problem = job.rows.problem();
   const Method method = job.options.method;
-  return (method == Method::exact || spec_of(method).resumes) && earlier.kernel == problem.kernel &&
-         earlier.loss == problem.loss && earlier.intercept == problem.intercept &&
-         earlier.radius == problem.radius && earlier.nu == problem.nu &&
+  const bool has_lost_a_row = std::ranges::any_of(job.start->support, [&](Index place) {
+    const Index row = place - job.rows.first_row();
+    return row >= 0 && row < job.rows.rows() && !(job.rows.find_weight(row) > 0);
+  });
+  return !job.comm().any(has_lost_a_row) && job.start->problem == job.rows.problem() &&
+         (method == Method::exact || spec_of(method).resumes) &&
          std::ssize(job.start->support) <= job.limits.rank.value_or(job.facts.rows);
 }
 
@@ -72,11 +73,12 @@ bool is_start_better(const Job& job, const ModelParts& model) {
 }  // namespace
 
 Index kept_to_compare(const Job& job) {
-  if (!may_keep_start(job) || !job.limits.evaluations) return 0;
+  const Index budget = job.left().evaluations.value_or(0);
+  if (!may_keep_start(job)) return 0;
   const Index support = std::ssize(job.start->support);
   const Index remembered = job.options.memo != nullptr ? job.options.memo->entries() : 0;
-  if (Gram::triangle_cost(support) - remembered <= *job.limits.evaluations) return 0;
-  return std::min(*job.limits.evaluations / 2, 2 * support * most_to_compare);
+  if (Gram::triangle_cost(support) - remembered <= budget) return 0;
+  return std::min(budget / 2, 2 * support * most_to_compare);
 }
 
 void keep_better_of_start(const Job& job, Fitted& fitted) {

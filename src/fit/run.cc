@@ -5,6 +5,7 @@
 #include "fit/blend.h"
 #include "fit/certified.h"
 #include "fit/comparison.h"
+#include "fit/full_speed.h"
 #include "fit/pace.h"
 #include "fit/plan.h"
 #include "fit/rehearsal.h"
@@ -108,7 +109,10 @@ Fitted run_after_comparison(Job job, const Plan& first) {
 Fitted run_plan(const Job& given, const Plan& plan) {
   if (plan.blended_rows > 0) return fit_blend(given, plan.for_method, plan.blended_rows);
   Limits limits = plan.for_method;
-  if (limits.evaluations) *limits.evaluations -= kept_to_compare(given);
+  if (const Index kept = kept_to_compare(given); kept > 0) {
+    limits.evaluations =
+        std::min(limits.evaluations.value(), given.left().evaluations.value() - kept);
+  }
   Meter meter(given.meter, limits);
   const Job job = given.within(limits, meter);
   const Plan within = limits.evaluations == plan.for_method.evaluations

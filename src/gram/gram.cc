@@ -165,8 +165,8 @@ void Gram::lower_triangle(RowPointers<T> out, Index step) {
 template void Gram::lower_triangle(RowPointers<float>, Index);
 template void Gram::lower_triangle(RowPointers<double>, Index);
 
-void Gram::retain(Index step) {
-  const std::shared_ptr<StoredMatrix> matrix = StoredMatrix::with_room(size(), Precision::float64);
+void Gram::retain(Index step, Precision precision) {
+  const std::shared_ptr<StoredMatrix> matrix = StoredMatrix::with_room(size(), precision);
   matrix->offer(*this, all_indices(size()), 0, {});
   matrix->admit(*this, 0, step);
   source_ = matrix;

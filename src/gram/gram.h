@@ -76,8 +76,8 @@ class Gram {
                                 Precision precision, Reuse reuse = Reuse::likely,
                                 double tolerance = 0);
 
-  /// Computes one triangle and keeps the whole matrix, in 8·size² bytes. All is free after that.
-  void retain(Index step = triangle_step);
+  /// Computes one triangle and keeps the whole matrix. All is free after that.
+  void retain(Index step = triangle_step, Precision precision = Precision::float64);
 
   /// From now on, products in that precision keep the columns that they compute, within `bytes`.
   /// A kept column is computed on all the rows, whichever were asked for. An earlier cache in that

@@ -39,6 +39,7 @@ struct Evidence {
 struct Rehearsed {
   double entries = infinity;  ///< That it would take.
   double doubt = 1;           ///< The factor by which that may be too high.
+  double least_budget = 0;    ///< That would have paid for any forecast.
 
   [[nodiscard]] double likeliest() const { return entries / std::sqrt(doubt); }
 };

@@ -219,7 +219,9 @@ Index timely_rank(const Footprint& footprint, Index budget, double patience) {
   constexpr double pooled_seconds = 6e-9;
   const double seconds =
       to_double(budget) * (entry_seconds(facts) + pooled_seconds) / to_double(facts.threads);
-  return largest(paid, [&](Index rank) {
+  // More landmarks than these seldom add what a sub-sample would not.
+  const Index enough = facts.is_ridge() ? 2048 : 512;
+  return largest(std::min(paid, enough), [&](Index rank) {
     return cost_of_design(footprint, facts.whole_rows, rank).seconds <= patience * seconds;
   });
 }

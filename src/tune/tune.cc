@@ -285,7 +285,9 @@ Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem, const
     comm.follow(found.best, found.folds, found.leaves_one_out, found.stop,
                 found.review.constant_score, found.review.class_scores);
     scored_by = score_name(rows, search);
-    if (found.stop != StopReason::converged) {
+    // It judges by the default score, on random rows.
+    if (found.stop != StopReason::converged && !search.scorer && !search.log_loss &&
+        search.folds.empty()) {
       Options together = own;
       together.communicator = options.communicator;
       met = duel(x, y, job.facts.rows, chosen.problem, usual, job.within(limits, meter).left(),

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from command_line import failure, prices, report, rings, run, write
 
@@ -83,6 +84,17 @@ def test_a_warm_start_keeps_the_encoding_and_the_problem_and_reaches_the_optimum
     assert changed["warnings"] == [
         "--no-scale has no effect: --warm-start keeps the model's encoding."
     ]
+
+
+def test_a_warm_start_on_other_targets_has_budget_left_for_a_new_model():
+    x = np.random.default_rng(0).uniform(-1, 1, (9000, 4))
+    y = np.sin(4 * x).sum(axis=1) + np.random.default_rng(1).normal(size=9000)
+    for name, sign in (("old.csv", 1), ("new.csv", -1)):
+        np.savetxt(name, np.column_stack([x, sign * y]), "%.4f", ",")
+    report("train", "old.csv", "-o", "old", "--loss", "epsilon_insensitive")
+    report("train", "new.csv", "-o", "new", "--warm-start", "old", "--budget", "4e6")
+    scores = report("predict", "new", "new.csv")
+    assert scores["rmse"] < 0.8 * scores["constant_rmse"]
 
 
 def test_a_warm_start_refuses_what_does_not_fit_its_model(model):

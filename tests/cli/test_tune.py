@@ -75,17 +75,17 @@ def test_what_cannot_be_searched_is_refused(flags, status, message):
     assert not Path("model.mercer").exists()
 
 
-def test_the_tutorial_ends_with_a_tuned_budgeted_and_certified_model():
+def test_the_tutorial_ends_with_a_budget_that_costs_little_and_a_gap_that_says_much():
     script = "".join(
         re.findall(r"^```sh\n(.*?)^```", TUTORIAL.read_text(), re.MULTILINE | re.DOTALL)
     )
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     subprocess.run(["bash", "-euc", script], env={**os.environ, "PATH": path}, check=True)
-    model = report("inspect", "budgeted.mercer")
-    assert model["kernel_evaluations"] <= 0.5 * model["training_rows"] ** 2
-    assert (
-        report("certify", "budgeted.mercer", "train.csv")["objective"]
-        <= model["lower_bound"] + model["gap"] + 1e-9
+    exact, quick, certified = (
+        report("inspect", f"{name}.mercer") for name in ("exact", "quick", "certified")
     )
-    assert report("predict", "budgeted.mercer", "test.csv")["accuracy"] > 0.9
+    assert quick["kernel_evaluations"] <= 0.001 * quick["training_rows"] ** 2
+    assert quick["validation"]["low"] < 0.09 < quick["validation"]["high"] + 0.01
+    assert certified["lower_bound"] <= exact["objective"] <= certified["objective"]
+    assert certified["gap"] < 0.15 * certified["objective"]
     assert run("predict", "tuned.mercer", "test.csv").stdout

@@ -122,11 +122,11 @@ TEST(Planner, AutoAsksForEvidenceAndThenFollowsIt) {
   };
   EXPECT_THAT(after(errors(0.1, 0.2)), Chooses(Method::cells, Why::held_out_errors));
   EXPECT_EQ(after(errors(0.1, 0.2)).choice.cells_share, 1);
-  EXPECT_THAT(after(errors(0.2, 0.1)), Chooses(Method::subsample, Why::held_out_errors));
+  EXPECT_LT(after(errors(0.2, 0.1)).choice.cells_share, 0.2);
   EXPECT_EQ(after(errors(0.1, 0.1)).choice.cells_share, 0.5);
   Evidence steep = errors(0.1, 0.1);
   steep.sample_grown = 0.08;
-  EXPECT_EQ(after(steep).method, Method::subsample);
+  EXPECT_THAT(after(steep), Chooses(Method::subsample, Why::held_out_errors));
   facts.evidence = errors(0.1, 0.1);
   EXPECT_EQ(plan(facts, {.evaluations = budget.evaluations, .rank = facts.rows}, {}).method,
             Method::subsample);

@@ -50,8 +50,9 @@ def test_the_wheel_has_the_command_and_the_types_and_one_version():
 
 def test_the_demo_shows_a_score_and_a_gap():
     lines = run(sys.executable, ROOT / "examples" / "demo.py", "--rows", "2000").splitlines()
-    budgeted, exact = (
-        line.split() for start in ("1%", "none") for line in lines if line.startswith(start)
+    budgeted, exact, certified, optimum = (
+        line.split() for line in lines if line.startswith(("1%", "5%", "none"))
     )
-    assert float(exact[4].rstrip("%")) > max(80, float(budgeted[4].rstrip("%")))
-    assert 0 <= float(exact[-1]) < 0.01 * float(exact[-2])
+    assert float(exact[4].rstrip("%")) < min(20, float(budgeted[4].rstrip("%")))
+    assert 0 < float(certified[4]) <= float(optimum[3]) <= float(certified[3])
+    assert 0 <= float(optimum[5]) < 0.01 * float(optimum[3])

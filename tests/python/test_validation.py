@@ -43,7 +43,9 @@ def test_the_interval_holds_the_error_on_new_rows(kind, method):
 def test_a_rate_has_wilsons_interval():
     X, y = reference.classes(4000)
     found = mercer.SVC(rank=200, method="subsample").fit(X, y).report_.validation
-    wilson = stats.binomtest(round(found.error * found.rows), found.rows).proportion_ci(0.95, "wilson")
+    wilson = stats.binomtest(round(found.error * found.rows), found.rows).proportion_ci(
+        0.95, "wilson"
+    )
     assert found.metric == "error rate"
     # Each class's rows stand for its exact share, which moves the rate by a fraction of a row.
     assert (found.low, found.high) == pytest.approx(wilson, abs=0.5 / found.rows)

@@ -117,6 +117,21 @@ def test_a_warm_start_is_at_least_as_good_as_its_start(method):
     assert report.kernel_evaluations <= 20_000
 
 
+@pytest.mark.parametrize("change", [{"C": 0.01}, {"class_weight": {0: 0.1, 1: 0.1}}])
+def test_a_warm_start_does_not_keep_a_model_of_another_problem(change):
+    X, y = reference.classes(2000)
+    model = mercer.SVC(C=100, warm_start=True).fit(X, y)
+    assert np.abs(model.dual_coef_).max() > 99
+    assert np.abs(model.set_params(budget=100_000, **change).fit(X, y).dual_coef_).max() < 50
+
+
+def test_a_warm_start_does_not_keep_rows_that_have_lost_their_weight():
+    X, y = reference.classes(2000)
+    model = mercer.SVC(C=100, warm_start=True).fit(X, y)
+    model.set_params(budget=100_000).fit(X, y, sample_weight=np.arange(2000) % 2)
+    assert np.all(model.support_ % 2 == 1)
+
+
 def test_a_warm_start_does_not_keep_a_model_of_other_targets():
     X, y = reference.targets(3000)
     model = mercer.KernelRidge(kernel="rbf", warm_start=True).fit(X, y)
