@@ -97,10 +97,10 @@ class Planner {
     return limits;
   }
 
-  /// Whether `auto` has a forecast of the exact fit, and entries so cheap that it should not take
-  /// longer.
+  /// Whether `auto` has some idea of the exact fit's cost, and entries so cheap that it should not
+  /// take longer.
   [[nodiscard]] bool weighs_time() const {
-    return facts_.rehearsed && std::isfinite(facts_.rehearsed->entries) &&
+    return facts_.rehearsed && (std::isfinite(facts_.rehearsed->entries) || facts_.is_ridge()) &&
            facts_.whole_rows > quickly_stored && !facts_.keeps_entries() && !options_.certified &&
            !facts_.problem.nu;
   }
@@ -111,16 +111,22 @@ class Planner {
   [[nodiscard]] Index worth_storing() const {
     const Index budget = limits_.evaluations.value_or(0);
     if (!weighs_time()) return budget;
-    const double exact = facts_.rehearsed.value().likeliest();
+    const Rehearsed& found = facts_.rehearsed.value();
+    const double exact = found.likeliest();
     const double rows = to_double(facts_.whole_rows);
-    const double slower = std::clamp(60 / facts_.cycles_per_entry, 3.0, 20.0);
-    // Ridge factors each cell, in a time that grows as the cube of its rows.
-    const double most = facts_.is_ridge()
-                            ? std::sqrt(2 * exact * rows * facts_.cycles_per_entry)
-                            : std::max(exact / slower, std::min(0.015 * rows * rows, exact / 6));
-    // A budget that is too small for a forecast is all stored, and a larger one must not get less.
-    const double least = facts_.rehearsed.value().least_budget;
-    return static_cast<Index>(std::min(std::max(most, least), to_double(budget)));
+    double most = 0;
+    if (facts_.is_ridge()) {
+      // Each cell is factored, in a time that grows as the cube of its rows.
+      const double usual = 16 * rows * rows;
+      most = std::sqrt(2 * (std::isfinite(exact) ? std::max(exact, usual) : usual) * rows *
+                       facts_.cycles_per_entry);
+    } else {
+      const double slower = std::clamp(60 / facts_.cycles_per_entry, 3.0, 20.0);
+      // A budget that is too small for a forecast is all stored, so a larger one must not get less.
+      most =
+          std::max({exact / slower, std::min(0.015 * rows * rows, exact / 6), found.least_budget});
+    }
+    return static_cast<Index>(std::min(most, to_double(budget)));
   }
 
   /// Cells on that part, and then the exact solver at its full speed on as many rows as the rest
