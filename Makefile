@@ -24,6 +24,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: build demo dist test test-install lint sanitize fuzz clean
 .PHONY: bench bench-gram bench-small bench-limits bench-large bench-ranks bench-reading bench-tuning
+.PHONY: bench-accuracy
 .NOTPARALLEL:
 
 # Installs the Python package and the command into $(VENV). The targets below go on from the same
@@ -98,6 +99,9 @@ bench-limits: needs-bench build
 	$(BIN)/python bench/limits.py --folder $(BENCH_DIR) --seconds 2 --megabytes 100
 	$(BIN)/python bench/error_against_time.py --folder $(BENCH_DIR) \
 	  --plot $(BUILD)/error-against-time.png
+
+bench-accuracy: needs-bench build
+	$(BIN)/python bench/accuracy.py $(CASES) --folder $(BENCH_DIR)
 
 bench-tuning: needs-bench build
 	$(BIN)/python bench/tuning.py --folder $(BENCH_DIR) $(BENCH_FLAGS)

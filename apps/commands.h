@@ -18,6 +18,7 @@ Action make_action(Parser& command, void (*declare)(Parser&, Values&),
   return [values, run](Console& console) { run(*values, console); };
 }
 
+Action auto_command(Parser& command);
 Action train_command(Parser& command);
 Action predict_command(Parser& command);
 Action certify_command(Parser& command);
@@ -35,6 +36,7 @@ struct Command {
 };
 
 inline constexpr auto commands = std::to_array<Command>({
+    {"auto", "Learn the most accurate model of a table", auto_command},
     {"train", "Fit a model to data and save it", train_command},
     {"predict", "Predict rows, and score them if they have the target", predict_command},
     {"certify", "Bound a model's distance from the optimum", certify_command},

@@ -5,17 +5,13 @@
 #include "files.h"
 
 namespace mercer::cli {
-namespace {
 
-/// `data`, whose first row is a header if it holds the name of a column that a flag asks for.
 DataArguments with_names(DataArguments data, const TrainingOptions& options) {
   std::vector<std::string>& names = data.options.names = {options.target, options.weight};
   for (const auto* more : {&options.ignore, &options.categorical, &options.numeric})
     names.insert(names.end(), more->begin(), more->end());
   return data;
 }
-
-}  // namespace
 
 EncodedDataset read_training_set(const DataArguments& data, const TrainingOptions& options,
                                  const ProblemRequest& problem, Console& console, Share share) {

@@ -8,6 +8,9 @@
 
 namespace mercer::cli {
 
+/// `data`, whose first row is a header if it holds the name of a column that a flag asks for.
+[[nodiscard]] DataArguments with_names(DataArguments data, const TrainingOptions& options);
+
 /// Each tells the console how the file was understood, and keeps none of its text in memory.
 [[nodiscard]] EncodedDataset read_training_set(const DataArguments& data,
                                                const TrainingOptions& options,

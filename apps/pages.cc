@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "arguments.h"
 #include "interrupt.h"
 #include "outputs.h"
 
@@ -14,6 +15,15 @@ void check_html(const std::optional<std::filesystem::path>& html,
     throw UsageError("--html: a page is written to a file, not to standard output");
   }
   check_output(*html, inputs);
+}
+
+void check_model_and_html(const std::filesystem::path& model,
+                          const std::optional<std::filesystem::path>& html,
+                          std::initializer_list<std::filesystem::path> inputs) {
+  check_model_output(model, inputs);
+  check_html(html, inputs);
+  if (html && weakly_canonical(absolute(*html)) == weakly_canonical(absolute(model)))
+    throw UsageError("--html and -o name the same file");
 }
 
 void present(const Page& page, std::string_view json,

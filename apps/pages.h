@@ -16,6 +16,11 @@ namespace mercer::cli {
 void check_html(const std::optional<std::filesystem::path>& html,
                 std::initializer_list<std::filesystem::path> inputs);
 
+/// The same for a command that writes a model too.
+void check_model_and_html(const std::filesystem::path& model,
+                          const std::optional<std::filesystem::path>& html,
+                          std::initializer_list<std::filesystem::path> inputs);
+
 /// Writes the page to `html`, and prints it as text or prints `json`, which is one object.
 void present(const Page& page, std::string_view json,
              const std::optional<std::filesystem::path>& html, Console& console);

@@ -47,9 +47,9 @@ Extras choose_extras(const Predict& predict, const Model& model) {
   const Task task = task_of(model.problem());
   if (task == Task::transform) refuse("makes features, which have no probabilities or intervals");
   if (task == Task::regress) {
-    if (model.parts().calibration.laplace_scales.empty())
+    if (model.parts().calibration.laplace_scales.empty() && !model.parts().insight)
       refuse("has no probabilities, and so no intervals; train it with --probabilities");
-    extras.margins = error_margins(model, predict.coverage.value_or(usual_coverage));
+    extras.coverage = predict.coverage.value_or(usual_coverage);
     return extras;
   }
   if (predict.coverage) refuse("predicts classes, which have no --interval; pass --probabilities");
@@ -151,12 +151,15 @@ void run(const Predict& predict, Console& console) {
   encoding.purpose = EncodeOptions::Purpose::score;
 
   PredictionOutput written(predict, model, extras, console);
+  const Execution execution = execution_for(predict.data, predict.threads, console);
+  const auto write = [&](const EncodedData& batch, const Predictions& made) {
+    Outcome outcome{batch.x.rows(), made, batch.kept};
+    if (extras.coverage)
+      outcome.margins = error_margins(model, batch.x, *extras.coverage, execution);
+    written.add(outcome);
+  };
   const auto [rows, outliers, seconds, scores, data] =
-      predict_in_batches(dataset, model, encoding, extras.probabilities,
-                         execution_for(predict.data, predict.threads, console),
-                         [&](const EncodedData& batch, const Predictions& made) {
-                           written.add({batch.x.rows(), made, batch.kept});
-                         });
+      predict_in_batches(dataset, model, encoding, extras.probabilities, execution, write);
   console.tell(data.notes, data.warnings);
 
   Json json = model_json(model);

@@ -47,10 +47,8 @@ Json as_json(const Model& model, const Json& labels, const Outcome& outcome) {
 std::vector<double> interval_ends(const std::vector<double>& targets,
                                   const std::vector<double>& margins) {
   std::vector<double> ends;
-  for (std::size_t k = 0; !margins.empty() && k < targets.size(); ++k) {
-    const double margin = margins[k % margins.size()];
-    ends.insert(ends.end(), {targets[k] - margin, targets[k] + margin});
-  }
+  for (std::size_t k = 0; k < margins.size(); ++k)
+    ends.insert(ends.end(), {targets[k] - margins[k], targets[k] + margins[k]});
   return ends;
 }
 
@@ -96,7 +94,7 @@ const std::string& PredictionLines::cell_of(double label) {
 }
 
 std::string PredictionLines::header() {
-  if (!extras_.probabilities && extras_.margins.empty()) return {};
+  if (!extras_.probabilities && !extras_.coverage) return {};
   std::string text;
   for (const std::string& name : extras_.kept) text += as_cell(name, false) + ',';
   if (extras_.probabilities) {
@@ -116,7 +114,7 @@ std::string PredictionLines::next(const Outcome& outcome) {
   const Predictions& made = outcome.predictions;
   const std::vector<double> targets =
       gives_labels(model_) ? std::vector<double>() : decode_targets(model_.schema(), made.values);
-  const std::vector<double> ends = interval_ends(targets, extras_.margins);
+  const std::vector<double> ends = interval_ends(targets, outcome.margins);
   const std::span<const double> more = extras_.probabilities ? made.probabilities : ends;
   std::string text = std::exchange(has_started_, true) ? "" : header();
   for (Index row = 0; row < outcome.rows; ++row) {
@@ -141,9 +139,9 @@ std::map<std::string, std::string> prediction_entries(const Model& model, const 
   if (!extras.kept.empty()) entries["kept"] = entries_of(as_lists(outcome.kept, outcome.rows));
   if (extras.probabilities)
     entries["probabilities"] = entries_of(as_lists<double>(made.probabilities, outcome.rows));
-  if (!extras.margins.empty()) {
+  if (extras.coverage) {
     const std::vector<double> ends =
-        interval_ends(decode_targets(model.schema(), made.values), extras.margins);
+        interval_ends(decode_targets(model.schema(), made.values), outcome.margins);
     entries["intervals"] = entries_of(as_lists<double>(ends, outcome.rows));
   }
   return entries;

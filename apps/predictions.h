@@ -17,7 +17,7 @@ namespace mercer::cli {
 struct Extras {
   std::vector<std::string> kept{};  ///< The names of the columns that are copied.
   bool probabilities = false;
-  std::vector<double> margins{};  ///< Half the width of each target's interval, if one is wanted.
+  std::optional<double> coverage{};  ///< Of each target's interval, if one is wanted.
 };
 
 /// Of some consecutive rows.
@@ -25,6 +25,7 @@ struct Outcome {
   Index rows = 0;
   const Predictions& predictions;
   std::span<const std::string> kept{};  ///< Row-major.
+  std::vector<double> margins{};        ///< Half the width of each interval.
 };
 
 class PredictionLines {

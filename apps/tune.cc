@@ -103,12 +103,7 @@ struct Posed {
 Posed pose_search(const Tune& tune, Console& console) {
   const ProblemRequest arguments = with_listed(tune.problem, tune.search);
   check_flags(arguments, tune.encoding.task);
-  check_model_output(tune.output, {tune.data.path});
-  check_html(tune.html, {tune.data.path});
-  if (tune.html && std::filesystem::weakly_canonical(std::filesystem::absolute(*tune.html)) ==
-                       std::filesystem::weakly_canonical(std::filesystem::absolute(tune.output))) {
-    throw UsageError("--html and -o name the same file");
-  }
+  check_model_and_html(tune.output, tune.html, {tune.data.path});
   TrainingOptions encoding = tune.encoding;
   encoding.threads = tune.options.threads;
   DataArguments file = tune.data;

@@ -34,7 +34,7 @@ endforeach()
 # compiled as one. Highway's sources include themselves, and stay apart.
 set_target_properties(mercer PROPERTIES UNITY_BUILD ${MERCER_UNITY} UNITY_BUILD_MODE GROUP)
 set(groups "libsvm" "io" "tables" "data|model" "gram|kernels|comm|compute" "solvers|losses"
-           "methods" "fit|training|evaluate" "lab|transform|tune|frontier|diagnostics")
+           "methods" "fit|training|evaluate" "lab|transform|tune|frontier|diagnostics" "learning|auto")
 foreach(source IN LISTS sources)
   file(STRINGS ${source} is_simd REGEX "foreach_target")
   if(is_simd AND MERCER_SANITIZE)  # The rest is built at -Og, but these must run fast.

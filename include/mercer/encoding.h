@@ -39,6 +39,7 @@ struct TrainingOptions {
   std::vector<std::string> not_missing{};  ///< Texts such as "NA" that are categories or labels.
   std::optional<DateOrder> date_order{};   ///< By default, each column's dates must show it.
   bool one_based = false;                  ///< LIBSVM indices count from 1, so index 0 is an error.
+  bool has_target = true;  ///< If not, the caller adds a table's targets and its task afterwards.
 };
 
 struct EncodeOptions {
@@ -132,6 +133,12 @@ struct EncodedDataset {
 /// units within which the share `coverage` of the errors lie, by their Laplace distribution. Throws
 /// std::invalid_argument for any other model, and unless 0 < coverage < 1.
 [[nodiscard]] std::vector<double> error_margins(const Model& model, double coverage);
+
+/// The same for each target of each row of `x`. An automatic model has them too, by split conformal
+/// prediction. Its margins are wider where its errors are larger, and infinite if it held out too
+/// few rows for that coverage.
+[[nodiscard]] std::vector<double> error_margins(const Model& model, const MatrixView& x,
+                                                double coverage, const Execution& execution = {});
 
 /// The class that `text` names. Throws std::invalid_argument if there is none.
 [[nodiscard]] double encode_label(const EncodedDataset& training, std::string_view text);

@@ -4,6 +4,7 @@
 #include <mercer/matrix.h>
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -54,6 +55,14 @@ struct Matern {
   bool operator==(const Matern&) const = default;
 };
 
+/// (1 + γ‖x − z‖²)^−degree, named "rational_quadratic": a mixture of Gaussians of many widths. It
+/// is several times slower than those.
+struct RationalQuadratic {
+  double gamma = 1;
+  double degree = 3;
+  bool operator==(const RationalQuadratic&) const = default;
+};
+
 /// x·z/(‖x‖·‖z‖), and 0 if either row is 0. Named "cosine".
 struct Cosine {
   bool operator==(const Cosine&) const = default;
@@ -100,9 +109,70 @@ struct Custom {
   bool operator==(const Custom& /*other*/) const { return true; }
 };
 
+struct Factor;
+
+/// A weight, times the product of some of a composite kernel's factors. With none it is a constant.
+struct Term {
+  double weight = 1;
+  std::vector<Index> factors{};  ///< Their places, which may repeat.
+  bool operator==(const Term&) const = default;
+};
+
+/// A sum of terms, named "composite". `applied`, + and * are the easy way to make one. It cannot be
+/// changed, and copies share its numbers.
+class Composite {
+ public:
+  /// It has no term, and so cannot be fitted.
+  Composite();
+  /// Throws std::invalid_argument, naming the cause, unless they make a kernel of at most
+  /// `most_terms` terms.
+  Composite(std::vector<Factor> factors, std::vector<Term> terms);
+  static constexpr Index most_terms = 4096;
+
+  [[nodiscard]] const std::vector<Factor>& factors() const;
+  [[nodiscard]] const std::vector<Term>& terms() const;
+  bool operator==(const Composite& other) const;
+
+  struct Parts;  ///< For the library's own use.
+  [[nodiscard]] const Parts& parts() const { return *parts_; }
+
+ private:
+  std::shared_ptr<const Parts> parts_;
+};
+
 /// Later releases add alternatives, so give a visitor a generic case.
-using Kernel = std::variant<Gaussian, Linear, Polynomial, Sigmoid, Laplacian, Matern, Cosine,
-                            ChiSquared, Tanimoto, Precomputed, Custom, AdditiveChiSquared>;
+using Kernel =
+    std::variant<Gaussian, Linear, Polynomial, Sigmoid, Laplacian, Matern, Cosine, ChiSquared,
+                 Tanimoto, Precomputed, Custom, AdditiveChiSquared, RationalQuadratic, Composite>;
+
+/// A function of one column: straight between the points (knots[k], values[k]), and level beyond
+/// the first and the last. The knots rise. With none, it leaves the column as it is.
+struct Warp {
+  std::vector<double> knots{};
+  std::vector<double> values{};
+  bool operator==(const Warp&) const = default;
+};
+
+/// A kernel with a formula, on features that are made from a row by these steps in turn. A step
+/// that is empty does nothing.
+struct Factor {
+  Kernel kernel{};
+  std::vector<Index> columns{};            ///< Take these, counted from 0.
+  std::vector<Warp> warps{};               ///< One for each of those.
+  std::vector<std::vector<double>> map{};  ///< A feature is the dot product with each row of this.
+  /// One for each feature, which multiplies the kernel's gamma in it. So a Gaussian with a gamma of
+  /// 1 becomes exp(−Σ gammas[f]·(x[f] − z[f])²).
+  std::vector<double> gammas{};
+  bool operator==(const Factor&) const = default;
+};
+
+/// These take kernels that have a formula, and weights that are at least 0. They multiply out any
+/// brackets, and throw as Composite's constructor does.
+[[nodiscard]] Kernel applied(Factor factor);
+[[nodiscard]] Kernel operator+(const Kernel& a, const Kernel& b);
+[[nodiscard]] Kernel operator*(const Kernel& a, const Kernel& b);
+[[nodiscard]] Kernel operator*(double weight, const Kernel& kernel);
+[[nodiscard]] Kernel constant_kernel(double value);
 
 /// The parameters of all the kernels together, as flags and files carry them.
 struct KernelParameters {
@@ -116,15 +186,17 @@ struct KernelParameters {
 [[nodiscard]] Kernel make_kernel(std::string_view name, const KernelParameters& parameters = {});
 [[nodiscard]] std::string_view name(const Kernel& kernel);
 [[nodiscard]] KernelParameters parameters(const Kernel& kernel);
+/// The same kernel with those of the parameters that it uses. A composite one uses none.
+[[nodiscard]] Kernel with_parameters(Kernel kernel, const KernelParameters& parameters);
 [[nodiscard]] bool has_gamma(const Kernel& kernel);
-/// The names that users may give, which leaves out "custom".
+/// The names that users may give, which leaves out "custom" and "composite".
 [[nodiscard]] std::vector<std::string_view> kernel_names();
 
 /// A γ that suits the spread of `x`. With d columns and v the variance of all the entries together,
 /// it is scikit-learn's "scale", 1/(d·v). The kernels whose γ multiplies a distance, not its
 /// square, get 1/(d·√v) (Laplacian) and 1/√(d·v) (Matérn). For chi-squared, v is the variance of
 /// the entries' square roots. It is 1 where v is 0, and for the cosine, Tanimoto, additive
-/// chi-squared, precomputed and custom kernels.
+/// chi-squared, precomputed, custom and composite kernels.
 [[nodiscard]] double scale_gamma(const MatrixView& x, const Kernel& kernel = Gaussian{});
 
 }  // namespace mercer

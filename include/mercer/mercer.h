@@ -1,6 +1,7 @@
 /// Mercer: kernel machines that are fast, keep to a budget, and say how good they are.
 #pragma once
 
+#include <mercer/auto.h>
 #include <mercer/class_scores.h>
 #include <mercer/communicator.h>
 #include <mercer/dataset.h>
@@ -13,6 +14,7 @@
 #include <mercer/kernels.h>
 #include <mercer/lab.h>
 #include <mercer/large_data.h>
+#include <mercer/learning.h>
 #include <mercer/libsvm.h>
 #include <mercer/libsvm_programs.h>
 #include <mercer/matrix.h>

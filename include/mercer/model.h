@@ -71,6 +71,20 @@ struct Calibration {
   bool operator==(const Calibration&) const = default;
 };
 
+/// What an automatic model (auto.h) found out about itself, on rows that were held out.
+struct Insight {
+  /// A pair's sigmoid is given f + bend·f³, as ridge's f follows the probability and not its
+  /// log-odds. Such a model predicts the likeliest class, and takes no vote.
+  double bend = 0;
+  /// For each target, the logarithm of the usual size of its error at a row, under the model's
+  /// kernel. It has no outputs if there were no rows to tell.
+  Expansion spread{};
+  /// For each target in turn, the held-out errors over that size, rising.
+  std::vector<double> errors{};
+  /// For each of the schema's columns, or each feature if it has none. They add up to 1.
+  std::vector<double> importances{};
+};
+
 /// What an online learner needs, beyond its expansion, to resume where it stopped (online.h).
 struct OnlineState {
   std::vector<Index> queue{};  ///< The positions of the support vectors, the oldest first.
@@ -99,6 +113,7 @@ struct ModelParts : Expansion {
   /// uses the order of first appearance.
   std::vector<Index> class_order{};
   std::optional<OnlineState> online{};
+  std::optional<Insight> insight{};
 
   /// Whether it is an expansion alone, which has a norm and so an objective.
   [[nodiscard]] bool is_in_kernel_space() const { return partition.cells.empty() && !fourier; }
@@ -125,7 +140,7 @@ class Model {
   /// One label per row, by the pairs' votes (the earliest class wins a tie; with two classes a
   /// decision value of exactly 0 gives the later one), or rows × outputs() targets. A one-class
   /// model gives 1 where its value is above 0, and else −1. Labels are those that the float64
-  /// decision values give.
+  /// decision values give. An automatic model gives the class of the highest probability.
   [[nodiscard]] std::vector<double> predict(const MatrixView& x,
                                             const Execution& execution = {}) const;
 

@@ -22,6 +22,12 @@ template <Real T = double>
 [[nodiscard]] std::vector<T> transform(const Model& model, const MatrixView& x,
                                        const Execution& execution = {});
 
+/// The a.rows() × b.rows() values of a kernel that has a formula, in float64.
+/// Throws as `transform` does, and std::invalid_argument for rows of different widths.
+[[nodiscard]] std::vector<double> kernel_matrix(const Kernel& kernel, const MatrixView& a,
+                                                const MatrixView& b,
+                                                const Execution& execution = {});
+
 enum class EigenSolver {
   automatic,  ///< Whichever should cost less.
   dense,      ///< Forms the matrix: O(rows³) flops in about 24·rows² bytes.

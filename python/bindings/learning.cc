@@ -121,6 +121,9 @@ void bind_problem(nb::module_& module) {
           })
       .def_prop_ro("transforms", [](const Problem& p) { return p.task == Task::transform; })
       .def_prop_ro("kernel", [](const Problem& p) { return name(p.kernel); })
+      .def_prop_rw(
+          "formula", [](const Problem& p) { return KernelValue{p.kernel}; },
+          [](Problem& p, const KernelValue& value) { p.kernel = value.kernel; })
       .def_prop_ro("has_gamma", [](const Problem& p) { return has_gamma(p.kernel); })
       .def_prop_ro("gamma", [](const Problem& p) { return parameters(p.kernel).gamma; })
       .def_prop_ro("coef0", [](const Problem& p) { return parameters(p.kernel).coef0; })

@@ -96,23 +96,12 @@ nb::object fourier_features(nb::pointer_and_handle<Model> model) {
                         borrow<double>(fourier->weights, model.h));
 }
 
-using NamedCells = std::pair<std::string, std::variant<Doubles, std::vector<std::string>>>;
-
 Rows encode_columns(const Model& model, std::vector<NamedCells>&& cells) {
-  std::vector<Column> columns;
-  for (auto& [column_name, values] : cells) {
-    Column& column = columns.emplace_back();
-    column.name = std::move(column_name);
-    if (const auto* numbers = std::get_if<Doubles>(&values)) {
-      column.cells = std::vector<double>(numbers->data(), numbers->data() + numbers->size());
-    } else {
-      column.cells = std::get<std::vector<std::string>>(std::move(values));
-    }
-  }
+  const Dataset table = table_of(std::move(cells));
   EncodedData data;
   {
     const nb::gil_scoped_release unlocked;
-    data = encode(Dataset(std::move(columns)), model, {.threads = 1});
+    data = encode(table, model, {.threads = 1});
   }
   for (const std::string& warning : data.warnings) {
     constexpr int caller_of_predict = 3;
@@ -154,6 +143,20 @@ void bind_schema(nb::module_& module) {
 
 }  // namespace
 
+Dataset table_of(std::vector<NamedCells>&& cells) {
+  std::vector<Column> columns;
+  for (auto& [column_name, values] : cells) {
+    Column& column = columns.emplace_back();
+    column.name = std::move(column_name);
+    if (const auto* numbers = std::get_if<Doubles>(&values)) {
+      column.cells = std::vector<double>(numbers->data(), numbers->data() + numbers->size());
+    } else {
+      column.cells = std::get<std::vector<std::string>>(std::move(values));
+    }
+  }
+  return Dataset(std::move(columns));
+}
+
 void bind_model(nb::module_& module) {
   bind_schema(module);
   nb::class_<Model>(module, "Model")
@@ -184,6 +187,11 @@ void bind_model(nb::module_& module) {
       .def_prop_ro("sigmoids",
                    [](const Model& m) {
                      return std::pair(m.parts().calibration.slopes, m.parts().calibration.offsets);
+                   })
+      .def_prop_ro("importances",
+                   [](const Model& m) {
+                     const std::optional<Insight>& insight = m.parts().insight;
+                     return insight ? std::optional(insight->importances) : std::nullopt;
                    })
       .def_prop_ro("has_probabilities", &Model::has_probabilities)
       .def_prop_ro("libsvm_type",

@@ -54,7 +54,9 @@ NB_MODULE(_core, module) {
   bind_model(module);
   bind_pickling(module);
   bind_options(module);
+  bind_kernels(module);
   bind_learning(module);
+  bind_auto(module);
   bind_transformers(module);
   bind_pages(module);
   bind_frontier(module);

@@ -20,6 +20,14 @@ namespace mercer::python {
 using Doubles = Input<const double>;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
+/// A bare variant would be converted to one of its alternatives.
+struct KernelValue {
+  Kernel kernel;
+};
+
+using NamedCells = std::pair<std::string, std::variant<Doubles, std::vector<std::string>>>;
+[[nodiscard]] Dataset table_of(std::vector<NamedCells>&& cells);
+
 /// A page as Python keeps it, in JSON.
 [[nodiscard]] std::string page_state(const Page& page);
 
@@ -48,8 +56,12 @@ void bind_model(nb::module_& module);
 void bind_pickling(nb::module_& module);
 /// Limits, Options and their table.
 void bind_options(nb::module_& module);
+/// Kernel, and the functions of learning.h.
+void bind_kernels(nb::module_& module);
 /// Problem, and the functions of fit.h.
 void bind_learning(nb::module_& module);
+/// The functions of auto.h.
+void bind_auto(nb::module_& module);
 /// The functions of transform.h.
 void bind_transformers(nb::module_& module);
 /// The functions of page.h.

@@ -3,8 +3,9 @@
 from mercer import _tbb  # noqa: F401 (before anything loads _core)
 
 # isort: split
-from mercer import lab
+from mercer import kernels, lab
 from mercer._approximations import Nystroem, RBFSampler
+from mercer._auto import AutoClassifier, AutoRegressor, Summary
 from mercer._core import FileError, MemoryLimitError, instruction_set, version
 from mercer._cv import KernelClassifierCV, KernelRegressorCV
 from mercer._diagnoses import KernelDiagnosis, ModelDiagnosis
@@ -26,6 +27,8 @@ __version__ = version()
 __all__ = [
     "SVC",
     "SVR",
+    "AutoClassifier",
+    "AutoRegressor",
     "BlockKernel",
     "BudgetPerceptron",
     "Certificate",
@@ -48,12 +51,14 @@ __all__ = [
     "OneClassSVM",
     "RBFSampler",
     "Report",
+    "Summary",
     "Trial",
     "Tuning",
     "Validation",
     "frontier",
     "inspect",
     "instruction_set",
+    "kernels",
     "lab",
     "load",
 ]

@@ -140,7 +140,7 @@ class KernelMachine(ModelKeeper, metaclass=ABCMeta):
     def gamma_(self) -> float:
         """The kernel's gamma, as a number."""
         problem = self._model.problem
-        if problem.kernel in ("precomputed", "custom"):
+        if problem.kernel in ("precomputed", "custom", "composite"):
             raise AttributeError(f"gamma_ does not exist for a {problem.kernel} kernel")
         return problem.gamma
 

@@ -1,6 +1,7 @@
 """The extension module. include/mercer documents what lies behind each name."""
 
 from collections.abc import Callable, Sequence
+from enum import Enum
 from os import PathLike
 from typing import Any, TypeAlias, overload
 
@@ -35,7 +36,75 @@ class Rows:
     @property
     def is_float32(self) -> bool: ...
 
+_Factor: TypeAlias = tuple[
+    str,
+    float,
+    float,
+    float,
+    list[int],
+    list[tuple[list[float], list[float]]],
+    list[list[float]],
+    list[float],
+]
+"""A kernel's name, gamma, coef0 and degree, and its columns, warps, map and gammas."""
+
+class Kernel:
+    @staticmethod
+    def factor(fields: _Factor, /) -> Kernel: ...
+    @staticmethod
+    def constant(value: float, /) -> Kernel: ...
+    def __add__(self, other: Kernel, /) -> Kernel: ...
+    def __mul__(self, other: Kernel, /) -> Kernel: ...
+    def equals(self, other: Kernel, /) -> bool: ...
+    def terms(self) -> list[tuple[float, list[_Factor]]]: ...
+    def matrix(self, a: Rows, b: Rows, /) -> NDArray[np.float64]: ...
+
+class Criterion(Enum):
+    leave_one_out = 0
+    marginal_likelihood = 1
+
+class LearningOptions:
+    criterion: Criterion
+    classifies: bool
+    pieces: int
+    steps: int
+    batch: int
+    seed: int
+
+def learn_kernel(
+    x: Rows,
+    y: NDArray[np.float64],
+    weights: NDArray[np.float64] | None,
+    start: Kernel,
+    options: LearningOptions,
+    limits: Limits,
+    threads: int,
+) -> tuple[Kernel, float, int, int, str]: ...
+
+class AutoOptions:
+    groups: list[int]
+    time_column: str
+    seed: int
+
+def fit_auto(
+    columns: Sequence[tuple[str, NDArray[np.float64] | list[str]]],
+    categorical: list[str],
+    y: NDArray[np.float64],
+    weights: NDArray[np.float64] | None,
+    classifies: bool,
+    target: str,
+    labels: list[str],
+    options: AutoOptions,
+    metadata: str,
+    limits: Limits,
+    threads: int,
+) -> tuple[Model, str]: ...
+def error_margins(
+    model: Model, x: Rows, coverage: float, threads: int, /
+) -> NDArray[np.float64]: ...
+
 class Problem:
+    formula: Kernel
     classifies: bool
     is_one_class: bool
     nu: float | None
@@ -140,6 +209,8 @@ class Model:
     def iterations(self) -> list[int]: ...
     @property
     def sigmoids(self) -> tuple[list[float], list[float]]: ...
+    @property
+    def importances(self) -> list[float] | None: ...
     @property
     def has_probabilities(self) -> bool: ...
     @property

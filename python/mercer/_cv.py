@@ -75,7 +75,7 @@ class Tuned(GeneralMachine):
         def solve(posed: Posed) -> _core.Model:
             shown = self._as_given(posed.y)
             rows = X.tocsr() if sparse.issparse(X) else X
-            search = self._search(rows, shown, groups)
+            search = self._search(posed.problem, rows, shown, groups)
             scoring = None if search.log_loss else self.scoring
             scorer = _folds.scorer(scoring, rows, shown, posed.weights, self._stand_in)
             model, account, page = _core.tune(*posed, search, scorer, self._ranks)
@@ -105,7 +105,8 @@ class Tuned(GeneralMachine):
     def best_params_(self) -> dict[str, float]:
         """The choice, as the estimator without CV takes it."""
         lam = {"lam": self.lam_}
-        return {"gamma": self.gamma_, **lam} if self._model.problem.has_gamma else lam
+        is_named = isinstance(self.kernel, str) and self._model.problem.has_gamma
+        return {"gamma": self.gamma_, **lam} if is_named else lam
 
     @property
     def best_score_(self) -> float:
@@ -152,7 +153,9 @@ class Tuned(GeneralMachine):
     def _metadata(self) -> Metadata:
         return super()._metadata()._replace(parameters=self._plain_parameters())
 
-    def _search(self, X: Batch, y: NDArray[Any], groups: ArrayLike | None) -> _core.Search:
+    def _search(
+        self, problem: _core.Problem, X: Batch, y: NDArray[Any], groups: ArrayLike | None
+    ) -> _core.Search:
         search = _core.Search()
         search.prune = bool(self.prune)
         # The core's own also scores a fold that lacks a class, and races on each row's loss.
@@ -160,6 +163,10 @@ class Tuned(GeneralMachine):
         for name, axis in _AXES.items():
             if (values := getattr(self, name)) is not None:
                 setattr(search, axis, np.asarray(values, dtype=float).tolist())
+        if problem.has_gamma and not isinstance(self.kernel, str):
+            if self.gammas is not None:
+                raise ValueError("a kernel object has its own gamma, so gammas must be None")
+            search.gammas = [problem.gamma]
         if self.cv is None:
             if groups is not None:
                 raise ValueError("groups needs a cv that uses them, such as GroupKFold()")

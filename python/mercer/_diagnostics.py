@@ -137,9 +137,7 @@ def inspect_kernel(
     subject._custom = custom
     rows, pools = subject._training_rows(X)
     x = _arrays.as_rows(rows)
-    name = kernel if isinstance(kernel, str) else "custom"
-    problem = _core.Problem()
-    problem.set_kernel(name, _parameters.gamma(gamma, x, name), coef0, degree)
+    problem = subject._kernel_problem(x, gamma, coef0, degree)
 
     options = _core.KernelInspectionOptions()
     options.sample = sample or (_PAIR_SAMPLE if isinstance(custom, PairKernel) else options.sample)

@@ -11,11 +11,13 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, assert_all_finite, check_array, check_X_y
 from sklearn.utils.validation import validate_data
 
-from mercer import _arrays, _core, _kernels, _mapped, _objects, _support
+from mercer import _arrays, _core, _kernels, _mapped, _objects, _parameters, _support
 from mercer._arrays import Matrix
-from mercer._kernels import BlockKernel, Custom, Kernel
+from mercer._kernels import Custom, Kernel
 from mercer._objects import Batch, Pool
+from mercer._ranks import Ranks
 from mercer._tables import raw_columns
+from mercer.kernels._translation import as_formula
 
 
 class Input(NamedTuple):
@@ -36,6 +38,8 @@ class KernelInputs(BaseEstimator):
     _custom: Custom | None = None
     _kept: Pool | None = None
     """The objects behind the support vectors, where those are ids."""
+    _ranks: Ranks | None = None
+    """Only during a fit on several."""
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_fitted" in vars(self)
@@ -58,9 +62,19 @@ class KernelInputs(BaseEstimator):
         return isinstance(self.kernel, str) and self.kernel == "precomputed"
 
     def _custom_kernel(self) -> Custom | None:
-        if isinstance(self.kernel, str):
-            return None
-        return self.kernel if isinstance(self.kernel, BlockKernel) else BlockKernel(self.kernel)
+        return _kernels.blockwise(self.kernel)
+
+    def _kernel_problem(
+        self, x: _core.Rows, gamma: float | str | None, coef0: float = 0, degree: float = 3
+    ) -> _core.Problem:
+        """A problem with only its kernel set. A kernel object has its own parameters."""
+        problem = _core.Problem()
+        if (formula := as_formula(self.kernel)) is not None:
+            problem.formula = formula._in_core(getattr(self, "feature_names_in_", None))
+            return problem
+        kernel = self.kernel if isinstance(self.kernel, str) else "custom"
+        problem.set_kernel(kernel, _parameters.gamma(gamma, x, kernel, self._ranks), coef0, degree)
+        return problem
 
     def _target_format(self) -> dict[str, bool]:
         return {"y_numeric": True}

@@ -14,8 +14,7 @@ from mercer._inputs import KernelInputs
 from mercer._kernels import BlockKernel
 from mercer._metadata import Metadata, can_hold, to_json
 from mercer._objects import Pool
-from mercer._ranks import Ranks
-from mercer._report import Report, Validation
+from mercer._report import Report, report_of
 
 
 class ModelKeeper(KernelInputs):
@@ -32,8 +31,6 @@ class ModelKeeper(KernelInputs):
     _own_rules: ClassVar[dict[str, _parameters.Rule]] = {}
     """For parameters that take other values here than elsewhere."""
     _target_name: str = ""
-    _ranks: Ranks | None = None
-    """Only during a fit on several."""
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the model file that `mercer.load`, the command and the C++ library all read.
@@ -56,9 +53,7 @@ class ModelKeeper(KernelInputs):
     @property
     def report_(self) -> Report:
         """What the fit spent, why it stopped, and how far it is from the optimum."""
-        fields = self._model.report()
-        scored = fields.pop("validation")
-        return Report(**fields, validation=Validation(*scored) if scored else None)
+        return report_of(self._model)
 
     @contextmanager
     def _fitting(self) -> Iterator[None]:
@@ -74,15 +69,6 @@ class ModelKeeper(KernelInputs):
         category = UserWarning if report.stop_reason == "converged" else ConvergenceWarning
         for message in report.warnings:
             warnings.warn(message, category, stacklevel=4)
-
-    def _kernel_problem(
-        self, x: _core.Rows, gamma: float | str | None, coef0: float = 0, degree: float = 3
-    ) -> _core.Problem:
-        """A problem with only its kernel set."""
-        kernel = self.kernel if isinstance(self.kernel, str) else "custom"
-        problem = _core.Problem()
-        problem.set_kernel(kernel, _parameters.gamma(gamma, x, kernel, self._ranks), coef0, degree)
-        return problem
 
     def _check_savable(self) -> None:
         """`mercer.load` can be given the function and the training rows, and nothing else."""

@@ -14,6 +14,7 @@ import numpy as np
 from mercer import _arrays, _objects
 from mercer._arrays import Floats, Matrix, Parts
 from mercer._objects import Batch
+from mercer.kernels._translation import as_formula
 
 Kernel: TypeAlias = str | Callable[..., Any]
 
@@ -119,12 +120,18 @@ def callbacks(
 
 def pairwise(kernel: Kernel, params: dict[str, Any] | None) -> Custom | None:
     """`kernel` where, as in scikit-learn's pairwise_kernels, a bare function takes two rows."""
-    if not (isinstance(kernel, str | BlockKernel) or _is_gaussian_process_kernel(kernel)):
+    takes_blocks = isinstance(kernel, str | BlockKernel) or as_formula(kernel) is not None
+    if callable(kernel) and not (takes_blocks or _is_gaussian_process_kernel(kernel)):
         return PairKernel(kernel, dict(params or {}))
     if params:
         message = f"kernel_params has no effect: it is for a function of two rows, not {kernel!r}"
         warnings.warn(message, stacklevel=4)
-    if isinstance(kernel, str):
+    return blockwise(kernel)
+
+
+def blockwise(kernel: Kernel) -> BlockKernel | None:
+    """`kernel` where a bare function takes two batches. None if the core computes it."""
+    if isinstance(kernel, str) or as_formula(kernel) is not None:
         return None
     return kernel if isinstance(kernel, BlockKernel) else BlockKernel(kernel)
 

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias, get_args
 
 from mercer import _core, _kernel_check, _objects
 from mercer._approximations import Nystroem, RBFSampler
+from mercer._auto import AutoClassifier, AutoRegressor
 from mercer._general import KernelClassifier, KernelRegressor, oriented_tau
 from mercer._inputs import support_ids
 from mercer._kernels import BlockKernel, Kernel, PairKernel
@@ -15,6 +16,8 @@ from mercer._online import BudgetPerceptron, Forgetron
 from mercer._pca import KernelPCA
 from mercer._ridge import KernelRidge
 from mercer._svm import SVC, SVR
+from mercer.kernels._formulas import from_core
+from mercer.kernels._translation import as_formula
 
 Estimator: TypeAlias = (
     SVC
@@ -46,7 +49,7 @@ _LIBSVM_TYPES: dict[str, type[Estimator]] = {
 
 def load(
     path: str | os.PathLike[str], kernel: Kernel | None = None, X: Batch | None = None
-) -> Estimator:
+) -> Estimator | AutoClassifier | AutoRegressor:
     """The fitted estimator in a model file from Python, the command, the C++ library or LIBSVM.
 
     A model that the command trained on a table takes that table's raw columns, as a data frame or
@@ -70,13 +73,19 @@ def load(
     os.stat(path)  # Python's own exception for a missing file is the one that callers catch.
     model = _core.load(path)
     metadata = from_json(model.metadata)
+    if model.importances is not None:
+        if kernel is not None:
+            raise ValueError("the model has a kernel that it learned, so load takes no other")
+        return (AutoClassifier if len(model.classes) else AutoRegressor)()._restore(model, metadata)
     named = _ESTIMATORS.get(metadata.estimator) if metadata else None
     estimator = (named or _natural_estimator(model))()
     parameters = metadata.parameters if metadata else _problem_parameters(model)
-    parameters["kernel"] = _kernel(model, parameters.get("kernel"), kernel)
+    parameters["kernel"] = _kernel(model, parameters.get("kernel", model.problem.kernel), kernel)
     known = estimator.get_params()
     estimator.set_params(**{name: value for name, value in parameters.items() if name in known})
     estimator._custom = estimator._custom_kernel()
+    if estimator._custom is None and callable(kernel) and model.problem.kernel == "custom":
+        estimator._custom = BlockKernel(kernel)  # The fit called it, though it has a formula.
     if metadata and metadata.takes_blocks and isinstance(estimator._custom, PairKernel):
         estimator.kernel = estimator._custom = BlockKernel(estimator._custom.f)
     pools = []
@@ -132,9 +141,13 @@ def _problem_parameters(model: _core.Model) -> dict[str, Any]:
 def _kernel(model: _core.Model, saved: str | None, given: Kernel | None) -> Kernel:
     name = model.problem.kernel
     if name != "custom":
-        if given is not None:
+        own = model.problem.formula
+        if given is None:
+            return saved if saved and name != "composite" else from_core(own)
+        formula = as_formula(given)
+        if formula is None or not formula._in_core(model.schema.columns).equals(own):
             raise ValueError(f"the model has the {name} kernel, so load takes no other")
-        return saved or name
+        return given
     if not callable(given):
         raise ValueError(
             "the model was fitted with a function as its kernel, which a file cannot hold: pass "

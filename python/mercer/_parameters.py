@@ -122,8 +122,8 @@ RULES: dict[str, Rule] = {
     "iterated_power": either(integer(0), _word("auto")),
     "kernel": either(
         (
-            "the name of a kernel",  # "custom" is the core's name for a function.
-            lambda value: isinstance(value, str) and value != "custom",
+            "the name of a kernel",  # The core has these names for functions and objects.
+            lambda value: isinstance(value, str) and value not in ("custom", "composite"),
         ),
         ("a function", callable),
     ),

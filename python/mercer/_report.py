@@ -6,6 +6,8 @@ summed over class pairs or targets.
 
 from dataclasses import dataclass
 
+from mercer import _core
+
 
 @dataclass(frozen=True)
 class Validation:
@@ -62,3 +64,9 @@ class Certificate:
     kernel_evaluations: int
     notes: list[str]
     """Sentences: why a field is None, or the bound is weak."""
+
+
+def report_of(model: _core.Model) -> Report:
+    fields = model.report()
+    scored = fields.pop("validation")
+    return Report(**fields, validation=Validation(*scored) if scored else None)

@@ -4,17 +4,50 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from sklearn.utils import check_array
 
 from mercer._arrays import EXACT_INTEGERS, Floats, Matrix, as_dense
+
+
+def as_table(X: Matrix, fewest_rows: int) -> Matrix:
+    """A frame as it is, and anything else as a dense array of two dimensions."""
+    if hasattr(X, "columns"):
+        if X.shape[0] < fewest_rows or X.shape[1] == 0:
+            raise ValueError(f"X has the shape {X.shape}: it needs a column and {fewest_rows} rows")
+        return X
+    cells = np.array(X, dtype=object) if isinstance(X, list | tuple) else as_dense(X)
+    return check_array(cells, dtype=None, ensure_all_finite=False, ensure_min_samples=fewest_rows)
+
+
+def column_names(X: Matrix) -> list[str] | None:
+    """Those of a frame, if any of them is text."""
+    labels = _column_labels(X)
+    return list(map(str, labels)) if any(isinstance(label, str) for label in labels) else None
+
+
+def categorical_columns(X: Matrix) -> list[str]:
+    """A pandas frame's columns of unordered categories, by their names or their places from 1.
+
+    Others are read as a file's are, so that text such as "1.5" is a number.
+    """
+    kinds = enumerate(getattr(X, "dtypes", ()), 1)
+    places = [place for place, kind in kinds if getattr(kind, "ordered", True) is False]
+    names = column_names(X)
+    return [names[place - 1] if names else str(place) for place in places]
+
+
+def _column_labels(X: Matrix) -> list[Any]:
+    """An Arrow table's `columns` are its cells."""
+    return list(X.column_names if hasattr(type(X), "column_names") else getattr(X, "columns", ()))
 
 
 def raw_columns(X: Matrix, expected: list[str]) -> list[tuple[str, Floats | list[str]]]:
     """Each column's name and cells. If X has no names, its columns must be the expected ones."""
     if hasattr(X, "columns"):
-        columns = [np.asarray(X[name]) for name in X.columns]
-        names = [str(name) for name in X.columns]
+        columns = [np.asarray(X[label]) for label in _column_labels(X)]
+        names = list(map(str, _column_labels(X)))
         # Labels such as 400 and 410 are names if the model has them, and pandas' 0, 1, 2 are not.
-        has_names = any(isinstance(name, str) for name in X.columns) or set(names) >= set(expected)
+        has_names = column_names(X) is not None or set(names) >= set(expected)
     else:
         # Lists may mix text, numbers and missing values, which NumPy would turn into text alike.
         table = np.array(X, dtype=object) if isinstance(X, list | tuple) else as_dense(X)

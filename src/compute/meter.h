@@ -46,6 +46,8 @@ class Meter {
   /// Counts `evaluations`, to be called before making them. Throws Interrupted, counting nothing,
   /// if they would exceed the budget or if `check` throws.
   void charge(Index evaluations);
+  /// Counts evaluations that were made within a share of its budget, under another meter.
+  void count(Index evaluations) { refund(-evaluations); }
   /// Gives back evaluations that were charged and then not made.
   void refund(Index evaluations);
   /// Throws Interrupted after the deadline or a cancellation. Also reports progress.

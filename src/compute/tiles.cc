@@ -225,6 +225,29 @@ void normalise(Normaliser normaliser, Norms<T> rows, Norms<T> columns, Tile<T> t
 }
 
 template <class T>
+void add_tile_product(const TileProduct<T>& product, Tile<T> tile) {
+  const Tag<T> d;
+  const auto floor = hn::Set(d, product.floor);
+  for (Index i = 0; i < tile.rows; ++i) {
+    Sums<T> values;
+    for (auto& part : values.part) part = hn::Set(d, 1);
+    for (const Index k : product.factors) {
+      const T* row = product.tiles[k].values + i * product.tiles[k].stride;
+      for (auto& part : values.part) {
+        part = hn::Mul(part, hn::Load(d, row));
+        part = hn::IfThenZeroElse(hn::Lt(hn::Abs(part), floor), part);
+        row += lanes<T>;
+      }
+    }
+    T* out = tile.values + i * tile.stride;
+    for (const auto& part : values.part) {
+      hn::Store(hn::MulAdd(hn::Set(d, product.weight), part, hn::Load(d, out)), d, out);
+      out += lanes<T>;
+    }
+  }
+}
+
+template <class T>
 void substitute(const T* upper, Index stride, Index depth, T* panel) {
   const Tile<T> features{panel, depth, width<T>};
   for (Index j = 0; j < depth; ++j) {
@@ -338,6 +361,7 @@ constexpr TileRoutines<T> routines{
     .accumulate = &accumulate<T>,
     .accumulate_sparse = &accumulate_sparse<T>,
     .normalise = &normalise<T>,
+    .add_product = &add_tile_product<T>,
     .substitute = &substitute<T>,
     .apply = &with_profile<T, Apply, Tile<T>, T* const*, Index>,
     .apply_and_sum = &with_profile<T, ApplyAndSum, Tile<T>, const T*, double*, T*>,

@@ -10,6 +10,7 @@
 #include <mercer/matrix.h>
 
 #include <cstdint>
+#include <span>
 
 namespace mercer {
 
@@ -101,6 +102,16 @@ struct Mirror {
   double* squares;
 };
 
+/// A weight times the product, entry by entry, of tiles[k] for each k of `factors`. Any partial
+/// product that is smaller than `floor` becomes 0.
+template <Real T>
+struct TileProduct {
+  const Tile<T>* tiles;
+  std::span<const Index> factors;
+  T weight;
+  T floor;
+};
+
 /// A panel holds feature f of column j at [f·width + j]. Panels, column terms and norms,
 /// coefficients and partial sums are aligned for SIMD.
 template <Real T>
@@ -123,6 +134,9 @@ struct TileRoutines {
 
   /// tile(i, j) = normaliser(tile(i, j)).
   void (*normalise)(Normaliser, Norms<T> rows, Norms<T> columns, Tile<T>);
+
+  /// tile(i, j) += product(i, j).
+  void (*add_product)(const TileProduct<T>&, Tile<T>);
 
   /// Replaces each column x of a panel of `depth` features by L⁻¹·x, where L(j, k) is
   /// upper[k·stride + j].

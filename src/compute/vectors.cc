@@ -42,6 +42,24 @@ double sum_products(const T* x, const double* y, Index size) {
 }
 
 template <class T>
+double sum_by_sign(const T* x, double centre, const double* y, Index size) {
+  const Wide d;
+  const auto middle = hn::Set(d, centre);
+  auto above = hn::Zero(d);
+  auto below = hn::Zero(d);
+  Index i = 0;
+  for (; i + wide_lanes <= size; i += wide_lanes) {
+    const auto place = load_wide(d, x + i);
+    const auto term = hn::LoadU(d, y + i);
+    above = hn::Add(above, hn::IfThenElseZero(hn::Gt(place, middle), term));
+    below = hn::Add(below, hn::IfThenElseZero(hn::Lt(place, middle), term));
+  }
+  double sum = hn::GetLane(hn::SumOfLanes(d, hn::Sub(above, below)));
+  for (; i < size; ++i) sum += x[i] > centre ? y[i] : x[i] < centre ? -y[i] : 0;
+  return sum;
+}
+
+template <class T>
 void add_multiple(double* y, double factor, const T* x, Index size) {
   const auto add = [&](auto d, Index i) HWY_ATTR {
     hn::StoreU(hn::MulAdd(hn::Set(d, factor), load_wide(d, x + i), hn::LoadU(d, y + i)), d, y + i);
@@ -92,7 +110,8 @@ void add_all(std::span<const T* const> rows, const double* factors, Index first,
 }
 
 template <class T>
-constexpr VectorRoutines<T> routines{&sum_products<T>, &add_multiple<T>, &add_all<T>};
+constexpr VectorRoutines<T> routines{&sum_products<T>, &add_multiple<T>, &add_all<T>,
+                                     &sum_by_sign<T>};
 
 const VectorRoutines<float>* float_vectors() { return &routines<float>; }
 const VectorRoutines<double>* double_vectors() { return &routines<double>; }

@@ -16,6 +16,8 @@ struct VectorRoutines {
   /// each i < size.
   void (*add_scaled_rows)(std::span<const T* const> rows, const double* factors, Index first,
                           Index size, double* sums, double* squares);
+  /// Σ sign(x[i] − centre)·y[i], where the sign of 0 is 0.
+  double (*signed_sum)(const T* x, double centre, const double* y, Index size);
 };
 
 template <Real T>

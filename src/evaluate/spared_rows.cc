@@ -141,6 +141,7 @@ void SparedRows::calibrate(Fitted& fitted) const {
 std::optional<Validation> SparedRows::validation() const {
   const std::vector<double> factors = class_factors();
   std::vector<Scored> own;
+  own.reserve(errors_.size());
   for (std::size_t k = 0; k < errors_.size(); ++k) {
     own.push_back(
         {errors_[k], factors[rows_.find_class(order_[k])] * rows_.given_weight(order_[k])});

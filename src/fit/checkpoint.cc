@@ -5,6 +5,7 @@
 #include <array>
 
 #include "data/matrix_builder.h"
+#include "kernels/composite.h"
 
 namespace mercer {
 namespace {
@@ -25,6 +26,7 @@ std::uint64_t fingerprint_of(const Rows& data, const Options& options) {
                  problem.c.value_or(-1), problem.radius.value_or(-1), problem.nu.value_or(-1),
                  options.tolerance.value_or(-1),
                  static_cast<double>(options.max_iterations.value_or(-1))});
+  if (const std::string parts = identity_of(problem.kernel); !parts.empty()) add(parts);
   add(problem.alpha);
   for (const auto& [label, weight] : problem.class_weights) add(std::array{label, weight});
   add(data.given_targets().values);

@@ -133,6 +133,8 @@ Compression compress_within(const Model& model, const CompressionGoal& goal, Met
   // The margin leaves room for the rounding that the final distance allows for.
   pursuit.run(most, (1 - 1e-6) * goal.distance.value_or(0));
   ModelParts parts = whole;
+  // Its held-out errors were those of the whole model.
+  if (parts.insight) parts.insight->errors.clear();
   parts.coefficients = pursuit.projection();
   const double distance = pursuit.distance_of(parts.coefficients);
   if (!oracle.is_semidefinite() || whole.report.is_indefinite) {

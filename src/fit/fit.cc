@@ -24,6 +24,8 @@
 namespace mercer {
 namespace {
 
+using Runner = std::function<Fitted(const Job&)>;
+
 /// Adds the facts that only the whole fit has.
 void conclude(const Job& job, Fitted& fitted) {
   const Comm& comm = job.comm();
@@ -54,7 +56,7 @@ void conclude(const Job& job, Fitted& fitted) {
 }
 
 ModelParts fit_rows(const Rows& rows, const Limits& limits, const Options& options, Meter& meter,
-                    Fitted (*runner)(const Job&)) {
+                    const Runner& runner) {
   check_request(rows, limits, options);
   check_same_call(rows, limits, options);
   std::optional<Oracle> oracle;
@@ -91,8 +93,8 @@ Certified certify_rows(const Model& model, const Rows& rows, const Limits& limit
   return certified;
 }
 
-Model fit_by(Fitted (*runner)(const Job&), const MatrixView& x, const Targets& y,
-             const Problem& problem, const Limits& limits, const Options& options) {
+Model fit_by(const Runner& runner, const MatrixView& x, const Targets& y, const Problem& problem,
+             const Limits& limits, const Options& options) {
   const Comm comm(options.communicator);
   std::optional<Model> model;
   const auto work = [&] {
@@ -119,6 +121,22 @@ Model fit_validated(const MatrixView& x, const Targets& y, const Problem& proble
   return fit_by(sparing, x, y, problem, limits, options);
 }
 
+Model fit_cells(const MatrixView& x, const Targets& y, const Problem& problem, Index cell_rows,
+                std::optional<Index> memory_bytes, const Options& options) {
+  const auto in_cells = [&](const Job& job) {
+    // Where the memory cannot hold the exact fit, it sets the cells' size and place itself.
+    if (job.footprint().refuses(job.footprint().least(job.facts.rows))) return run(job);
+    Fitted fitted;
+    job.with_all_rows([&](const FitContext& context) {
+      Sizes sizes = spec_of(Method::cells).size(context.footprint, job.limits, options);
+      sizes.width.cap(cell_rows, StopReason::time_limit);
+      fitted = fit_resident(Method::cells, context, sizes);
+    });
+    return fitted;
+  };
+  return fit_by(in_cells, x, y, problem, {.memory_bytes = memory_bytes}, options);
+}
+
 Certificate certify(const Model& model, const MatrixView& x, const Targets& y,
                     std::optional<Index> budget, const Execution& execution) {
   const Limits limits{.evaluations = budget, .memory_bytes = execution.memory_bytes};
@@ -137,6 +155,10 @@ Certificate certify(const Model& model, const MatrixView& x, const Targets& y,
   };
   comm.together([&] { with_threads(execution.threads, work); });
   certified.notes = notes_on(certified.facts);
+  if (model.parts().insight)
+    certified.notes.emplace_back(
+        "This is of ridge regression with the kernel that was learned, and says nothing of other "
+        "kernels.");
   return static_cast<const Certificate&>(certified);
 }
 

@@ -87,7 +87,7 @@ void keep_better_of_start(const Job& job, Fitted& fitted) {
     return;
   const Report& earlier = job.start->report;
   Fitted kept{job.rows.blank_model()};
-  static_cast<Expansion&>(kept) = *job.start;
+  static_cast<Expansion&>(kept) = static_cast<const Expansion&>(*job.start);
   kept.prediction_tolerance = job.start->prediction_tolerance;
   kept.report = {.method = earlier.method,
                  .stop_reason = fitted.report.stop_reason,

@@ -6,6 +6,6 @@
 namespace mercer {
 
 /// A pilot's result is a new fact, from which it plans again.
-[[nodiscard]] Fitted run(const Job& given);
+[[nodiscard]] Fitted run(const Job& job);
 
 }  // namespace mercer

@@ -6,7 +6,7 @@
 
 namespace mercer {
 
-[[nodiscard]] Fitted fit_sparing_rows(const Job& job, Spared spared);
+[[nodiscard]] Fitted fit_sparing_rows(const Job& job, Spared plan);
 
 /// For probabilities, where the real model needs all the rows: a trial model does without them. It
 /// has a fifth of the budget and the time, and the real model is fitted after it. If there already

@@ -60,7 +60,7 @@ std::vector<double> CrossKernel::diagonal(const MatrixView& x, Meter& meter) con
   parallel_for(x.rows(), 1024, [&](Index begin, Index end) {
     const Points points(x, indices_between(begin, end), reference);
     for (Index i = begin; i < end; ++i)
-      values[i] = points.geometry().diagonal(points.size(i - begin));
+      values[i] = points.geometry().diagonal(points.sizes(i - begin));
   });
   return values;
 }

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "compute/dense.h"
+#include "kernels/composite.h"
 
 namespace mercer {
 
@@ -116,7 +117,8 @@ class Memo::Request {
 void Memo::prepare(const Kernel& kernel, Index rows, std::uint64_t fingerprint, Index bytes) {
   const std::lock_guard lock(mutex_);
   const auto [gamma, coef0, degree] = parameters(kernel);
-  std::string described = fmt::format("{} {} {} {}", name(kernel), gamma, coef0, degree);
+  std::string described =
+      fmt::format("{} {} {} {}{}", name(kernel), gamma, coef0, degree, identity_of(kernel));
   room_ = bytes;
   if (described == kernel_ && fingerprint == fingerprint_ && rows == std::ssize(kept_rows_) &&
       bytes_ <= room_) {

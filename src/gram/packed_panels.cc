@@ -61,6 +61,16 @@ std::unique_ptr<const PackedColumns> pack_panels(const Points& points, Indices c
 
 Source::Packing panel_packing(const Points& points) {
   const Geometry& geometry = points.geometry();
+  if (geometry.is_sum()) {
+    Source::Packing total{0, 1, false};
+    for (const Points& factor : points.factors()) {
+      const Source::Packing own = panel_packing(factor);
+      total = {total.bytes_per_column + own.bytes_per_column,
+               std::max(total.rows_at_once, own.rows_at_once), total.is_slow || own.is_slow};
+    }
+    total.bytes_per_column = std::max(total.bytes_per_column, bytes_of<float>);
+    return total;
+  }
   const QuantisedRows* quantised = points.quantised<float>();
   const bool is_sparse = geometry.is_sparse && quantised == nullptr;
   const Index depth = quantised != nullptr ? quantised->depth() : geometry.depth();

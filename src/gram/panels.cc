@@ -12,7 +12,9 @@ Panels<T>::Panels(const Points& points, Indices columns)
     : routines_(&tile_routines<T>()),
       columns_(std::ssize(columns)),
       depth_(points.quantised<T>() ? points.quantised<T>()->depth() : points.geometry().depth()) {
-  if (const QuantisedRows* quantised = points.quantised<T>()) {
+  if (points.geometry().is_sum()) {
+    for (const Points& factor : points.factors()) factors_.emplace_back(factor, columns);
+  } else if (const QuantisedRows* quantised = points.quantised<T>()) {
     pack_words(*quantised, columns);
   } else {
     pack_features(points, columns);

@@ -37,6 +37,8 @@ class Panels {
     return {norms_.data() + first, norms_.data() + padded_columns() + first};
   }
   [[nodiscard]] const TailIndex<T>& tail() const { return tail_; }
+  /// Under a sum, these are all that it has.
+  [[nodiscard]] const std::vector<Panels>& factors() const { return factors_; }
 
  private:
   void pack_features(const Points& points, Indices columns);
@@ -52,6 +54,7 @@ class Panels {
   Buffer<Word> words_;  ///< The panels, then the terms.
   Buffer<T> norms_;     ///< Under a normaliser: the factors, then the exponents.
   TailIndex<T> tail_;
+  std::vector<Panels> factors_;
 };
 
 /// Vectors to multiply the columns of some panels by. Each is divided by a power of two that brings

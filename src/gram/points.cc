@@ -9,16 +9,89 @@
 #include <stdexcept>
 
 #include "compute/buffer.h"
+#include "compute/evenly_spaced.h"
 #include "compute/parallel.h"
+#include "data/matrix_builder.h"
 #include "kernels/rules.h"
 
 namespace mercer {
 
+namespace {
+
+[[noreturn]] void refuse_overflow(std::string_view kernel, Index row) {
+  throw std::overflow_error(
+      fmt::format("the {} kernel overflows float64 on row {} of X; scale the features, or lower "
+                  "gamma or the degree",
+                  kernel, row));
+}
+
+constexpr double largest_magnitude = 1e150;
+
+}  // namespace
+
 Points::Points(const MatrixView& x, std::vector<Index> rows, const Kernel& kernel)
-    : Points(x, std::move(rows), kernel_rules(kernel)) {}
+    : x_(x), rows_(std::move(rows)) {
+  const auto* composite = std::get_if<Composite>(&kernel);
+  if (composite == nullptr) {
+    choose_geometry(kernel_rules(kernel), rows_);
+    return;
+  }
+  if (is_one_factor(*composite)) {
+    *this = Points(x, std::move(rows_), *composite, 0);
+    return;
+  }
+  std::vector<std::shared_ptr<const Geometry>> geometries;
+  for (Index k = 0; k < std::ssize(composite->factors()); ++k) {
+    factors_.push_back(Points(x, rows_, *composite, k));
+    geometries.push_back(factors_.back().geometry_);
+  }
+  geometry_ = std::make_shared<const Geometry>(composite->terms(), std::move(geometries));
+  gather_sizes();
+  for (Index i = 0; i < count(); ++i) {
+    if (!(geometry_->magnitude(sizes(i)) < largest_magnitude))
+      refuse_overflow(name(kernel), rows_[i]);
+  }
+}
 
 Points::Points(const MatrixView& x, std::vector<Index> rows, const KernelRules& rules)
     : x_(x), rows_(std::move(rows)) {
+  choose_geometry(rules, rows_);
+}
+
+Points::Points(const MatrixView& x, std::vector<Index> rows, const Composite& kernel, Index factor)
+    : x_(x), rows_(rows), map_(kernel.parts().maps[factor]) {
+  map_rows();
+  KernelRules rules = kernel_rules(kernel.factors()[factor].kernel);
+  rules.formula.value().is_linear = false;  // The whole kernel has no weights on the columns of x.
+  choose_geometry(rules, rows);
+}
+
+void Points::map_rows() {
+  if (!map_) return;
+  features_ = map_->apply(x_, rows_);
+  x_ = features_;
+  rows_ = all_indices(count());
+}
+
+void Points::gather_sizes() {
+  sizes_.reserve(count() * factors_.size());
+  double total = 0;
+  double largest = 0;
+  for (Index i = 0; i < count(); ++i) {
+    for (const Points& factor : factors_) sizes_.push_back(factor.size(i));
+    total += geometry_->magnitude(sizes(i));
+    largest = std::max(largest, geometry_->magnitude(sizes(i)));
+  }
+  has_moderate_sum_ = largest < 1e5 && total > 1e-4 * static_cast<double>(count());
+}
+
+bool Points::suits_float32() const {
+  if (!geometry_->is_sum()) return geometry_->suits_float32(largest_size_);
+  return has_moderate_sum_ && std::ranges::all_of(factors_, &Points::suits_float32);
+}
+
+/// `names` are the rows' numbers in the caller's matrix.
+void Points::choose_geometry(const KernelRules& rules, Indices names) {
   const auto geometry = std::make_shared<Geometry>(rules, x_, rows_);
   geometry_ = geometry;
   prepare();
@@ -26,26 +99,32 @@ Points::Points(const MatrixView& x, std::vector<Index> rows, const KernelRules& 
   for (const double size : sizes_) geometry->typical_size += size / static_cast<double>(count());
 
   if (!std::isfinite(geometry->typical_size + 2 * largest_size_) ||
-      !(geometry->magnitude(largest_size_) < 1e150)) {
-    const Index worst = std::ranges::max_element(sizes_) - sizes_.begin();
-    throw std::overflow_error(
-        fmt::format("the {} kernel overflows float64 on row {} of X; scale the features, or lower "
-                    "gamma or the degree",
-                    rules.name, rows_[worst]));
+      !(geometry->magnitude(largest_size_) < largest_magnitude)) {
+    refuse_overflow(rules.name, names[std::ranges::max_element(sizes_) - sizes_.begin()]);
   }
 }
 
 Points::Points(const MatrixView& x, std::vector<Index> rows, const Points& reference)
-    : x_(x), rows_(std::move(rows)), geometry_(reference.geometry_) {
-  prepare();
+    : x_(x), rows_(std::move(rows)), map_(reference.map_), geometry_(reference.geometry_) {
+  for (const Points& factor : reference.factors_) factors_.emplace_back(x, rows_, factor);
+  map_rows();
+  geometry_->is_sum() ? gather_sizes() : prepare();
 }
 
 Points::Points(const Points& whole, Indices chosen)
     : x_(whole.x_),
       rows_(whole.matrix_rows(chosen)),
+      map_(whole.map_),
+      features_(whole.features_),
       geometry_(whole.geometry_),
-      sizes_(gather(whole.sizes_, chosen)),
       largest_size_(whole.largest_size_) {
+  if (geometry_->is_sum()) {
+    for (const Points& factor : whole.factors_) factors_.emplace_back(factor, chosen);
+    gather_sizes();
+    has_moderate_sum_ = whole.has_moderate_sum_;
+    return;
+  }
+  sizes_ = gather(whole.sizes_, chosen);
   if (!whole.scales_.empty()) scales_ = gather(whole.scales_, chosen);
   if (!whole.beyond_.empty()) beyond_ = gather(whole.beyond_, chosen);
   if (geometry_->is_sparse) {
@@ -252,6 +331,30 @@ Index Points::bytes_per_point(const MatrixView& x, const Geometry& geometry) {
   // The sample behind `terms` may have missed the long rows of a sparse matrix.
   const auto sampled = static_cast<Index>(std::ceil(geometry.terms));
   return fixed + 16 + 16 * (x.is_sparse() ? std::max(sampled, stored_per_row(x) + 1) : sampled);
+}
+
+PointsCost cost_of_points(const Kernel& kernel, const MatrixView& x, Indices rows) {
+  const auto* composite = std::get_if<Composite>(&kernel);
+  if (composite == nullptr) {
+    const Geometry geometry(kernel, x, rows);
+    return {Points::bytes_per_point(x, geometry), geometry.depth(), geometry.has_tail,
+            geometry.cycles};
+  }
+  constexpr Index enough_for_a_layout = 512;
+  const Points points(x, evenly_spaced(rows, enough_for_a_layout), kernel);
+  const Geometry& geometry = points.geometry();
+  PointsCost cost{geometry.is_sum() ? 8 : 0, geometry.depth(), geometry.has_tail, geometry.cycles};
+  for (Index k = 0; k < std::ssize(composite->factors()); ++k) {
+    const Points& factor = geometry.is_sum() ? points.factors()[k] : points;
+    cost.bytes += Points::bytes_per_point(factor.matrix(), factor.geometry());
+    if (composite->parts().maps[k])
+      cost.bytes += ceil_div(matrix_bytes(factor.matrix()), std::max<Index>(1, factor.count()));
+    if (!geometry.is_sum()) continue;
+    cost.bytes += 8;
+    // Each factor has its own tile in a strip.
+    cost.depth += factor.geometry().has_tail ? 2048 : 64;
+  }
+  return cost;
 }
 
 }  // namespace mercer

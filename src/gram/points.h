@@ -2,6 +2,9 @@
 ///
 /// A dense layout keeps no copy unless it is compact: rows are shifted and scaled as each strip or
 /// panel is loaded. A sparse layout keeps its own non-zeros, split into head and tail.
+///
+/// Under a composite kernel, each factor has its own points, on a copy of its features unless those
+/// are the rows themselves. A kernel of one factor is just those points.
 #pragma once
 
 #include <mercer/kernels.h>
@@ -17,6 +20,7 @@
 #include "compute/buffer.h"
 #include "compute/tiles.h"
 #include "gram/quantised_rows.h"
+#include "kernels/composite.h"
 #include "kernels/geometry.h"
 
 namespace mercer {
@@ -53,8 +57,15 @@ class Points {
   [[nodiscard]] std::vector<Index> matrix_rows(Indices points) const {
     return gather(rows_, points);
   }
+  /// Those of each factor, if the geometry is a sum.
+  [[nodiscard]] const std::vector<Points>& factors() const { return factors_; }
+  /// If it is not.
   [[nodiscard]] double size(Index i) const { return sizes_[i]; }
-  [[nodiscard]] bool suits_float32() const { return geometry_->suits_float32(largest_size_); }
+  [[nodiscard]] Geometry::Sizes sizes(Index i) const {
+    const Index count = geometry_->sizes_per_row();
+    return {sizes_.data() + i * count, static_cast<std::size_t>(count)};
+  }
+  [[nodiscard]] bool suits_float32() const;
 
   /// The part of an entry's accumulator that depends on point i alone, as a row or as a column.
   [[nodiscard]] double row_term(Index i) const {
@@ -103,6 +114,8 @@ class Points {
   [[nodiscard]] static Index bytes_per_point(const MatrixView& x, const Geometry& geometry);
 
  private:
+  Points(const MatrixView& x, std::vector<Index> rows, const Composite& kernel, Index factor);
+
   struct Split {
     std::vector<Index> head_offsets;
     std::vector<std::uint32_t> head_slots;
@@ -114,6 +127,9 @@ class Points {
   [[nodiscard]] double scale(Index i) const {
     return scales_.empty() ? geometry_->scale : scales_[i];
   }
+  void map_rows();
+  void choose_geometry(const KernelRules& rules, Indices names);
+  void gather_sizes();
   void prepare();
   void choose_scales();
   void measure_dense();
@@ -126,15 +142,28 @@ class Points {
 
   MatrixView x_;
   std::vector<Index> rows_;
+  std::shared_ptr<const FeatureMap> map_;
+  Matrix features_;  ///< What that made of the rows, which x_ and rows_ then refer to.
+  std::vector<Points> factors_;
   std::shared_ptr<const Geometry> geometry_;
   std::vector<double> scales_;  ///< Under a normaliser only.
   std::vector<double> sizes_;
   double largest_size_ = 0;
+  bool has_moderate_sum_ = false;  ///< A sum's values are in a range that suits float32.
   /// Dense layout: the size of the columns beyond the panels', if x has any.
   std::vector<double> beyond_;
   std::shared_ptr<Buffer<float>> ready_;  ///< Dense layout: the features, if it is compact.
   std::shared_ptr<const Split> split_;    ///< Sparse layout.
   std::shared_ptr<const QuantisedRows> quantised_;
 };
+
+/// What the points of a kernel that has a formula will cost, judged from some rows.
+struct PointsCost {
+  Index bytes = 0;  ///< For each point.
+  Index depth = 0;
+  bool has_tail = false;
+  double cycles = 0;  ///< For each entry.
+};
+[[nodiscard]] PointsCost cost_of_points(const Kernel& kernel, const MatrixView& x, Indices rows);
 
 }  // namespace mercer

@@ -68,7 +68,8 @@ std::shared_ptr<const QuantisedRows> QuantisedRows::of(const Points& points, Ind
   const auto is_faster = [&](Index depth) {
     return 1.2 + static_cast<double>(depth) / 16 < 0.8 * geometry.cycles;
   };
-  if (!is_quadratic(geometry.metric) || geometry.is_linear || !is_faster(width / 16))
+  if (geometry.is_sum() || !is_quadratic(geometry.metric) || geometry.is_linear ||
+      !is_faster(width / 16))
     return nullptr;
   const std::optional<Grid> guess = guess_grid(points);
   if (!guess) return nullptr;

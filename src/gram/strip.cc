@@ -38,7 +38,11 @@ Strip<T>::Strip(const Points& points, const TileRoutines<T>& routines, Index cap
       // from falling in the same cache sets.
       tile_stride_(routines.width + (has_tail_ ? Panels<T>::most_columns(points.geometry()) : 0)) {
   const Index rows = std::min(capacity, points.count());
-  const Index depth = points.geometry().is_sparse || quantised_ ? 0 : points.geometry().depth();
+  const Geometry& geometry = points.geometry();
+  const Index depth = geometry.is_sparse || quantised_ || geometry.is_sum() ? 0 : geometry.depth();
+  factors_.reserve(points.factors().size());
+  for (const Points& factor : points.factors()) factors_.emplace_back(factor, routines, capacity);
+  factor_tiles_.resize(factors_.size());
   tiles_ = Buffer<T>(rows * (tile_stride_ + depth));
   spare_features_ = tiles_.data() + rows * tile_stride_;
   if (quantised_) words_ = Buffer<Word>(strip_rows + rows * quantised_->depth());
@@ -48,6 +52,8 @@ template <Real T>
 void Strip<T>::load(Indices rows) {
   const Geometry& geometry = points_.geometry();
   rows_ = rows;
+  for (Strip& factor : factors_) factor.load(rows);
+  if (geometry.is_sum()) return;
   features_ = points_.ready_features<T>(rows);
   const bool is_ready = features_ != nullptr;
   if (!is_ready) features_ = spare_features_;
@@ -103,21 +109,53 @@ inline void Strip<T>::accumulate(const Panels<T>& panels, Index first, Tile<T> t
   }
 }
 
-/// Calls consume(tile, first column) with each panel's accumulated and normalised metric.
+template <Real T>
+void Strip<T>::combine_factors(const Panels<T>& panels, Index first, Tile<T> tile) {
+  const Geometry& geometry = points_.geometry();
+  for (std::size_t k = 0; k < factors_.size(); ++k) {
+    factor_tiles_[k] = factors_[k].make_tile(panels.factors()[k], first);
+    routines_.apply(geometry.factors[k]->profile, factor_tiles_[k], nullptr, 0);
+  }
+  std::fill_n(tile.values, tile.rows * tile.stride, T{0});
+  for (const Term& product : geometry.products) {
+    const double floor = geometry.are_fractions(product) ? flushed_below(precision_of<T>) : 0;
+    routines_.add_product({factor_tiles_.data(), product.factors, static_cast<T>(product.weight),
+                           static_cast<T>(floor)},
+                          tile);
+  }
+}
+
+template <Real T>
+void Strip<T>::begin_sweep(const Panels<T>& panels) {
+  if (has_tail_) start_from_tails(panels);
+  for (std::size_t k = 0; k < factors_.size(); ++k) factors_[k].begin_sweep(panels.factors()[k]);
+}
+
+/// The accumulated and normalised metric of the panel that starts at column `first`.
+template <Real T>
+inline Tile<T> Strip<T>::make_tile(const Panels<T>& panels, Index first) {
+  const Geometry& geometry = points_.geometry();
+  const Tile<T> tile{tiles_.data() + (has_tail_ ? first : 0), std::ssize(rows_), tile_stride_};
+  if (geometry.is_sum()) {
+    combine_factors(panels, first, tile);
+    return tile;
+  }
+  accumulate(panels, first, tile);
+  if (geometry.is_normalised()) {
+    routines_.normalise(geometry.normaliser, {norm_factors_.data(), norm_exponents_.data()},
+                        panels.norms(first), tile);
+  }
+  return tile;
+}
+
+/// Calls consume(tile, first column) for each panel.
 template <Real T>
 template <class Consumer>
 void Strip<T>::sweep(const Panels<T>& panels, std::span<const char> is_needed, Consumer&& consume) {
-  const Geometry& geometry = points_.geometry();
-  if (has_tail_) start_from_tails(panels);
+  begin_sweep(panels);
   for (Index first = 0; first < panels.columns(); first += routines_.width) {
     if (!is_needed.empty() && is_needed[first / routines_.width] == 0) continue;
-    const Tile<T> tile{tiles_.data() + (has_tail_ ? first : 0), std::ssize(rows_), tile_stride_};
-    accumulate(panels, first, tile);
-    if (geometry.is_normalised()) {
-      routines_.normalise(geometry.normaliser, {norm_factors_.data(), norm_exponents_.data()},
-                          panels.norms(first), tile);
-    }
-    consume(tile, first);
+    consume(make_tile(panels, first), first);
   }
 }
 

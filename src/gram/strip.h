@@ -44,6 +44,9 @@ class Strip {
  private:
   template <class Consumer>
   void sweep(const Panels<T>& panels, std::span<const char> is_needed, Consumer&& consume);
+  void begin_sweep(const Panels<T>& panels);
+  [[nodiscard]] Tile<T> make_tile(const Panels<T>& panels, Index first);
+  void combine_factors(const Panels<T>& panels, Index first, Tile<T> tile);
   void accumulate(const Panels<T>& panels, Index first, Tile<T> tile) const;
   void start_from_tails(const Panels<T>& panels);
 
@@ -51,7 +54,8 @@ class Strip {
   const TileRoutines<T>& routines_;
   Indices rows_;
   const QuantisedRows* quantised_ = points_.quantised<T>();
-  bool has_tail_ = points_.geometry().has_tail && quantised_ == nullptr;
+  bool has_tail_ =
+      points_.geometry().has_tail && quantised_ == nullptr && !points_.geometry().is_sum();
   Index tile_stride_;
   Buffer<T> tiles_;
   T* spare_features_;  ///< These follow the tiles in that buffer.
@@ -61,6 +65,8 @@ class Strip {
   std::array<T, strip_rows> terms_;
   std::array<T, strip_rows> norm_factors_;
   std::array<T, strip_rows> norm_exponents_;
+  std::vector<Strip> factors_;  ///< Under a sum, these and their latest tiles.
+  std::vector<Tile<T>> factor_tiles_;
 };
 
 }  // namespace mercer

@@ -25,6 +25,16 @@ bool are_far_from_parallel(const Points& points) {
   return 2 * apart > points.count();
 }
 
+/// Of the features of a compact point.
+Index compact_bytes(const Points& points) {
+  const Geometry& geometry = points.geometry();
+  if (geometry.is_sparse) return Points::bytes_per_point(points.matrix(), geometry);
+  if (!geometry.is_sum()) return bytes_of<float> * geometry.depth();
+  Index bytes = 0;
+  for (const Points& factor : points.factors()) bytes += 32 + compact_bytes(factor);
+  return bytes;
+}
+
 class TileSource final : public Source {
  public:
   TileSource(Points points, Meter& meter, Index scale)
@@ -46,13 +56,13 @@ class TileSource final : public Source {
     return locality_ ? locality_->place(i) : i;
   }
   void diagonal(Indices rows, double* out, Meter& /*meter*/) const override {
-    for (const Index i : rows) *out++ = geometry().diagonal(points_.size(i));
+    for (const Index i : rows) *out++ = geometry().diagonal(points_.sizes(i));
   }
   [[nodiscard]] RowRounding rounding(Index i, Precision precision) const override {
-    return geometry().rounding(points_.size(i), is_linear_ ? Precision::float64 : precision);
+    return geometry().rounding(points_.sizes(i), is_linear_ ? Precision::float64 : precision);
   }
   [[nodiscard]] double magnitude(Index j) const override {
-    return geometry().magnitude(points_.size(j));
+    return geometry().magnitude(points_.sizes(j));
   }
 
   void block(Indices rows, Indices columns, RowPointers<float> out, Meter& meter) const override {
@@ -95,9 +105,7 @@ class TileSource final : public Source {
             fixed + quantised->bytes()};
   }
   [[nodiscard]] Faster compact(Indices rows, Index most_bytes) const override {
-    const Index each = geometry().is_sparse ? Points::bytes_per_point(points_.matrix(), geometry())
-                                            : bytes_of<float> * geometry().depth();
-    const Index bytes = bytes_to_copy(std::ssize(rows)) + each * std::ssize(rows);
+    const Index bytes = bytes_to_copy(std::ssize(rows)) + compact_bytes(points_) * std::ssize(rows);
     const bool is_ready = points_.quantised<float>() != nullptr || is_linear_ ||
                           (geometry().is_sparse && std::ranges::is_sorted(rows));
     if (is_ready || bytes > most_bytes) return {};

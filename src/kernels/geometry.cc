@@ -197,7 +197,7 @@ RowRounding Geometry::rounding(double size, Precision precision) const {
 
   // The entries that are not negligible are with nearby rows, which are of about this row's size,
   // or else typical ones.
-  const double flushed = precision == Precision::float32 ? 0x1p-50 : 0x1p-400;
+  const double flushed = flushed_below(precision);
   if (metric == Metric::dot) return {unit + in_sum * reach, flushed};
   if (metric == Metric::harmonic) return {unit + in_sum * 2 * reach, flushed};
   if (is_sparse)

@@ -17,6 +17,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <vector>
 
 #include "data/matrix_rows.h"
@@ -32,6 +34,15 @@ struct Geometry : Formula {
   /// Throws std::logic_error for a kernel that has no formula.
   Geometry(const Kernel& kernel, const MatrixView& x, Indices rows);
   Geometry(const KernelRules& rules, const MatrixView& x, Indices rows);
+  /// That of a sum of products. Its tiles are made from its factors', so it has no layout of its
+  /// own, only the total of their depths and costs, and its profile is the identity.
+  Geometry(std::vector<Term> sum, std::vector<std::shared_ptr<const Geometry>> parts);
+
+  std::vector<Term> products;  ///< Empty unless it is such a sum.
+  std::vector<std::shared_ptr<const Geometry>> factors;
+  [[nodiscard]] bool is_sum() const { return !products.empty(); }
+  /// Whether none of those factors is ever negative, or above 1.
+  [[nodiscard]] bool are_fractions(const Term& product) const;
 
   /// Dense: every column is in the panels. Sparse: a row is its non-zeros; the common columns (the
   /// head) are in the panels, and the rest (the tail) are matched through an inverted index.
@@ -57,10 +68,17 @@ struct Geometry : Formula {
   /// What a column adds to the distance, from two features that are not yet scaled.
   [[nodiscard]] double distance(double x, double z) const;
 
-  // A row's `size` is ‖x̃‖² under a quadratic metric and ‖x̃‖₁ otherwise.
+  // A row's `size` is ‖x̃‖² under a quadratic metric and ‖x̃‖₁ otherwise. In a sum, a row has one
+  // for each factor.
+  using Sizes = std::span<const double>;
+  [[nodiscard]] Index sizes_per_row() const { return is_sum() ? std::ssize(factors) : 1; }
   [[nodiscard]] double size_of(double feature) const;
-  [[nodiscard]] double diagonal(double size) const;
+  [[nodiscard]] double diagonal(Sizes sizes) const;
   /// |k(x, z)| is at most the product of the two rows' magnitudes.
+  [[nodiscard]] double magnitude(Sizes sizes) const;
+  [[nodiscard]] RowRounding rounding(Sizes sizes, Precision precision) const;
+  // The same if it is no sum.
+  [[nodiscard]] double diagonal(double size) const;
   [[nodiscard]] double magnitude(double size) const;
   [[nodiscard]] RowRounding rounding(double size, Precision precision) const;
   /// Whether float32 has the range and accuracy for rows up to that size.

@@ -8,6 +8,7 @@
 
 #include "compute/alternatives.h"
 #include "data/matrix_rows.h"
+#include "kernels/feature_map.h"
 #include "kernels/rules.h"
 
 namespace mercer {
@@ -25,24 +26,43 @@ std::vector<Kernel> named_kernels() {
   return kernels;
 }
 
+void check_signs(const Factor& factor, const MatrixView& x) {
+  if (kernel_rules(factor.kernel).takes_negatives) return;
+  std::vector<Index> read = factor.columns;
+  std::ranges::sort(read);
+  for (Index row = 0; row < x.rows(); ++row) {
+    for_each_nonzero(x, row, [&](Index column, double value) {
+      if (value > 0 || !(read.empty() || std::ranges::binary_search(read, column))) return;
+      throw std::invalid_argument(
+          fmt::format("X contains {} at row {}, column {} (from 0), but the {} kernel takes no "
+                      "negative features",
+                      value, row, column, name(factor.kernel)));
+    });
+  }
+}
+
 }  // namespace
 
 KernelRules kernel_rules(const Kernel& kernel) {
   return std::visit([](const auto& known) { return rules_of(known); }, kernel);
 }
 
+Kernel with_parameters(Kernel kernel, const KernelParameters& parameters) {
+  std::visit(
+      [&](auto& known) {
+        if constexpr (requires { known.gamma; }) known.gamma = parameters.gamma;
+        if constexpr (requires { known.coef0; }) known.coef0 = parameters.coef0;
+        if constexpr (requires { known.degree; }) known.degree = parameters.degree;
+      },
+      kernel);
+  return kernel;
+}
+
 Kernel make_kernel(std::string_view name, const KernelParameters& parameters) {
   for (Kernel& kernel : named_kernels()) {
     const KernelRules rules = kernel_rules(kernel);
     if (name.empty() || (name != rules.name && name != rules.alias)) continue;
-    std::visit(
-        [&](auto& known) {
-          if constexpr (requires { known.gamma; }) known.gamma = parameters.gamma;
-          if constexpr (requires { known.coef0; }) known.coef0 = parameters.coef0;
-          if constexpr (requires { known.degree; }) known.degree = parameters.degree;
-        },
-        kernel);
-    return kernel;
+    return with_parameters(std::move(kernel), parameters);
   }
   const std::vector<std::string_view> names = kernel_names();
   throw std::invalid_argument(fmt::format("unknown kernel '{}'; the kernels are {} and {}", name,
@@ -97,15 +117,14 @@ void check_kernel(const Kernel& kernel) {
 }
 
 void check_domain(const Kernel& kernel, const MatrixView& x) {
-  if (kernel_rules(kernel).takes_negatives) return;
-  for (Index row = 0; row < x.rows(); ++row) {
-    for_each_nonzero(x, row, [&](Index column, double value) {
-      if (value > 0) return;
-      throw std::invalid_argument(
-          fmt::format("X contains {} at row {}, column {} (from 0), but the {} kernel takes no "
-                      "negative features",
-                      value, row, column, name(kernel)));
-    });
+  const auto* composite = std::get_if<Composite>(&kernel);
+  if (composite == nullptr) {
+    check_signs({kernel}, x);
+    return;
+  }
+  for (const Factor& factor : composite->factors()) {
+    check_width(factor, x.columns());
+    check_signs(factor, x);
   }
 }
 

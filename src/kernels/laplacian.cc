@@ -21,6 +21,7 @@ KernelRules rules_of(const Laplacian& kernel) {
                              .is_radial = true,
                              .scale = kernel.gamma * std::numbers::log2e},
           .constant_diagonal = 1,
+          .is_rough = true,
           .gamma_scale = {scale},
           .spectrum = FourierSpectrum{.is_isotropic = false, .draw = cauchy}};
 }

@@ -53,6 +53,7 @@ KernelRules rules_of(const Matern& kernel) {
           .fault = matern_fault(kernel.nu),
           .formula = matern_formula(kernel),
           .constant_diagonal = 1,
+          .is_rough = kernel.nu < 1,
           .gamma_scale = {scale},
           .spectrum = matern_spectrum(kernel)};
 }

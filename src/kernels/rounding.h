@@ -22,6 +22,11 @@ constexpr double epsilon(Precision precision) {
                                          : std::numeric_limits<double>::epsilon();
 }
 
+/// The tiles make 0 of a decaying kernel's values below this, as subnormal numbers are slow.
+constexpr double flushed_below(Precision precision) {
+  return precision == Precision::float32 ? 0x1p-50 : 0x1p-400;
+}
+
 /// The standard deviations allowed for. The model itself errs on the high side.
 inline constexpr double error_deviations = 6;
 

@@ -60,7 +60,8 @@ struct KernelRules {
   std::optional<Formula> formula{};  ///< Empty if the caller supplies the values.
   bool is_semidefinite = true;
   std::optional<double> constant_diagonal{};  ///< k(x, x), if it is the same for every x.
-  bool has_rank_of_rows = false;              ///< The rank of K is at most that of X.
+  bool is_rough = false;          ///< It has a kink where x = z, so its eigenvalues fall slowly.
+  bool has_rank_of_rows = false;  ///< The rank of K is at most that of X.
 
   bool takes_negatives = true;     ///< Whether it is defined on negative features.
   bool needs_raw_columns = false;  ///< Centring a table's columns would spoil it.
@@ -77,12 +78,14 @@ KernelRules rules_of(const Polynomial& kernel);
 KernelRules rules_of(const Sigmoid& kernel);
 KernelRules rules_of(const Laplacian& kernel);
 KernelRules rules_of(const Matern& kernel);
+KernelRules rules_of(const RationalQuadratic& kernel);
 KernelRules rules_of(const Cosine& kernel);
 KernelRules rules_of(const ChiSquared& kernel);
 KernelRules rules_of(const AdditiveChiSquared& kernel);
 KernelRules rules_of(const Tanimoto& kernel);
 KernelRules rules_of(const Precomputed& kernel);
 KernelRules rules_of(const Custom& kernel);
+KernelRules rules_of(const Composite& kernel);
 
 [[nodiscard]] KernelRules kernel_rules(const Kernel& kernel);
 

@@ -7,6 +7,7 @@
 #include "evaluate/calibrator.h"
 #include "evaluate/claims.h"
 #include "kernels/kernels.h"
+#include "kernels/rules.h"
 #include "methods/leader.h"
 #include "methods/outputs.h"
 #include "methods/pieces.h"
@@ -136,6 +137,7 @@ SolverSettings solver_settings(const FitContext& context, Index rows, const Exac
           .reserve_for_values = plan.is_last_resort,
           .keeps_cache = plan.calibrator != nullptr,
           .is_semidefinite = context.oracle.is_semidefinite(),
+          .is_rough = kernel_rules(context.set.problem().kernel).is_rough,
           .scale = plan.scale};
 }
 
@@ -187,7 +189,7 @@ void fall_back(const TrainingSet& set, const Sample& sample, const Expansion& mo
     }
     fit.model.intercepts[index] = model.intercepts[index];
   }
-  static_cast<Expansion&>(fit.model) = examples.model(table, fit.model.intercepts);
+  static_cast<Expansion&>(fit.model) = static_cast<Expansion>(examples.model(table, fit.model.intercepts));
   fit.bounds.reset();
   Report& report = fit.model.report;
   report.objective = report.gap = std::nullopt;

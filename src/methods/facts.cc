@@ -23,12 +23,12 @@ void measure_operator(const Rows& rows, Facts& facts) {
   for (Index row = 0; row < x.rows(); row += ceil_div(x.rows(), enough_for_a_layout)) {
     some.push_back(row);
   }
-  const Geometry geometry(facts.problem.kernel, x, some);
+  const PointsCost cost = cost_of_points(facts.problem.kernel, x, some);
   const Comm& comm = rows.comm();
-  facts.point_bytes = comm.most(Points::bytes_per_point(x, geometry));
-  facts.depth = comm.most(geometry.depth());
-  facts.has_tail = comm.any(geometry.has_tail);
-  facts.cycles_per_entry = comm.most(geometry.cycles);
+  facts.point_bytes = comm.most(cost.bytes);
+  facts.depth = comm.most(cost.depth);
+  facts.has_tail = comm.any(cost.has_tail);
+  facts.cycles_per_entry = comm.most(cost.cycles);
 }
 
 }  // namespace

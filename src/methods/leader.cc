@@ -33,8 +33,9 @@ void lead_or_serve(const Job& job, const LeadersWork& work) {
 
   std::vector<double> numbers(rows.total_rows());
   std::iota(numbers.begin(), numbers.end(), 0.0);
-  const TrainingSet set({std::span<const double>(numbers), rows.total_rows(), 1},
-                        {y, weights, job.facts.targets}, rows.problem(), rows.classes());
+  const TrainingSet set(Rows({std::span<const double>(numbers), rows.total_rows(), 1},
+                             {y, weights, job.facts.targets}, rows.problem(), rows.classes(), {},
+                             Rows::Features::elsewhere));
   const Oracle oracle(
       set.x(), set.problem().kernel, 0, nullptr,
       [&](std::vector<Index> some, Meter&) { return kernel.value().source(std::move(some)); });

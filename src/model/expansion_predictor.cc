@@ -87,7 +87,7 @@ std::vector<ExpansionPredictor::Run<T>> ExpansionPredictor::pack() const {
       std::vector<double> masses(count);
       for (Index r = 0; r < count; ++r) outputs[r] = layout_.output(group, r);
       for (const Index j : columns) {
-        const double magnitude = support_->geometry().magnitude(support_->size(j));
+        const double magnitude = support_->geometry().magnitude(support_->sizes(j));
         for (Index r = 0; r < count; ++r) {
           const double term = magnitude * expansion_.coefficients[r * total + j];
           masses[r] += term * term;
@@ -150,7 +150,7 @@ void ExpansionPredictor::evaluate_piece(const MatrixView& x, Indices rows,
     const std::vector<Index> all = all_indices(count);
     std::vector<RowRounding> rounding(count);
     for (const Index i : all) {
-      rounding[i] = points.geometry().rounding(points.size(i), precision_of<T>);
+      rounding[i] = points.geometry().rounding(points.sizes(i), precision_of<T>);
     }
     Strip<T> strip(points, runs.front().panels.routines());
     strip.load(all);

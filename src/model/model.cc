@@ -23,6 +23,10 @@ double vote(const ModelParts& parts, Values values) {
   return parts.classes[ClassOrder(parts).winner(output)];
 }
 
+bool predicts_likeliest(const ModelParts& parts) {
+  return parts.insight && !parts.calibration.slopes.empty();
+}
+
 /// Whether only the signs of the outputs matter.
 bool gives_labels(const ModelParts& parts) {
   return !parts.classes.empty() || parts.problem.task == Task::one_class;
@@ -137,6 +141,7 @@ Model with_kernel(const Model& model, Custom kernel) {
 }
 
 std::vector<double> Model::predict(const MatrixView& x, const Execution& execution) const {
+  if (predicts_likeliest(parts())) return predict_in_detail(x, execution).values;
   std::vector<double> result(x.rows() * (is_classifier() ? 1 : outputs()));
   const auto write = [&](Index row, Values values, Values /*variances*/) {
     write_prediction(parts(), row, values, result);
@@ -193,7 +198,10 @@ Predictions Model::predict_in_detail(const MatrixView& x, const Execution& execu
     write_prediction(parts(), row, values, result.values);
     if (outputs() == 1) write_outputs(parts(), row, values, result.decision_values);
     if (width == 0) return;
-    coupling.write(values, std::span(result.probabilities).subspan(row * width, width));
+    const std::span<double> own = std::span(result.probabilities).subspan(row * width, width);
+    coupling.write(values, own);
+    if (predicts_likeliest(parts()))
+      result.values[row] = classes()[std::ranges::max_element(own) - own.begin()];
   };
   run(*this, x, execution, [&](Meter& meter) {
     std::optional<Predictor> passing;

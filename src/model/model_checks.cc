@@ -116,6 +116,19 @@ void check_calibration(const ModelParts& parts) {
           "its probabilities do not match its outputs");
 }
 
+void check_insight(const Insight& insight, const ModelParts& parts) {
+  const Index targets = std::ssize(insight.spread.intercepts);
+  const auto are_sizes = [](const std::vector<double>& values) {
+    return all_finite(values) && std::ranges::all_of(values, [](double v) { return v >= 0; });
+  };
+  require(are_sizes({insight.bend}) && are_sizes(insight.errors) &&
+              are_sizes(insight.importances) &&
+              (targets == 0 ? insight.errors.empty()
+                            : parts.classes.empty() && std::ssize(insight.errors) % targets == 0),
+          "what it knows of its own errors does not match its outputs");
+  if (targets > 0) check_expansion(insight.spread, std::ssize(parts.intercepts), parts);
+}
+
 }  // namespace
 
 void check_parts(const ModelParts& parts) {
@@ -134,6 +147,7 @@ void check_parts(const ModelParts& parts) {
   check_expansion(parts, std::ssize(parts.intercepts), parts);
   check_partition(parts);
   check_calibration(parts);
+  if (parts.insight) check_insight(*parts.insight, parts);
   if (parts.fourier) check_fourier(*parts.fourier, parts);
   require(problem.task != Task::transform ||
               (parts.partition.cells.empty() && (!parts.fourier || parts.support.empty())),

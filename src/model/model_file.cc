@@ -218,6 +218,20 @@ Calibration read_calibration(const Json& json, ArrayReader& arrays) {
           .density_marks = arrays.array<double>(json.at("density_marks"))};
 }
 
+Json write_insight(const Insight& insight, ArrayWriter& arrays) {
+  return {{"bend", io::write_real(insight.bend)},
+          {"spread", write_expansion(insight.spread, arrays)},
+          {"errors", arrays.add<double>(insight.errors)},
+          {"importances", arrays.add<double>(insight.importances)}};
+}
+
+Insight read_insight(const Json& json, ArrayReader& arrays) {
+  return {.bend = io::read_real(json.at("bend")),
+          .spread = read_expansion(json.at("spread"), arrays),
+          .errors = arrays.array<double>(json.at("errors")),
+          .importances = arrays.array<double>(json.at("importances"))};
+}
+
 Json write_online(const OnlineState& state, ArrayWriter& arrays) {
   return {{"queue", arrays.add<Index>(state.queue)},
           {"later_sums", arrays.add<double>(state.later_sums)},
@@ -254,6 +268,7 @@ ModelParts read_parts(const Json& header, ArrayReader arrays) {
   if (header.contains("class_order"))
     parts.class_order = arrays.array<Index>(header["class_order"]);
   if (header.contains("online")) parts.online = read_online(header["online"], arrays);
+  if (header.contains("insight")) parts.insight = read_insight(header["insight"], arrays);
   parts.prediction_tolerance = io::read_real(header.at("prediction_tolerance"));
   parts.report = io::read_report(header.at("report"));
   parts.schema = io::read_schema(header.at("schema"));
@@ -287,6 +302,7 @@ void write_model(const Model& model, const std::function<void(std::string_view)>
   }
   if (!parts.class_order.empty()) header["class_order"] = arrays.add<Index>(parts.class_order);
   if (parts.online) header["online"] = write_online(*parts.online, arrays);
+  if (parts.insight) header["insight"] = write_insight(*parts.insight, arrays);
   io::write_sections(header.dump(), arrays.pieces(), sink);
 }
 

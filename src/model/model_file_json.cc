@@ -58,7 +58,10 @@ auto read_named(const Json& json, std::string_view what, Make make) {
   }
 }
 
-Json write_kernel(const Kernel& kernel) {
+Json write_reals(const std::vector<double>& values) { return write_list(values, write_real); }
+std::vector<double> read_real_list(const Json& json) { return read_list(json, read_real); }
+
+Json write_named_kernel(const Kernel& kernel) {
   const KernelParameters values = parameters(kernel);
   return {{"name", name(kernel)},
           {"gamma", write_real(values.gamma)},
@@ -66,12 +69,53 @@ Json write_kernel(const Kernel& kernel) {
           {"degree", write_degree(values.degree)}};
 }
 
-Kernel read_kernel(const Json& json) {
+Kernel read_named_kernel(const Json& json) {
   const Kernel kind = read_named(json.at("name"), "kernel",
                                  [](std::string_view text) { return make_kernel(text); });
-  return make_kernel(name(kind), {.gamma = read_real(json.at("gamma")),
-                                  .coef0 = read_real(json.at("coef0")),
-                                  .degree = read_real(json.at("degree"))});
+  return with_parameters(kind, {.gamma = read_real(json.at("gamma")),
+                                .coef0 = read_real(json.at("coef0")),
+                                .degree = read_real(json.at("degree"))});
+}
+
+Json write_factor(const Factor& factor) {
+  Json json = write_named_kernel(factor.kernel);
+  json["columns"] = factor.columns;
+  json["warps"] = write_list(factor.warps, [](const Warp& warp) {
+    return Json{{"knots", write_reals(warp.knots)}, {"values", write_reals(warp.values)}};
+  });
+  json["map"] = write_list(factor.map, write_reals);
+  json["gammas"] = write_reals(factor.gammas);
+  return json;
+}
+
+Factor read_factor(const Json& json) {
+  const auto read_warp = [](const Json& warp) {
+    return Warp{read_real_list(warp.at("knots")), read_real_list(warp.at("values"))};
+  };
+  return {read_named_kernel(json), read_list(json.at("columns"), read_count),
+          read_list(json.at("warps"), read_warp), read_list(json.at("map"), read_real_list),
+          read_real_list(json.at("gammas"))};
+}
+
+Json write_kernel(const Kernel& kernel) {
+  Json json = write_named_kernel(kernel);
+  if (const auto* composite = std::get_if<Composite>(&kernel)) {
+    json["factors"] = write_list(composite->factors(), write_factor);
+    json["terms"] = write_list(composite->terms(), [](const Term& term) {
+      return Json{{"weight", write_real(term.weight)}, {"factors", term.factors}};
+    });
+  }
+  return json;
+}
+
+Kernel read_kernel(const Json& json) {
+  Kernel kernel = read_named_kernel(json);
+  if (!std::holds_alternative<Composite>(kernel)) return kernel;
+  const auto read_term = [](const Json& term) {
+    return Term{read_real(term.at("weight")), read_list(term.at("factors"), read_count)};
+  };
+  return Composite(read_list(json.at("factors"), read_factor),
+                   read_list(json.at("terms"), read_term));
 }
 
 Json write_loss(const Loss& loss) {

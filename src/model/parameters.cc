@@ -43,7 +43,7 @@ Regularisation regularisation(const Problem& problem, Index rows, Index target) 
 UsedParameters used_parameters(const Problem& problem) {
   // Asking whether a change shows keeps this right as kernels and losses are added.
   const auto in_kernel = [&](const KernelParameters& changed) {
-    return make_kernel(name(problem.kernel), changed) != make_kernel(name(problem.kernel));
+    return with_parameters(problem.kernel, changed) != with_parameters(problem.kernel, {});
   };
   const auto in_loss = [&](const LossParameters& changed) {
     return make_loss(name(problem.loss), changed) != make_loss(name(problem.loss));

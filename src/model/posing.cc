@@ -18,7 +18,7 @@ Kernel choose_kernel(const ProblemRequest& request, const EncodedData& data,
     const auto* rule = std::get_if<GammaRule>(&gamma);
     values.gamma = rule != nullptr ? choose_gamma(*rule, data, kind) : std::get<double>(gamma);
   }
-  return make_kernel(name(kind), values);
+  return with_parameters(inherits ? usual : kind, values);
 }
 
 Loss choose_loss(const ProblemRequest& request, Task task, const Problem* earlier) {

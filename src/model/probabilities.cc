@@ -68,7 +68,8 @@ void Coupling::write(std::span<const double> values, std::span<double> out) cons
   const Calibration& calibration = parts_.calibration;
   const auto share_of_earlier = [&](Index pair) {
     constexpr double least = 1e-7;
-    const double f = values[pair] + parts_.intercepts[pair];
+    const double f =
+        bent(values[pair] + parts_.intercepts[pair], parts_.insight ? parts_.insight->bend : 0);
     return std::clamp(1 / (1 + std::exp(calibration.slopes[pair] * f + calibration.offsets[pair])),
                       least, 1 - least);
   };

@@ -13,6 +13,9 @@ inline constexpr Index density_mark_count = 10;
 /// class that it denies then has the probability 0, and the others are coupled without it.
 inline constexpr double certain_offset = 1000;
 
+/// See Insight::bend.
+[[nodiscard]] inline double bent(double f, double bend) { return f + bend * f * f * f; }
+
 class Coupling {
  public:
   /// It borrows the parts, whose calibration must not change while it lasts.

@@ -10,6 +10,7 @@
 
 #include "io/dates.h"
 #include "io/text.h"
+#include "kernels/composite.h"
 #include "model/summary_counts.h"
 #include "tables/target_encoders.h"
 
@@ -151,6 +152,7 @@ std::string_view task_name(Task task) {
 }
 
 std::string describe(const Kernel& kernel) {
+  if (const auto* composite = std::get_if<Composite>(&kernel)) return formula_text(*composite);
   const KernelParameters values = parameters(kernel);
   const UsedParameters used = used_parameters({.kernel = kernel});
   std::string text{name(kernel)};

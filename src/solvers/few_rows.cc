@@ -1,6 +1,7 @@
 #include "solvers/few_rows.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "compute/scans.h"
 #include "solvers/bounds.h"
@@ -35,8 +36,9 @@ std::optional<LinearIterate> solve_few_rows(const Design& design, Indices rows,
   const Box box(problem, dual);
   const std::vector<Index> all = all_indices(n);
   LinearIterate at(problem, rank);
-  for (double violation = goal * problem.spread() / 10; violation > 1e-12 * problem.spread();
-       violation /= 100) {
+  for (int round = 0;; ++round) {
+    const double violation = goal * problem.spread() / 10 / std::pow(100, round);
+    if (!(violation > 1e-12 * problem.spread())) return std::nullopt;
     if (!(box.extremes(all).violation() > violation)) continue;
     const SmoResult result =
         run_smo<double>(box, all, {kernel_rows, stride}, violation, 100 * n, meter);
@@ -55,7 +57,6 @@ std::optional<LinearIterate> solve_few_rows(const Design& design, Indices rows,
     const Bounds bounds = bounds_in_span(problem, at);
     if (bounds.gap() <= goal * bounds.objective) return at;
   }
-  return std::nullopt;
 }
 
 }  // namespace mercer

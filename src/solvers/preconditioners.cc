@@ -15,12 +15,10 @@ namespace {
 template <Real T>
 constexpr double negligible = sizeof(T) == 4 ? 1e-5 : 1e-11;
 
-constexpr Index trial_rank = 320;
-
 /// The rank r at which building and iterating take least time, given the `gain` g at the trial
 /// rank. That is about the largest eigenvalue that is left, and conjugate gradients take some 12·√g
 /// passes. It falls roughly as r^−1.5, and the optimum is where r² = 20·√g·n·(an entry's cycles).
-Index best_rank(const Gram& gram, double gain) {
+Index best_rank(const Gram& gram, Index trial_rank, double gain) {
   const double scale = 20 * std::sqrt(std::max(gain, 0.0) * std::pow(trial_rank, 1.5)) *
                        static_cast<double>(gram.size()) * gram.traits().cycles_per_entry;
   return static_cast<Index>(std::min(std::pow(scale, 1 / 2.75), static_cast<double>(gram.size())));
@@ -45,7 +43,7 @@ Index LowRankInverse<T>::bytes(Index order, Index rank) {
 
 template <Real T>
 LowRankInverse<T>::LowRankInverse(Gram& gram, std::span<const double> ridges, Index most_rank,
-                                  std::uint64_t seed)
+                                  bool with_neighbours, std::uint64_t seed)
     : factor_(gram, std::min(most_rank, trial_rank), negligible<T>), inverse_(gram.size()) {
   const Index n = gram.size();
   for (Index i = 0; i < n; ++i) {
@@ -71,23 +69,56 @@ LowRankInverse<T>::LowRankInverse(Gram& gram, std::span<const double> ridges, In
     }
     return false;
   };
-  if (fill() && most_rank > trial_rank && factor_.rank() == trial_rank) {
-    factor_.reserve(std::clamp(best_rank(gram, gain), trial_rank, most_rank));
+  const bool leaves_much = fill();
+  if (leaves_much && !with_neighbours && most_rank > trial_rank && factor_.rank() == trial_rank) {
+    factor_.reserve(std::clamp(best_rank(gram, trial_rank, gain), trial_rank, most_rank));
     fill();
   }
-  for (Index i = 0; i < n; ++i) inverse_[i] = 1 / (1 / inverse_[i] + factor_.remainder(i));
+  if (leaves_much && with_neighbours) {
+    whiten(gram, seed);
+  } else {
+    for (Index i = 0; i < n; ++i) inverse_[i] = 1 / (1 / inverse_[i] + factor_.remainder(i));
+  }
 
   const auto check = [&] { gram.meter().check(); };
   core_ = Cholesky(factor_.rank());
-  core_.add_outer_products<T>(row_pointers(factor_.row(0), n, factor_.stride()), factor_.rank(),
+  core_.add_outer_products<T>(row_pointers(row(0), n, factor_.stride()), factor_.rank(),
                               inverse_.data(), check);
   for (Index j = 0; j < factor_.rank(); ++j) core_.rows()[j][j] += 1;
   core_.factor(check);
 }
 
 template <Real T>
+Index LowRankInverse<T>::bytes_with_neighbours(Index order) {
+  return bytes(order, trial_rank) + PartialCholesky<T>::bytes(order, trial_rank) +
+         NeighbourFactor::bytes(order);
+}
+
+template <Real T>
+void LowRankInverse<T>::whiten(Gram& gram, std::uint64_t seed) {
+  std::vector<double> ridges = std::exchange(inverse_, std::vector<double>(gram.size(), 1));
+  for (double& ridge : ridges) ridge = 1 / ridge;
+  // A view has no cache, so several threads may ask it for blocks.
+  Gram shared = gram.view(all_indices(gram.size()), gram.meter());
+  const NeighbourFactor& sparse = neighbours_.emplace(shared, factor_, ridges, seed);
+  const Index rank = factor_.rank();
+  whitened_ = Buffer<T>(gram.size() * factor_.stride());
+  parallel_for(gram.size(), grain_for(NeighbourFactor::width * rank), [&](Index begin, Index end) {
+    std::vector<double> sum(rank);
+    for (Index i = begin; i < end; ++i) {
+      std::ranges::fill(sum, 0);
+      for (Index e = 0; e < NeighbourFactor::width; ++e)
+        add_scaled(sum.data(), sparse.values(i)[e], factor_.row(sparse.columns(i)[e]), rank);
+      std::ranges::transform(sum, &whitened_[i * factor_.stride()],
+                             [](double v) { return static_cast<T>(v); });
+    }
+  });
+}
+
+template <Real T>
 void LowRankInverse<T>::solve(double* x) const {
   // Woodbury's identity: D⁻¹·(x − F·core⁻¹·Fᵀ·D⁻¹·x).
+  if (neighbours_) neighbours_->multiply(x);
   const Index n = factor_.order();
   const Index rank = factor_.rank();
   const Index grain = std::max(grain_for(rank), ceil_div(n, 64));
@@ -97,17 +128,17 @@ void LowRankInverse<T>::solve(double* x) const {
     std::vector<double> factors(end - begin);
     std::transform(x + begin, x + end, &inverse_[begin], factors.begin(), std::multiplies());
     std::vector<double> unwanted(rank);
-    vector_routines<T>().add_scaled_rows(
-        row_pointers(factor_.row(begin), end - begin, factor_.stride()), factors.data(), 0, rank,
-        part, unwanted.data());
+    vector_routines<T>().add_scaled_rows(row_pointers(row(begin), end - begin, factor_.stride()),
+                                         factors.data(), 0, rank, part, unwanted.data());
   });
   for (Index k = rank; k < std::ssize(parts); ++k) parts[k % rank] += parts[k];
   core_.solve(parts.data());
   parallel_for(n, grain, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
-      x[i] = inverse_[i] * (x[i] - dot(factor_.row(i), parts.data(), rank));
+      x[i] = inverse_[i] * (x[i] - dot(row(i), parts.data(), rank));
     }
   });
+  if (neighbours_) neighbours_->multiply_transposed(x);
 }
 
 template class LowRankInverse<float>;

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "compute/dense.h"
 #include "gram/gram.h"
+#include "solvers/neighbour_factor.h"
 #include "solvers/partial_cholesky.h"
 
 namespace mercer {
@@ -14,23 +16,35 @@ namespace mercer {
 /// Cholesky's factor of K + R. Cost: one triangle of K, n³/3 flops and 4n² bytes.
 [[nodiscard]] Cholesky factor_whole(Gram& gram, std::span<const double> ridges);
 
-/// (F·Fᵀ + D)⁻¹, where F·Fᵀ ⪯ K comes from randomly pivoted Cholesky and D is R plus the diagonal
-/// of what that leaves.
+/// (F·Fᵀ + D)⁻¹, where F·Fᵀ ⪯ K comes from randomly pivoted Cholesky. D is R plus the diagonal of
+/// what that leaves or, `with_neighbours`, the inverse of a NeighbourFactor's GᵀG.
 ///
 /// Cost       n·rank entries, 2n·rank² flops, and n·rank numbers in T; 4n·rank flops to apply.
 template <Real T>
 class LowRankInverse {
  public:
   /// Stops short of `most_rank` where more would cost more than the iterations that it saves.
-  LowRankInverse(Gram& gram, std::span<const double> ridges, Index most_rank, std::uint64_t seed);
+  LowRankInverse(Gram& gram, std::span<const double> ridges, Index most_rank, bool with_neighbours,
+                 std::uint64_t seed);
   [[nodiscard]] static Index bytes(Index order, Index rank);
+  /// With neighbours, the rank is at most this, and it takes that many bytes.
+  static constexpr Index trial_rank = 320;
+  [[nodiscard]] static Index bytes_with_neighbours(Index order);
 
   void solve(double* x) const;
 
  private:
+  void whiten(Gram& gram, std::uint64_t seed);
+  /// Of F, or with neighbours of G·F, for which D is the identity.
+  [[nodiscard]] const T* row(Index i) const {
+    return neighbours_ ? &whitened_[i * factor_.stride()] : factor_.row(i);
+  }
+
   PartialCholesky<T> factor_;
   std::vector<double> inverse_;  ///< D⁻¹
-  Cholesky core_{0};             ///< Of I + Fᵀ·D⁻¹·F.
+  std::optional<NeighbourFactor> neighbours_;
+  Buffer<T> whitened_;
+  Cholesky core_{0};  ///< Of I + Fᵀ·D⁻¹·F.
 };
 
 }  // namespace mercer

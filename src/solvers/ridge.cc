@@ -36,7 +36,8 @@ class RidgeSolver {
   StopReason solve() {
     try {
       const Index break_even = factor_cost_in_passes();
-      constexpr Index usual_passes = 60;
+      const Index usual_passes =
+          takes_neighbours() ? std::lround(6 - 3 * std::log10(tolerance_ + 1e-16)) : 60;
       if (!factor_fits()) {
         iterate(steps_left_);
       } else {
@@ -148,8 +149,19 @@ class RidgeSolver {
   template <Real T>
   [[nodiscard]] Inverse low_rank_inverse() {
     const auto low_rank = std::make_shared<const LowRankInverse<T>>(
-        gram_, ridges_, preconditioner_rank<T>(), settings_.seed);
+        gram_, ridges_, preconditioner_rank<T>(), takes_neighbours(), settings_.seed);
     return [low_rank](double* x) { low_rank->solve(x); };
+  }
+
+  /// With them, a rough kernel takes about three passes for each digit.
+  [[nodiscard]] bool takes_neighbours() const {
+    constexpr Index fewest_rows = 4000;  // On fewer, their small squares outweigh the passes.
+    const Source::Traits traits = gram_.traits();
+    const Index n = gram_.size();
+    return settings_.is_rough && is_semidefinite_ && !traits.is_free && !traits.is_expensive &&
+           !traits.is_remote && n > fewest_rows &&
+           LowRankInverse<double>::bytes_with_neighbours(n) <= settings_.memory_bytes &&
+           !gram_.meter().obstacle(8 * NeighbourFactor::cost(n));
   }
 
   /// Building it costs n·rank² multiply-adds, which is at most that of some thirty passes.
@@ -178,7 +190,8 @@ class RidgeSolver {
       const double error = (relative * diagonal + absolute * std::sqrt(diagonal)) / ridges_[i];
       squares += error * error;
     }
-    return squares < 0.01;
+    // That takes all of a row's entries to be large, and a rough kernel's fall away quickly.
+    return squares < (takes_neighbours() ? 10 : 0.01);
   }
 
   void set_inverse(Inverse inverse) {

@@ -117,6 +117,7 @@ struct SolverSettings {
   bool reports_progress = true;
   bool keeps_cache = false;  ///< Leave the columns in the operator, for its next solve.
   bool is_semidefinite = true;
+  bool is_rough = false;  ///< As in KernelRules.
   /// If not, the stopping rule need hold only for the entries as they were computed.
   bool allows_for_rounding = true;
   /// A rehearsal on a sample goes about it as it would with this many times the rows.

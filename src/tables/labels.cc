@@ -28,18 +28,6 @@ std::vector<double> decode_targets(const Schema& schema, std::vector<double> pre
   return predictions;
 }
 
-std::vector<double> error_margins(const Model& model, double coverage) {
-  std::vector<double> margins = model.parts().calibration.laplace_scales;
-  if (margins.empty())
-    throw std::invalid_argument(
-        "the model has no error scale: it must be a regression that was fitted with probabilities");
-  if (!(coverage > 0 && coverage < 1))
-    throw std::invalid_argument(
-        fmt::format("the coverage must lie between 0 and 1, not {}", coverage));
-  for (double& margin : margins) margin *= -std::log1p(-coverage) * model.schema().target_scale;
-  return margins;
-}
-
 double encode_label(const EncodedDataset& training, std::string_view text) {
   const std::vector<std::string> labels = io::label_texts(training.classes, training.schema.labels);
   const auto position = io::Lookup::of_levels(labels).find_cell(text, '.');

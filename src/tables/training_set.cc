@@ -46,6 +46,7 @@ Roles assign_roles(const io::Table& table, const TrainingOptions& options) {
     roles.numeric.insert(at);
   }
   if (!options.weight.empty()) roles.weight = position(options.weight, "the weight");
+  if (!options.has_target) return roles;
   if (options.task == Task::one_class) {
     if (options.target.empty()) return roles;
     table.origin.fail("a one-class problem cannot have a target");
@@ -116,8 +117,9 @@ io::Moments feature_moments(const io::ColumnScan& scan, const ColumnEncoding& en
           std::sqrt(filled) * deviation / encoding.scale};
 }
 
-[[noreturn]] void refuse_no_features(const io::Table& table, const EncodedData& log) {
-  if (table.columns.size() == 1) {
+[[noreturn]] void refuse_no_features(const io::Table& table, const Roles& roles,
+                                     const EncodedData& log) {
+  if (table.columns.size() == 1 && roles.target >= 0) {
     table.origin.fail(
         "there is only one column, so nothing to predict from; if there are more, give their "
         "--separator");
@@ -185,7 +187,7 @@ std::optional<io::Moments> choose_features(const Roles& roles, const io::Speller
   if (!constant.empty()) {
     data.notes.push_back(fmt::format("Left out {}: constant or empty.", io::quote_list(constant)));
   }
-  if (plan.width == 0) refuse_no_features(table, data);
+  if (plan.width == 0) refuse_no_features(table, roles, data);
   io::add_log(std::move(data), training.data);
   io::RunningMoments entries;
   for (std::size_t k = 0; k < plan.features.size(); ++k) {
@@ -216,7 +218,8 @@ EncodedDataset encode_training_table(io::EncodingPlan plan, const TrainingOption
   const io::Speller speller(file->outline(), training.schema, options.date_order);
   const std::shared_ptr<const io::Batches> all = io::drop_totals(file, speller, data.notes);
   if (roles.target < 0) {
-    choose_one_class("no column is a target", training);
+    training.task = Task::one_class;
+    if (options.has_target) choose_one_class("no column is a target", training);
   } else {
     if (options.target.empty()) {
       data.notes.push_back(fmt::format("Took {} for the target; to choose another, pass --target.",

@@ -30,11 +30,11 @@ void check_finite(const char* name, std::span<const double> values, Index column
 }  // namespace
 
 Rows::Rows(const MatrixView& x, const Targets& y, const Problem& problem,
-           std::vector<double> classes, Comm comm)
+           std::vector<double> classes, Comm comm, Features features)
     : x_(x), y_(y), problem_(problem), classes_(std::move(classes)), comm_(std::move(comm)) {
   if (is_one_class()) y_ = {{}, y.weights};
   check_shapes();
-  check_rows(problem.kernel, x);
+  if (features == Features::at_hand) check_rows(problem.kernel, x);
   check_shards();
   for (const double count : comm_.each(static_cast<double>(rows()))) {
     starts_.push_back(starts_.back() + static_cast<Index>(count));

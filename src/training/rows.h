@@ -24,9 +24,12 @@ inline constexpr Index rare_rows = 24;
 /// It borrows all that it is given.
 class Rows {
  public:
+  /// Where only other ranks evaluate the kernel, `x` is not what it reads, and is not checked.
+  enum class Features { at_hand, elsewhere };
+
   /// Takes the classes from `y`, unless they are given. Throws std::invalid_argument.
   Rows(const MatrixView& x, const Targets& y, const Problem& problem,
-       std::vector<double> classes = {}, Comm comm = {});
+       std::vector<double> classes = {}, Comm comm = {}, Features features = Features::at_hand);
 
   /// Throws std::invalid_argument if the classes' weights are too unequal for the problem's ν. A
   /// part of the rows need not pass this (Subproblem::mass).

@@ -12,19 +12,23 @@ Points all_points(const MatrixView& x, const Points& reference) {
   return {x, all_indices(x.rows()), reference};
 }
 
-/// The sample, and each rank's largest row, so that the geometry allows for those.
+/// The sample, and each rank's largest row in each factor, so that the geometry allows for those.
 Matrix with_largest_rows(const Rows& data, const MatrixView& sample) {
   const Points own =
       all_points(data.x(), Points(sample, all_indices(sample.rows()), data.problem().kernel));
-  Index largest = 0;
-  for (Index i = 0; i < own.count(); ++i) {
-    if (own.size(i) > own.size(largest)) largest = i;
+  std::string rows;
+  for (Index k = 0; k < own.geometry().sizes_per_row(); ++k) {
+    Index largest = 0;
+    for (Index i = 0; i < own.count(); ++i) {
+      if (own.sizes(i)[k] > own.sizes(largest)[k]) largest = i;
+    }
+    put_row(rows, data.x(), largest);
   }
-  std::string row;
-  put_row(row, data.x(), largest);
   MatrixBuilder builder(sample, matrix_bytes(sample));
   builder.add(sample, 0, sample.rows());
-  for (std::string_view theirs : data.comm().to_all(row)) builder.take_row(theirs);
+  for (std::string_view theirs : data.comm().to_all(rows)) {
+    while (!theirs.empty()) builder.take_row(theirs);
+  }
   return std::move(builder).finish();
 }
 
@@ -58,12 +62,12 @@ class ShardedKernel::RemoteSource final : public Source {
   }
   [[nodiscard]] Index order_key(Index i) const override { return kernel_.order_keys_[rows_[i]]; }
   void diagonal(Indices rows, double* out, Meter& /*meter*/) const override {
-    for (const Index i : rows) *out++ = geometry().diagonal(size(i));
+    for (const Index i : rows) *out++ = geometry().diagonal(sizes(i));
   }
   [[nodiscard]] RowRounding rounding(Index i, Precision precision) const override {
-    return geometry().rounding(size(i), precision);
+    return geometry().rounding(sizes(i), precision);
   }
-  [[nodiscard]] double magnitude(Index j) const override { return geometry().magnitude(size(j)); }
+  [[nodiscard]] double magnitude(Index j) const override { return geometry().magnitude(sizes(j)); }
 
   void block(Indices rows, Indices columns, RowPointers<float> out, Meter& meter) const override {
     write_block(gather(rows_, rows), gather(rows_, columns), out, meter);
@@ -104,7 +108,10 @@ class ShardedKernel::RemoteSource final : public Source {
 
  private:
   [[nodiscard]] const Geometry& geometry() const { return kernel_.reference_.geometry(); }
-  [[nodiscard]] double size(Index i) const { return kernel_.sizes_[rows_[i]]; }
+  [[nodiscard]] Geometry::Sizes sizes(Index i) const {
+    const Index count = geometry().sizes_per_row();
+    return Geometry::Sizes(kernel_.sizes_).subspan(rows_[i] * count, count);
+  }
 
   [[nodiscard]] std::vector<std::vector<Index>> places_by_owner(Indices rows) const {
     std::vector<std::vector<Index>> places(kernel_.comm_.size());
@@ -160,10 +167,11 @@ ShardedKernel::ShardedKernel(const Rows& data, const MatrixView& sample, Meter& 
       suits_float32_(!comm_.any(!own_.suits_float32())),
       columns_at_once_(std::clamp<Index>(
           (Index{32} << 20) * sample.rows() / (matrix_bytes(sample) + 1), 256, 4096)) {
-  std::vector<double> sizes(own_.count());
+  std::vector<double> sizes;
+  sizes.reserve(own_.count() * own_.geometry().sizes_per_row());
   std::vector<Index> keys(own_.count());
   for (Index i = 0; i < own_.count(); ++i) {
-    sizes[i] = own_.size(i);
+    std::ranges::copy(own_.sizes(i), std::back_inserter(sizes));
     keys[i] = data.first_row() + (locality_ ? locality_->place(i) : i);
   }
   sizes_ = comm_.gather<double>(sizes);

@@ -20,7 +20,7 @@ namespace {
 Kernel with_gamma(const Kernel& kernel, double gamma) {
   KernelParameters values = parameters(kernel);
   values.gamma = gamma;
-  return make_kernel(name(kernel), values);
+  return with_parameters(kernel, values);
 }
 
 /// centre·4^k for k from `low` to `high`. The centre is rounded to a power of 2, which keeps the

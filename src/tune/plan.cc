@@ -39,7 +39,7 @@ bool has_costly_entries(const TrainingSet& set) {
   const Kernel& kernel = set.problem().kernel;
   if (!has_formula(kernel)) return false;
   Source::Traits traits{};
-  traits.cycles_per_entry = Geometry(kernel, set.x(), set.weighted_rows()).cycles;
+  traits.cycles_per_entry = cost_of_points(kernel, set.x(), set.weighted_rows()).cycles;
   return traits.is_costly();
 }
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "compute/parallel.h"
 #include "gram/strip.h"
@@ -39,6 +40,50 @@ TEST(Gram, MatchesTheFormulasInEveryLayoutStorageAndInstructionSet) {
     expect_matches_everywhere(x, Tanimoto{});
     expect_matches_everywhere(without_signs(x), ChiSquared{2 / nonzeros});
     expect_matches_everywhere(without_signs(x), AdditiveChiSquared{});
+  }
+}
+
+TEST(Gram, CompositeKernelsMatchTheirFormulas) {
+  for (const auto [columns, density] : layouts) {
+    const Data x = random_data(70, columns, 1, density);
+    const double width = 1 / (static_cast<double>(columns) * density);
+    std::vector<double> gammas = without_signs(random_data(1, columns, 2)).values;
+    const Index last = columns - 1;
+    const Kernel own_widths = applied({.kernel = Gaussian{width}, .gammas = gammas});
+    const Kernel chosen =
+        applied({.kernel = Matern{}, .columns = {last, 0, last}, .gammas = {1, 2, 0}});
+    const Kernel mapped = applied({.kernel = Laplacian{width},
+                                   .map = {random_vector(columns, 3), random_vector(columns, 4)}});
+    const Kernel warped = applied({.kernel = Gaussian{},
+                                   .columns = {0, last},
+                                   .warps = {{{-0.5, 0, 0.25}, {1, 3, 3.5}}, {}}});
+    for (const Kernel& kernel :
+         {own_widths, chosen, mapped, warped, 3 * Gaussian{width}, constant_kernel(2),
+          Kernel(RationalQuadratic{width, 1.5}), 2 * own_widths + chosen * Linear{},
+          (mapped + Cosine{}) * (warped + constant_kernel(0.5)) * Laplacian{width},
+          Linear{} + Sigmoid{width, -1}}) {
+      SCOPED_TRACE(describe(kernel));
+      expect_matches_everywhere(x, kernel);
+    }
+  }
+}
+
+TEST(Gram, TheAllowanceCoversTermsThatCancel) {
+  const Data x = without_signs(random_data(60, 4, 9));
+  // The sum is the rounding error of its terms, and little more.
+  const Kernel kernel = Sigmoid{1e-3, -5} + constant_kernel(std::tanh(5));
+  Meter meter;
+  Gram gram = gram_of(x.view(), kernel, meter);
+  const std::vector<double> plain = plain_gram(kernel, x);
+  const std::vector<double> vector = random_vector(x.rows, 7);
+  const std::vector<Index> all = all_indices(x.rows);
+  for (const Precision precision : {Precision::float32, Precision::float64}) {
+    const Product product = gram.product(all, all, vector, precision);
+    for (const Index i : all) {
+      EXPECT_NEAR(product.values[i],
+                  std::inner_product(vector.begin(), vector.end(), &plain[i * x.rows], 0.0),
+                  error_deviations * std::sqrt(product.variances[i]));
+    }
   }
 }
 

@@ -90,6 +90,15 @@ TEST(Ranks, ExactFitsHaveTheirTrueObjectiveAndTheBoundOfOneProcess) {
   }
 }
 
+TEST(Ranks, ServeACompositeKernel) {
+  SharedCase c(120, Hinge{});
+  c.problem.kernel = applied({.kernel = Gaussian{}, .columns = {2, 0}, .gammas = {1, 3}}) +
+                     0.5 * Laplacian{} * Linear{};
+  const Model model = c.fit_shared({}, {.tolerance = 1e-7});
+  EXPECT_NEAR(*model.parts().report.objective, plain_objective(model.parts(), c.x, c.y, 2), 1e-10);
+  EXPECT_LT(*c.certify_shared(model).gap, 1e-6);
+}
+
 TEST(Ranks, NystromAndFeaturesAreThoseOfOneProcessForEveryLossAndInABall) {
   for (const Loss& loss : {Loss(Hinge{}), Loss(Logistic{}), Loss(Squared{}), Loss(Absolute{})}) {
     SharedCase c(150, loss, 3);

@@ -280,6 +280,10 @@ void check_vectors(Index size, Index count) {
     EXPECT_NEAR(squares[i], y[i], 1e-13);
   }
   EXPECT_NEAR(dot(rows[0], y.data(), size), product, 1e-13);
+  const double centre = rows[0][0];
+  double by_sign = 0;
+  for (Index i = 1; i < size; ++i) by_sign += rows[0][i] > centre ? y[i] : -y[i];
+  EXPECT_NEAR(vector_routines<T>().signed_sum(rows[0], centre, y.data(), size), by_sign, 1e-13);
 }
 
 TEST(Tiles, ShiftingARowRoundsOnce) {

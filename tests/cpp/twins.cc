@@ -10,6 +10,7 @@
 #include "data/matrix_rows.h"
 
 #include <hwy/targets.h>
+#include <numeric>
 
 namespace mercer::testing {
 
@@ -77,7 +78,51 @@ std::vector<Kernel> all_kernels(double nonzeros) {
           Laplacian{gamma}, Matern{root, 0.5}, Matern{root, 1.5},       Matern{root, 2.5}};
 }
 
+namespace {
+
+std::vector<double> plain_features(const Factor& factor, std::span<const double> row) {
+  std::vector<double> values(row.begin(), row.end());
+  if (!factor.columns.empty()) values.clear();
+  for (const Index column : factor.columns) values.push_back(row[column]);
+  for (std::size_t c = 0; c < factor.warps.size(); ++c) {
+    const auto& [knots, levels] = factor.warps[c];
+    if (knots.empty()) continue;
+    double level = levels[0];
+    for (std::size_t k = 1; k < knots.size(); ++k) {
+      level += (levels[k] - levels[k - 1]) *
+               std::clamp((values[c] - knots[k - 1]) / (knots[k] - knots[k - 1]), 0.0, 1.0);
+    }
+    values[c] = level;
+  }
+  std::vector<double> mapped;
+  mapped.reserve(factor.map.size());
+  for (const std::vector<double>& line : factor.map)
+    mapped.push_back(std::inner_product(line.begin(), line.end(), values.begin(), 0.0));
+  if (!factor.map.empty()) values = mapped;
+  const bool is_homogeneous = std::holds_alternative<Laplacian>(factor.kernel) ||
+                              std::holds_alternative<Matern>(factor.kernel) ||
+                              std::holds_alternative<ChiSquared>(factor.kernel);
+  for (std::size_t f = 0; f < factor.gammas.size(); ++f)
+    values[f] *= is_homogeneous ? factor.gammas[f] : std::sqrt(factor.gammas[f]);
+  return values;
+}
+
+}  // namespace
+
 double plain_kernel(const Kernel& kernel, std::span<const double> x, std::span<const double> z) {
+  if (const auto* composite = std::get_if<Composite>(&kernel)) {
+    long double sum = 0;
+    for (const Term& term : composite->terms()) {
+      long double product = term.weight;
+      for (const Index k : term.factors) {
+        const Factor& factor = composite->factors()[k];
+        product *=
+            plain_kernel(factor.kernel, plain_features(factor, x), plain_features(factor, z));
+      }
+      sum += product;
+    }
+    return static_cast<double>(sum);
+  }
   long double dot = 0;
   long double squared = 0;
   long double absolute = 0;
@@ -99,6 +144,8 @@ double plain_kernel(const Kernel& kernel, std::span<const double> x, std::span<c
   long double value = dot;
   if (std::holds_alternative<Gaussian>(kernel)) value = std::exp(-gamma * squared);
   if (std::holds_alternative<Laplacian>(kernel)) value = std::exp(-gamma * absolute);
+  if (std::holds_alternative<RationalQuadratic>(kernel))
+    value = std::pow(1 + gamma * squared, -degree);
   if (std::holds_alternative<Polynomial>(kernel)) value = std::pow(gamma * dot + coef0, degree);
   if (std::holds_alternative<Sigmoid>(kernel)) value = std::tanh(gamma * dot + coef0);
   if (std::holds_alternative<ChiSquared>(kernel)) value = std::exp(-gamma * chi_squared);

@@ -37,6 +37,8 @@ KINDS = {
     "regressor": (mercer.KernelRegressor(), X, X[:, :2]),
     "classifier-cv": (mercer.KernelClassifierCV(**GRID), X, LABELS),
     "regressor-cv": (mercer.KernelRegressorCV(**GRID), X, TARGETS),
+    "auto-classifier": (mercer.AutoClassifier(budget=10**5), X, LABELS),
+    "auto-regressor": (mercer.AutoRegressor(budget=10**5), X, TARGETS),
     "perceptron": (mercer.BudgetPerceptron(rank=6), X, LABELS),
     "forgetron": (mercer.Forgetron(rank=6), X, LABELS),
     "pca": (mercer.KernelPCA(2, kernel="rbf", fit_inverse_transform=True), X, None),
@@ -54,6 +56,8 @@ def fit(kind):
 def outputs(model, kind):
     """The numbers behind its answers for the training rows."""
     name = next(
-        name for name in ("decision_function", "predict", "transform") if hasattr(model, name)
+        name
+        for name in ("decision_function", "predict_proba", "predict", "transform")
+        if hasattr(model, name)
     )
     return getattr(model, name)(KINDS[kind][1])

@@ -110,8 +110,9 @@ def test_thousands_of_small_fits_leave_memory_flat():
             assert len(model.support_vectors_) == len(model.support_)
         return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
-    warm = resident_bytes_after(500)
-    assert resident_bytes_after(3000) - warm < 3000 * 500  # A model alone is 10 kB.
+    # A leak shows in every round, and a huge page that the system hands out in only one.
+    growth = np.diff([resident_bytes_after(fits) for fits in (500, 1000, 1000, 1000)])
+    assert np.median(growth) < 1000 * 500  # A model alone is 10 kB.
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

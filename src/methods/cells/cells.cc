@@ -51,7 +51,10 @@ CellFitter::CellFitter(const FitContext& context, const Sizes& sizes)
       fitter_(context, rows_.size),
       split_cost_(split_cost(context.footprint.facts())),
       tree_(context, first_of(sampler_.order(), rows_.size)),
-      most_(fitter_.most_rows()) {}
+      most_(fitter_.most_rows()) {
+  // Under a budget, the cells' sizes follow from what each region costs.
+  if (!context.limits.evaluations) most_.cap(sizes.width.size, sizes.width.limit);
+}
 
 Index CellFitter::size_for_budget() const {
   const Index per_row = context_.limits.evaluations.value_or(0) / std::max<Index>(rows_.size, 1);

@@ -7,8 +7,10 @@
 #include <queue>
 
 #include "compute/dense.h"
+#include "compute/evenly_spaced.h"
 #include "compute/random.h"
 #include "data/row_algebra.h"
+#include "kernels/composite.h"
 #include "kernels/kernels.h"
 #include "losses/loss.h"
 #include "model/routing.h"
@@ -17,10 +19,12 @@ namespace mercer {
 namespace {
 
 constexpr Index widest_for_features = 128;
+/// Of the scores' mean distance from their median.
+constexpr double border_share = 0.45;
 
 /// The feature with the largest mean absolute deviation, which outliers sway less than the
-/// variance.
-Index widest_feature(const MatrixView& x, Indices sample, Meter& meter) {
+/// variance. Under a composite kernel, that is as the kernel sees it.
+Index widest_feature(const MatrixView& x, const Composite* kernel, Indices sample, Meter& meter) {
   meter.charge(std::ssize(sample));
   std::vector<double> spreads(x.columns());
   std::vector<double> values(sample.size());
@@ -29,7 +33,10 @@ Index widest_feature(const MatrixView& x, Indices sample, Meter& meter) {
                            [&](Index row) { return value_at(x, row, column); });
     const auto middle = values.begin() + std::ssize(values) / 2;
     std::ranges::nth_element(values, middle);
-    for (const double value : values) spreads[column] += std::abs(value - *middle);
+    for (const double value : values) {
+      spreads[column] += kernel != nullptr ? column_distance(*kernel, column, value, *middle)
+                                           : std::abs(value - *middle);
+    }
   }
   return std::ranges::max_element(spreads) - spreads.begin();
 }
@@ -88,8 +95,24 @@ bool place_threshold(Split& split, std::vector<double> scores) {
   if (32 * std::max(below, above) < count || !std::isfinite(deviation)) return false;
   const auto [low, high] = below >= above ? std::pair(before, median) : std::pair(median, after);
   split.threshold = std::max(low / 2 + high / 2, std::nextafter(low, high));
-  split.width = 0.45 * deviation;
+  split.width = border_share * deviation;
   return true;
+}
+
+/// A warp may stretch the column around the threshold, and squeeze the tail that gave the border
+/// its width. This makes the border as wide as is usual in the kernel's own terms.
+void narrow_border(const Composite& kernel, const std::vector<double>& values, Split& split) {
+  const auto away = [&](double value) {
+    return column_distance(kernel, split.column, value, split.threshold);
+  };
+  const std::vector<Index> sample = evenly_spaced(all_indices(std::ssize(values)), 256);
+  double usual = 0;
+  for (const Index k : sample)
+    usual += border_share * away(values[k]) / to_double(std::ssize(sample));
+  while (split.width > 0 && std::max(away(split.threshold - split.width),
+                                     away(split.threshold + split.width)) > usual) {
+    split.width = split.width > 1e-300 ? 0.8 * split.width : 0;
+  }
 }
 
 }  // namespace
@@ -120,8 +143,10 @@ Split Tree::choose_direction(Indices rows, Meter& meter) const {
     const Indices pivots = rows.first(2);
     return {.score = {set.vectors(pivots), {pivots.begin(), pivots.end()}, {}, {1, -1}, {0}}};
   }
-  if (set.x().columns() <= widest_for_features) {
-    return {.column = widest_feature(set.x(), sample(8, 8, 256), meter)};
+  // The rows' principal direction may be one that a composite kernel ignores.
+  const auto* composite = std::get_if<Composite>(&set.problem().kernel);
+  if (set.x().columns() <= widest_for_features || (composite != nullptr && !set.x().is_sparse())) {
+    return {.column = widest_feature(set.x(), composite, sample(8, 8, 256), meter)};
   }
   return {.score = {principal_direction(set.x(), sample(8, 4, 64), meter), {-1}, {}, {1}, {0}}};
 }
@@ -141,6 +166,9 @@ const Split* Tree::split(Index node, Meter& meter) {
         has_formula(kernel) ? score_rows(split, kernel, context_.set.x(), rows, meter)
                             : pivot_scores(context_.oracle, rows, first, meter);
     if (!place_threshold(split, scores)) continue;
+    if (const auto* composite = std::get_if<Composite>(&kernel);
+        composite != nullptr && split.column >= 0)
+      narrow_border(*composite, scores, split);
     std::vector<Index> above;
     Index middle = own.begin;
     for (std::size_t k = 0; k < rows.size(); ++k) {

@@ -1,0 +1,144 @@
+"""The automatic estimators beside boosted trees, on raw tables, with default settings.
+
+Errors are RMSE or percent wrong, on test rows that nothing else uses. Every library has the same
+threads. LightGBM grows up to 3,000 trees at a rate of 0.05, and stops by a tenth of the rows.
+"""
+
+import argparse
+import importlib
+import sys
+import time
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from statistics import geometric_mean, median
+from typing import Any, NamedTuple
+
+import catboost
+import numpy as np
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegressionCV, RidgeCV
+from sklearn.metrics import log_loss
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+import mercer
+
+THREADS = 2
+SMALL_ROWS = 500
+NOISE_COLUMNS = 20
+
+
+class Result(NamedTuple):
+    error: float
+    seconds: float
+    log_loss: float | None
+    model: Any
+
+
+def measure(model: Any, table: Any) -> Result:
+    started = time.perf_counter()
+    model.fit(table.X, table.y)
+    seconds = time.perf_counter() - started
+    loss = log_loss(table.y_test, model.predict_proba(table.X_test)) if table.classifies else None
+    return Result(table.error(model.predict(table.X_test)), seconds, loss, model)
+
+
+def ours(table: Any) -> Result:
+    kind = mercer.AutoClassifier if table.classifies else mercer.AutoRegressor
+    return measure(kind(n_jobs=THREADS), table)
+
+
+def with_catboost(table: Any, text: list[str]) -> Result:
+    X, X_test = (
+        frame.fillna(dict.fromkeys(text, "?")).astype(dict.fromkeys(text, object))
+        for frame in (table.X, table.X_test)
+    )
+    kind = catboost.CatBoostClassifier if table.classifies else catboost.CatBoostRegressor
+    model = kind(verbose=0, thread_count=THREADS, cat_features=text, allow_writing_files=False)
+    return measure(model, replace(table, X=X, X_test=X_test))
+
+
+def with_linear_model(table: Any, text: list[str]) -> Result:
+    encoder = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), text),
+        remainder=make_pipeline(SimpleImputer(), StandardScaler()),
+    )
+    last = LogisticRegressionCV(max_iter=1000) if table.classifies else RidgeCV(np.logspace(-3, 4))
+    return measure(make_pipeline(encoder, last), table)
+
+
+def whole_tables(tables: Any, names: list[str]) -> dict[str, float]:
+    print(
+        "table          LightGBM   CatBoost     Mercer  ratio  seconds  ratio  log-loss  coverage"
+    )
+    errors, ratios, times, losses = {}, [], [], []
+    for name in names:
+        table = tables.load(name)
+        light = table.error(tables.lightgbm(table, THREADS))
+        cat, own = with_catboost(table, tables.text_columns(table)), ours(table)
+        errors[name] = own.error
+        ratios.append(own.error / min(light, cat.error))
+        times.append(own.seconds / cat.seconds)
+        if own.log_loss and cat.log_loss:
+            losses.append(own.log_loss / cat.log_loss)
+            last = f"{losses[-1]:10.3f}"
+        else:
+            low, high = own.model.predict_interval(table.X_test).T
+            last = f"{np.mean((low <= table.y_test) & (table.y_test <= high)):20.1%}"
+        figures = f"{light:10.5g} {cat.error:10.5g} {own.error:10.5g} {ratios[-1]:6.3f}"
+        print(f"{name:12} {figures} {own.seconds:8.1f} {times[-1]:6.2f}{last}", flush=True)
+    print(f"Error over the better peer's: {geometric_mean(ratios):.3f} by geometric mean, ", end="")
+    print(f"{median(ratios):.3f} by median, and at most {max(ratios):.3f}")
+    print(f"Time over CatBoost's: {geometric_mean(times):.2f}")
+    if losses:
+        print(f"Log-loss over CatBoost's: {geometric_mean(losses):.3f}")
+    return errors
+
+
+def small_samples(tables: Any, names: list[str]) -> None:
+    ratios = []
+    for name in names:
+        table = tables.load(name)
+        rows = np.random.default_rng(0).permutation(len(table.y))[:SMALL_ROWS]
+        table = replace(table, X=table.X.iloc[rows], y=table.y[rows])
+        text = tables.text_columns(table)
+        best = min(peer(table, text).error for peer in (with_catboost, with_linear_model))
+        ratios.append(ours(table).error / best)
+    title = f"On {SMALL_ROWS} rows, error over the better of CatBoost's and a linear model's"
+    print(f"{title}: {geometric_mean(ratios):.3f}", np.round(ratios, 3))
+
+
+def added_noise(tables: Any, errors: dict[str, float]) -> None:
+    rng, ratios = np.random.default_rng(0), []
+    for name, error in errors.items():
+        table = tables.load(name)
+        X, X_test = (
+            frame.assign(
+                **{f"noise {k}": rng.normal(size=len(frame)) for k in range(NOISE_COLUMNS)}
+            )
+            for frame in (table.X, table.X_test)
+        )
+        ratios.append(ours(replace(table, X=X, X_test=X_test)).error / error)
+    title = f"With {NOISE_COLUMNS} columns of noise, error over that without"
+    print(f"{title}: {geometric_mean(ratios):.3f}", np.round(ratios, 3))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", help="by default, all ten")
+    parser.add_argument("--folder", type=Path, required=True, help="the one that has tables.py")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    sys.dont_write_bytecode = True
+    sys.path.insert(0, str(arguments.folder))
+    tables = importlib.import_module("tables")
+    names = arguments.tables or tables.TABLES
+    errors = whole_tables(tables, names)
+    small_samples(tables, names)
+    added_noise(tables, errors)
+
+
+if __name__ == "__main__":
+    main()

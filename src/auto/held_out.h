@@ -1,0 +1,33 @@
+/// What the trials predicted for the rows that they held out, and what follows from that.
+#pragma once
+
+#include <mercer/auto.h>
+
+#include "auto/machine.h"
+
+namespace mercer::automatic {
+
+struct Forecasts {
+  std::vector<Index> rows;
+  std::vector<double> outputs;  ///< Row-major, with the intercepts.
+
+  /// Adds the model's for as many of those rows as the meter allows.
+  void add(const Model& model, const Rows& all, Indices held, Meter& meter);
+};
+
+/// In the target's own units, and for classes by the pairs' votes.
+[[nodiscard]] std::optional<Validation> score_of(const Rows& rows, const Forecasts& forecasts,
+                                                 double unit);
+
+/// Gives a classifier its sigmoids and its bend.
+void calibrate(const Rows& rows, const Forecasts& forecasts, ModelParts& model);
+
+/// Gives a regression the spread and the errors of its Insight.
+void measure_errors(const Rows& rows, const Forecasts& forecasts, const Means& means, double share,
+                    ModelParts& model);
+
+/// Fills the appraisal's truths and predictions. A classifier has been calibrated.
+void record_predictions(const Rows& rows, const Forecasts& forecasts, const ModelParts& model,
+                        Appraisal& appraisal);
+
+}  // namespace mercer::automatic

@@ -1,0 +1,177 @@
+"""The automatic estimators, on raw tables whose truth is known."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars
+import pyarrow
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import log_loss
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import mercer
+
+QUICK = {"budget": 3 * 10**6}
+
+
+def shops(rows, seed=0):
+    """A frame, the mean of its target, and the deviation of the noise around that."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "income": rng.lognormal(10, 1, rows),
+            "town": rng.choice(["Aix", "Bath", "Cork"], rows),
+            "opened": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 999, rows), "D"),
+            "noise": np.where(rng.random(rows) < 0.1, np.nan, rng.normal(size=rows)),
+            "same": 1,
+        }
+    )
+    mean = 2 * np.sin(2 * np.log(X.income)) + 2 * (X.town == "Cork")
+    return X, mean.to_numpy(), np.where(X.town == "Aix", 0.6, 0.15)
+
+
+def sales(rows, seed=0):
+    X, mean, deviation = shops(rows, seed)
+    return X, 5000 + 100 * (mean + deviation * np.random.default_rng(seed + 9).normal(size=rows))
+
+
+@pytest.fixture(scope="module")
+def regressor():
+    return mercer.AutoRegressor().fit(*sales(5000))
+
+
+def test_a_regressor_comes_near_the_noise_and_knows_it(regressor):
+    X, y = sales(5000, seed=1)
+    error = np.sqrt(np.mean((regressor.predict(X) - y) ** 2))
+    assert error < 1.06 * 100 * np.sqrt(np.mean(shops(5000, 1)[2] ** 2))
+    assert regressor.report_.validation.low < error < regressor.report_.validation.high
+
+
+@pytest.mark.parametrize("coverage", [0.5, 0.9])
+def test_intervals_cover_and_are_wider_where_the_noise_is(regressor, coverage):
+    X, y = sales(5000, seed=1)
+    low, high = regressor.predict_interval(X, coverage).T
+    assert np.mean((low <= y) & (y <= high)) == pytest.approx(coverage, abs=0.04)
+    noisy = X.town == "Aix"
+    assert np.mean((high - low)[noisy]) > 2 * np.mean((high - low)[~noisy])
+
+
+def test_importances_are_of_the_frames_own_columns(regressor):
+    # The two parts of the mean have the variances 2 and 8/9.
+    assert_allclose(regressor.feature_importances_, [0.69, 0.31, 0, 0, 0], atol=0.06)
+    assert regressor.feature_importances_.sum() == pytest.approx(1)
+    assert "Cork" in regressor.summary_.to_html()
+
+
+def test_a_file_and_a_pickle_predict_the_same(regressor, tmp_path):
+    X = sales(50, seed=1)[0]
+    regressor.save(tmp_path / "model")
+    for twin in (mercer.load(tmp_path / "model"), pickle.loads(pickle.dumps(regressor))):
+        assert_array_equal(twin.predict_interval(X), regressor.predict_interval(X))
+        assert_array_equal(twin.feature_importances_, regressor.feature_importances_)
+        assert_array_equal(twin.feature_names_in_, X.columns)
+
+
+def test_columns_are_found_by_name(regressor):
+    X = sales(50, seed=1)[0]
+    assert_array_equal(regressor.predict(X[X.columns[::-1]].assign(more=3)), regressor.predict(X))
+    with pytest.raises(ValueError, match="income"):
+        regressor.predict(X.drop(columns="income"))
+
+
+def test_a_certificate_is_of_the_kernel_that_was_learned(regressor):
+    certificate = regressor.certify(*sales(5000))
+    assert certificate.gap < 0.01 * certificate.objective
+    assert "learned" in certificate.notes[-1]
+
+
+@pytest.mark.parametrize("form", [polars.from_pandas, pyarrow.Table.from_pandas, np.asarray])
+def test_any_kind_of_frame_gives_the_same_model(form):
+    X, y = sales(100)
+    expected = mercer.AutoRegressor(**QUICK).fit(X, y).predict(X)
+    assert_allclose(mercer.AutoRegressor(**QUICK).fit(form(X), y).predict(form(X)), expected)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_probabilities_are_nearly_the_true_ones(classes):
+    X, mean, _ = shops(10_000)
+    odds = np.exp(np.outer(mean, np.linspace(-1, 1, classes)))
+    truth = odds / odds.sum(axis=1, keepdims=True)
+    drawn = (truth.cumsum(axis=1) < np.random.default_rng(3).random((len(X), 1))).sum(axis=1)
+    y = np.array(list("abcd"))[drawn]
+    model = mercer.AutoClassifier().fit(X[:5000], y[:5000])
+    found = model.predict_proba(X[5000:])
+    assert log_loss(y[5000:], found) < log_loss(y[5000:], truth[5000:]) + 0.025
+
+
+def test_groups_keep_the_error_honest():
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(40), 4)
+    X, y = rng.normal(size=(40, 3))[groups], rng.normal(size=40)[groups]
+    assert mercer.AutoRegressor().fit(X, y).report_.validation.error < 0.5
+    assert mercer.AutoRegressor().fit(X, y, groups=groups).report_.validation.error > 0.8
+
+
+def test_a_time_column_measures_forecasts_and_not_interpolation():
+    days = np.random.default_rng(0).permutation(300)
+    X = pd.DataFrame({"day": pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")})
+    y = np.where(days < 240, 0, days - 240.0)
+    assert mercer.AutoRegressor().fit(X, y).report_.validation.error < 3
+    assert mercer.AutoRegressor(time_column="day").fit(X, y).report_.validation.error > 30
+
+
+def test_several_targets_have_their_own_intervals():
+    X, y = sales(150)
+    model = mercer.AutoRegressor().fit(X, np.c_[y, 1e-3 * y])
+    ends = model.predict_interval(X)
+    assert ends.shape == (150, 2, 2)
+    assert_allclose(ends[:, 1], 1e-3 * ends[:, 0], rtol=1e-4)
+
+
+def test_too_few_rows_give_no_score_and_no_finite_interval():
+    X, y = sales(6)
+    model = mercer.AutoRegressor().fit(X, y)
+    assert model.report_.validation is None
+    assert np.isinf(model.predict_interval(X)).all()
+
+
+def test_rows_of_no_weight_have_no_say():
+    X, y = sales(150)
+    weights = np.arange(150) % 3
+    clean, spoilt = (
+        mercer.AutoClassifier(**QUICK).fit(X, labels, weights).predict_proba(X)
+        for labels in (y > 5000, (y > 5000) | (weights == 0))
+    )
+    assert_allclose(spoilt, clean)
+
+
+@pytest.mark.parametrize("budget", [0, 1000, 10**5, 10**7])
+@pytest.mark.parametrize("kind", [mercer.AutoClassifier, mercer.AutoRegressor])
+def test_a_budget_covers_all_of_the_fit(kind, budget):
+    X, y = sales(3000)
+    model = kind(budget=budget).fit(X, y > 5000)
+    assert model.report_.kernel_evaluations <= budget
+    assert model.feature_importances_.sum() == pytest.approx(1)
+    assert np.isfinite(model.predict(X)).all()
+    assert budget < 10**7 or model.score(X, y > 5000) > 0.7
+
+
+def test_many_rows_go_into_cells():
+    X = np.random.default_rng(0).uniform(size=(45_000, 2))
+    y = np.sin(20 * X[:, 0]) * X[:, 1]
+    model = mercer.AutoRegressor().fit(X[:44_000], y[:44_000])
+    assert model.report_.method == "cells"
+    assert model.score(X[44_000:], y[44_000:]) > 0.999
+
+
+@parametrize_with_checks(
+    [mercer.AutoClassifier(**QUICK), mercer.AutoRegressor(**QUICK)],
+    expected_failed_checks=lambda _: {
+        f"check_sample_weight_equivalence_on_{form}_data": "repeated rows are held out apart"
+        for form in ("dense", "sparse")
+    },
+)
+def test_scikit_learns_checks_pass(estimator, check):
+    check(estimator)
