@@ -15,20 +15,15 @@ namespace {
 struct Auto : Fitting {
   std::filesystem::path output;
   std::optional<std::filesystem::path> html;
-  std::string groups;
-  std::string time_column;
+  Scoring scoring = Scoring::usual;
+  HoldOutColumns held;
 };
 
 void declare(Parser& command, Auto& given) {
   add_file(command, "DATA", data_help, given.data.path);
   add_model_output(command, given.output);
   add_html(command, given.html);
-  Flags held(command, "Held-out rows (random ones)");
-  const Flag groups = held.one(
-      "--groups", "COLUMN", "Hold out whole groups, such as customers;\nthe column is no feature",
-      given.groups, verbatim);
-  held.one("--time-column", "NAME", "Hold out the latest rows", given.time_column, verbatim)
-      .excludes(groups);
+  add_validation(command, given.scoring, given.held);
   add_encoding(command, given.encoding);
   Flags limits(command, "Limits");
   add_budget(limits, given.budget);
@@ -54,16 +49,11 @@ void run(const Auto& given, Console& console) {
   check_model_and_html(given.output, given.html, {given.data.path});
   TrainingOptions encoding = given.encoding;
   encoding.threads = given.options.threads;
-  if (!given.groups.empty()) encoding.ignore.push_back(given.groups);
   DataArguments file = given.data;
   file.memory_bytes = given.limits.memory_bytes;
-  const Dataset dataset = read(with_names(file, encoding), encoding.threads, console, {});
+  const auto [training, hold_out] = read_training_set(file, encoding, {}, given.held, console);
   const Execution execution = execution_for(file, encoding.threads, console);
-  const EncodedDataset training = encode_for_training(dataset, encoding, {}, execution);
-  console.tell(training.data.notes, training.data.warnings);
-
-  AutoOptions options{.time_column = given.time_column, .seed = given.options.seed};
-  if (!given.groups.empty()) options.groups = groups_in(dataset, training, given.groups);
+  const AutoOptions options{given.scoring, hold_out, given.options.seed};
   Limits limits = given.limits;
   if (given.budget) limits.evaluations = parse_budget(*given.budget, training.data.total_rows());
   const AutoFit result = fit_auto(training, options, limits, execution);
@@ -79,6 +69,8 @@ void run(const Auto& given, Console& console) {
   json.update({{"model", given.output.native()},
                {"budget", or_null(limits.evaluations)},
                {"importances", model.parts().insight.value().importances},
+               {"auc", or_null(result.appraisal.class_scores.auc)},
+               {"log_loss", or_null(result.appraisal.class_scores.log_loss)},
                {"held_out",
                 {{"model", score_json(result.appraisal.model)},
                  {"linear", score_json(result.appraisal.linear)},

@@ -15,6 +15,15 @@ DataArguments with_names(DataArguments data, const TrainingOptions& options) {
 
 EncodedDataset read_training_set(const DataArguments& data, const TrainingOptions& options,
                                  const ProblemRequest& problem, Console& console, Share share) {
+  return read_training_set(data, options, problem, {}, console, share).first;
+}
+
+std::pair<EncodedDataset, HoldOut> read_training_set(const DataArguments& data,
+                                                     TrainingOptions options,
+                                                     const ProblemRequest& problem,
+                                                     const HoldOutColumns& columns,
+                                                     Console& console, Share share) {
+  if (!columns.groups.empty()) options.ignore.push_back(columns.groups);
   if (options.task == Task::one_class && !options.target.empty()) {
     throw UsageError("one class has no target; to leave a column out, pass --ignore");
   }
@@ -22,7 +31,9 @@ EncodedDataset read_training_set(const DataArguments& data, const TrainingOption
   EncodedDataset training = encode_for_problem(dataset, problem, options, share,
                                                execution_for(data, options.threads, console));
   console.tell(training.data.notes, training.data.warnings);
-  return training;
+  HoldOut hold_out{.time_column = columns.time};
+  if (!columns.groups.empty()) hold_out.groups = groups_in(dataset, training, columns.groups);
+  return {std::move(training), std::move(hold_out)};
 }
 
 EncodedDataset read_training_set_again(const DataArguments& data, const TrainingOptions& options,

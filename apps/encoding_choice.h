@@ -16,6 +16,14 @@ namespace mercer::cli {
                                                const TrainingOptions& options,
                                                const ProblemRequest& problem, Console& console,
                                                Share share = {});
+struct HoldOutColumns {
+  std::string groups;
+  std::string time;
+};
+/// The same, without the groups' column among the features.
+[[nodiscard]] std::pair<EncodedDataset, HoldOut> read_training_set(
+    const DataArguments& data, TrainingOptions options, const ProblemRequest& problem,
+    const HoldOutColumns& columns, Console& console, Share share = {});
 /// Encodes the rows as those of `model` were.
 [[nodiscard]] EncodedDataset read_training_set_again(const DataArguments& data,
                                                      const TrainingOptions& options,

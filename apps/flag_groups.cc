@@ -105,6 +105,17 @@ void add_class_weights(Flags& flags, ProblemRequest& problem) {
       .repeatable();
 }
 
+void add_validation(Parser& command, Scoring& scoring, HoldOutColumns& columns) {
+  Flags flags(command, "Held-out rows (random ones)");
+  flags.one("--scoring", "S", "accuracy, balanced_accuracy, roc_auc or log_loss;\nrmse or mae",
+            scoring, parse_scoring);
+  const Flag groups = flags.one(
+      "--groups", "COLUMN", "Hold out whole groups, such as customers;\nthe column is no feature",
+      columns.groups, verbatim);
+  flags.one("--time-column", "NAME", "Hold out the latest rows", columns.time, verbatim)
+      .excludes(groups);
+}
+
 void add_kernel(Parser& command, ProblemRequest& problem) {
   Flags flags(command, "Kernel");
   flags.one("--kernel", "K", wrapped(one_of(kernel_names(), name(Problem().kernel))),

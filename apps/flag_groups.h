@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arguments.h"
+#include "encoding_choice.h"
 #include "flags.h"
 
 namespace mercer::cli {
@@ -18,6 +19,7 @@ void add_model_and_data(Parser& command, ModelAndData& arguments);
 void add_html(Parser& command, std::optional<std::filesystem::path>& html);
 void add_reading(Parser& command, ReadOptions& options);
 void add_encoding(Parser& command, TrainingOptions& options);
+void add_validation(Parser& command, Scoring& scoring, HoldOutColumns& columns);
 
 void add_kernel(Parser& command, ProblemRequest& problem);
 void add_objective(Parser& command, ProblemRequest& problem);

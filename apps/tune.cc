@@ -20,6 +20,7 @@ struct Tune : Fitting {
   std::filesystem::path output;
   std::optional<std::filesystem::path> html;
   Search search;
+  HoldOutColumns held;
 };
 
 /// "1,10,100", or "1:100:3" for as many values in equal ratios.
@@ -71,6 +72,7 @@ void declare(Parser& command, Tune& tune) {
              });
   flags.set("--log-loss", "Score the classes' probabilities, not the accuracy", search.log_loss);
   flags.set("--no-prune", "Try every setting on every fold", search.prune, false);
+  add_validation(command, search.scoring, tune.held);
   add_encoding(command, tune.encoding);
   add_kernel(command, tune.problem);
   add_objective(command, tune.problem);
@@ -108,7 +110,11 @@ Posed pose_search(const Tune& tune, Console& console) {
   encoding.threads = tune.options.threads;
   DataArguments file = tune.data;
   file.memory_bytes = tune.limits.memory_bytes;
-  EncodedDataset training = read_training_set(file, encoding, arguments, console, console.share());
+  const bool names_rows = !tune.held.groups.empty() || !tune.held.time.empty();
+  if (names_rows && (tune.search.leave_one_out || console.ranks() != nullptr))
+    throw UsageError("--groups and --time-column exclude --folds loo and mpirun");
+  auto [training, hold_out] =
+      read_training_set(file, encoding, arguments, tune.held, console, console.share());
 
   Problem problem = choose_problem(arguments, training, nullptr, console);
   if (!arguments.c && !arguments.lambda && !arguments.alpha) {
@@ -116,6 +122,8 @@ Posed pose_search(const Tune& tune, Console& console) {
     problem.alpha.clear();
   }
   Search search = tune.search;
+  search.folds = folds_for(training, hold_out, search.fold_count.value_or(5), tune.options.seed);
+  if (names_rows) search.fold_count.reset();
   if (arguments.gamma && has_gamma(problem.kernel))
     search.gammas = {parameters(problem.kernel).gamma};
   Limits limits = tune.limits;

@@ -2,10 +2,12 @@
 /// finds out on held-out rows how good that is and why.
 #pragma once
 
+#include <mercer/class_scores.h>
 #include <mercer/encoding.h>
 #include <mercer/model.h>
 #include <mercer/options.h>
 #include <mercer/page.h>
+#include <mercer/scoring.h>
 
 #include <cstdint>
 #include <optional>
@@ -14,13 +16,11 @@
 
 namespace mercer {
 
-/// By default the held-out rows are random ones, from each class in proportion. Give at most one of
-/// `groups` and `time_column`.
 struct AutoOptions {
-  /// A number for each row. Those with the same are held out together.
-  std::vector<Index> groups{};
-  /// A column of the schema that has numbers or dates. The rows with the highest are held out.
-  std::string time_column{};
+  /// What the model aims for. Balanced accuracy gives each class the same weight, and the absolute
+  /// error takes the absolute loss. The usual model serves all the others.
+  Scoring scoring = Scoring::usual;
+  HoldOut hold_out{};
   std::uint64_t seed = 0;
 };
 
@@ -39,7 +39,8 @@ struct Appraisal {
   std::optional<Validation> model{};
   std::optional<Validation> constant{};
   std::optional<Validation> linear{};  ///< Ridge regression on the encoded columns.
-  std::vector<Effect> effects{};       ///< Of the most important columns, the first first.
+  ClassScores class_scores{};
+  std::vector<Effect> effects{};  ///< Of the most important columns, the first first.
   /// For some of the rows: the first target and its prediction, in their own units. Or 1 if the row
   /// has the class and 0 if not, and its probability: the later of two classes, or else the
   /// likeliest.
@@ -63,10 +64,6 @@ struct AutoFit {
 /// standardised, all by one centre and scale. A last row of totals is left out with its targets.
 [[nodiscard]] EncodedDataset encode_with_targets(const Dataset& data, const Targets& y,
                                                  bool classifies, TrainingOptions options = {});
-
-/// `AutoOptions::groups`, from a column of the `data` that `training` was encoded from.
-[[nodiscard]] std::vector<Index> groups_in(const Dataset& data, const EncodedDataset& training,
-                                           const std::string& column);
 
 [[nodiscard]] Page to_page(const AutoFit& result);
 

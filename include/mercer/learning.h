@@ -7,6 +7,7 @@
 #include <mercer/report.h>
 
 #include <cstdint>
+#include <optional>
 
 namespace mercer {
 
@@ -31,6 +32,9 @@ struct LearnedKernel {
   Kernel kernel{};
   double alpha = 1;  ///< For ridge regression with that kernel.
   Index steps = 0;   ///< That were taken.
+  /// The root mean square of the last batches' leave-one-out errors, if that was the criterion, for
+  /// targets with a deviation of 1 or classes of 0 and 1. It has been fitted to, and is no test.
+  std::optional<double> batch_error{};
   Index kernel_evaluations = 0;
   /// `iteration_limit` if it took all its steps. There is no test of convergence.
   StopReason stop_reason = StopReason::iteration_limit;

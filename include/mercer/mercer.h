@@ -27,6 +27,7 @@
 #include <mercer/problem.h>
 #include <mercer/report.h>
 #include <mercer/schema.h>
+#include <mercer/scoring.h>
 #include <mercer/summary.h>
 #include <mercer/text.h>
 #include <mercer/transform.h>

@@ -76,6 +76,8 @@ struct Insight {
   /// A pair's sigmoid is given f + bend·f³, as ridge's f follows the probability and not its
   /// log-odds. Such a model predicts the likeliest class, and takes no vote.
   double bend = 0;
+  /// Over two classes' coupled probabilities are raised to this power, and scaled to add up to 1.
+  double sharpness = 1;
   /// For each target, the logarithm of the usual size of its error at a row, under the model's
   /// kernel. It has no outputs if there were no rows to tell.
   Expansion spread{};

@@ -5,6 +5,7 @@
 #include <mercer/model.h>
 #include <mercer/options.h>
 #include <mercer/page.h>
+#include <mercer/scoring.h>
 
 #include <functional>
 #include <optional>
@@ -14,12 +15,6 @@
 #include <vector>
 
 namespace mercer {
-
-/// Row numbers. A training row that is listed twice counts twice.
-struct Fold {
-  std::vector<Index> training{};
-  std::vector<Index> held_out{};
-};
 
 /// What the model of one fold says of rows that it did not see. Valid during the call only.
 struct HeldOutPredictions {
@@ -56,6 +51,8 @@ struct Search {
   /// In place of a scorer: minus the mean log-loss of a classifier's probabilities. Class weights
   /// do not count in it.
   bool log_loss = false;
+  /// Or in place of either, any built-in score. Errors are negated.
+  Scoring scoring = Scoring::usual;
 };
 
 /// One setting, on one sample of the rows.
@@ -98,6 +95,7 @@ struct Tuning {
   /// The highest score of any constant on the best trial's folds. Empty with the caller's scorer.
   std::optional<double> constant_score{};
   ClassScores class_scores{};  ///< Of the best trial. Leaving one out gives no AUC.
+  Scoring scoring = Scoring::usual;
 };
 
 /// Cross-validates settings of `problem`, and fits the best.

@@ -3,6 +3,7 @@
 import time
 import warnings
 from abc import ABCMeta, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any, Self
@@ -20,7 +21,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
 from sklearn.utils.validation import validate_data
 
-from mercer import _arrays, _core, _labels, _options, _parameters, _tables
+from mercer import _arrays, _core, _labels, _options, _parameters, _progress, _tables
 from mercer._arrays import Floats, Matrix, read_only
 from mercer._metadata import Metadata, to_json
 from mercer._page import Presentable
@@ -36,14 +37,34 @@ _PARAMETERS = """
 
     Parameters
     ----------
+    scoring : str, optional
+        What the model aims for: "accuracy", "balanced_accuracy", "roc_auc" or "neg_log_loss" for
+        classes, and "rmse" or "mae" for numbers. scikit-learn's longer names serve too.
     time_column : str or int, optional
         A column of dates or numbers, by its name or its place from 0. The error is then measured on
         the latest rows, and not on random ones.
+    categorical, numeric : list of str or int, optional
+        Columns to take as categories, or as quantities, whatever they look like.
     time_limit, budget, rank, memory_limit : optional
         As for the other estimators. They cover all of the fit.
     random_state, n_jobs : optional
         As for the other estimators.
+    verbose : bool, optional
+        Whether to show a progress bar. By default there is one in a terminal or a notebook.
     """
+
+_FLAGS = (
+    "In Python, --categorical and --numeric are the parameters of those names. In place of any "
+    "other flag, convert the column or drop it."
+)
+
+Columns = str | int | Sequence[str | int] | None
+
+_RULES = {
+    "time_column": ("None, a name or a place", lambda value: np.ndim(value) == 0),
+    "scoring": ("None or the name of a score", lambda value: isinstance(value, str | None)),
+    "verbose": ("None, True or False", lambda value: value in (None, True, False)),
+}
 
 
 class Summary(Presentable):
@@ -55,29 +76,36 @@ class Summary(Presentable):
 
 class Automatic(BaseEstimator, metaclass=ABCMeta):
     n_features_in_: int
-    summary_: Summary
-    """It is kept by a pickle, but not by a model file."""
 
     _fitted: _core.Model
+    _summary: Summary | None = None
 
     def __init__(
         self,
         *,
+        scoring: str | None = None,
         time_column: str | int | None = None,
+        categorical: Columns = None,
+        numeric: Columns = None,
         time_limit: float | str | None = None,
         budget: float | str | None = None,
         rank: int | None = None,
         memory_limit: float | str | None = None,
         random_state: _parameters.Seed = None,
         n_jobs: int | None = None,
+        verbose: bool | None = None,
     ) -> None:
+        self.scoring = scoring
         self.time_column = time_column
+        self.categorical = categorical
+        self.numeric = numeric
         self.time_limit = time_limit
         self.budget = budget
         self.rank = rank
         self.memory_limit = memory_limit
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def __init_subclass__(cls, **settings: Any) -> None:
         super().__init_subclass__(**settings)
@@ -103,15 +131,18 @@ class Automatic(BaseEstimator, metaclass=ABCMeta):
         Rows with the same label in `groups`, such as one customer's, are held out together. If the
         fit fails or is interrupted, the estimator stays as it was.
         """
-        _parameters.check_parameters(vars(self))
+        _parameters.check_parameters(vars(self), _RULES)
         before = vars(self).copy()
         try:
-            self._fit(X, y, sample_weight, groups)
-        except BaseException:
+            with _progress.bar(self.verbose) as progress:
+                self._fit(X, y, sample_weight, groups, progress)
+        except BaseException as error:
             self.__dict__ = before
+            if isinstance(error, ValueError) and " --" in str(error):
+                error.add_note(_FLAGS)
             raise
         for message in self.report_.warnings:
-            warnings.warn(message, stacklevel=2)
+            warnings.warn(f"{message} {_FLAGS}" if " --" in message else message, stacklevel=2)
         return self
 
     def certify(
@@ -122,7 +153,7 @@ class Automatic(BaseEstimator, metaclass=ABCMeta):
         *,
         sample_weight: ArrayLike | None = None,
     ) -> Certificate:
-        """Bounds how far the model is from the best ridge regression with the kernel it learned."""
+        """Bounds how far the model is from the best one with the kernel that it learned."""
         _parameters.check_parameters({"budget": budget})
         x = self._rows(X)
         weights = _arrays.as_weights(sample_weight, x.rows)
@@ -140,6 +171,15 @@ class Automatic(BaseEstimator, metaclass=ABCMeta):
     def feature_importances_(self) -> Floats:
         """For each column of X, how much the predictions depend on it. They add up to 1."""
         return read_only(np.array(self._model.importances))
+
+    @property
+    def summary_(self) -> Summary:
+        """The error, the importances and the effects, to print or to write as a page."""
+        if self._summary is None:
+            raise AttributeError(
+                "summary_ comes from fit: a pickle keeps it, and a model file does not"
+            )
+        return self._summary
 
     @property
     def kernel_(self) -> Kernel:
@@ -170,29 +210,36 @@ class Automatic(BaseEstimator, metaclass=ABCMeta):
         return self._fitted
 
     def _fit(
-        self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None
+        self,
+        X: Matrix,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None,
+        progress: Callable[[str, float], None] | None,
     ) -> None:
         started = time.perf_counter()
         if y is None:
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None")
         X = _tables.as_table(X, fewest_rows=2)
-        names = _tables.column_names(X)
+        names = _tables.names_to_keep(X)
         columns = _tables.raw_columns(X, names or [""] * X.shape[1])
-        self._note_columns(names, len(columns))
+        self._note_columns(_tables.column_names(X), len(columns))
         targets, metadata = self._targets(y)
         check_consistent_length(columns[0][1], targets, groups)
-        options = _core.AutoOptions()
-        options.seed = _parameters.seed(self.random_state)
-        options.time_column = self._time_name(names, len(columns))
-        if groups is not None:
-            numbers: dict[Any, int] = {}
-            labels = column_or_1d(groups, dtype=object).tolist()
-            options.groups = [numbers.setdefault(str(label), len(numbers)) for label in labels]
+        numbers: dict[str, int] = {}
+        labels = [] if groups is None else column_or_1d(groups, dtype=object).tolist()
+        options = _core.AutoOptions(
+            self.scoring,
+            [numbers.setdefault(str(label), len(numbers)) for label in labels],
+            "".join(self._named(self.time_column, names, len(columns))),
+            _parameters.seed(self.random_state),
+        )
         target = getattr(y, "name", None)
         self._fitted, page = _core.fit_auto(
             columns,
-            _tables.categorical_columns(X),
+            _tables.categorical_columns(X) + self._named(self.categorical, names, len(columns)),
+            self._named(self.numeric, names, len(columns)),
             targets,
             _arrays.as_weights(sample_weight, len(targets)),
             is_classifier(self),
@@ -202,8 +249,9 @@ class Automatic(BaseEstimator, metaclass=ABCMeta):
             to_json(metadata),
             _options.limits(self, len(targets), time.perf_counter() - started),
             _parameters.threads(self.n_jobs),
+            progress,
         )
-        self.summary_ = Summary(page)
+        self._summary = Summary(page)
 
     def _note_columns(self, names: list[str] | None, count: int) -> None:
         self.n_features_in_ = count
@@ -211,13 +259,19 @@ class Automatic(BaseEstimator, metaclass=ABCMeta):
         if names:
             self.feature_names_in_ = np.array(names, dtype=object)
 
-    def _time_name(self, names: list[str] | None, count: int) -> str:
-        given = self.time_column
-        if given is None or isinstance(given, str):
-            return given or ""
-        if given not in range(count):
-            raise ValueError(f"time_column must be a name or a place below {count}, not {given!r}")
-        return names[given] if names else f"column {given + 1}"
+    @staticmethod
+    def _named(given: Columns, names: list[str] | None, count: int) -> list[str]:
+        """The core's names for some columns."""
+        chosen = (
+            [] if given is None else [given] if isinstance(given, str | int | np.integer) else given
+        )
+        known = names or [f"column {place}" for place in range(1, count + 1)]
+        try:
+            return [column if isinstance(column, str) else known[column] for column in chosen]
+        except (IndexError, TypeError):
+            raise ValueError(
+                f"columns go by names or places below {count}, not {given!r}"
+            ) from None
 
     def _rows(self, X: Matrix) -> _core.Rows:
         """Named columns are found by their names, among any others."""
@@ -311,6 +365,8 @@ class AutoRegressor(MultiOutputMixin, RegressorMixin, Automatic):
         x = self._rows(X)
         threads, memory = self._execution()
         margins = self._shaped(_core.error_margins(self._model, x, coverage, threads))
+        if np.isinf(margins).any():
+            warnings.warn("Too few rows were held out for a finite interval.", stacklevel=2)
         middles = self._shaped(self._model.predict(x, None, threads, memory))
         return np.stack([middles - margins, middles + margins], axis=-1)
 

@@ -82,13 +82,14 @@ def learn_kernel(
 ) -> tuple[Kernel, float, int, int, str]: ...
 
 class AutoOptions:
-    groups: list[int]
-    time_column: str
-    seed: int
+    def __init__(
+        self, scoring: str | None, groups: list[int], time_column: str, seed: int
+    ) -> None: ...
 
 def fit_auto(
     columns: Sequence[tuple[str, NDArray[np.float64] | list[str]]],
     categorical: list[str],
+    numeric: list[str],
     y: NDArray[np.float64],
     weights: NDArray[np.float64] | None,
     classifies: bool,
@@ -98,6 +99,7 @@ def fit_auto(
     metadata: str,
     limits: Limits,
     threads: int,
+    progress: Callable[[str, float], None] | None,
 ) -> tuple[Model, str]: ...
 def error_margins(
     model: Model, x: Rows, coverage: float, threads: int, /

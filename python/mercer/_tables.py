@@ -1,5 +1,6 @@
 """Raw columns, for the models that carry their own column encoding."""
 
+from datetime import timedelta
 from numbers import Real
 from typing import Any
 
@@ -13,7 +14,7 @@ def as_table(X: Matrix, fewest_rows: int) -> Matrix:
     """A frame as it is, and anything else as a dense array of two dimensions."""
     if hasattr(X, "columns"):
         if X.shape[0] < fewest_rows or X.shape[1] == 0:
-            raise ValueError(f"X has the shape {X.shape}: it needs a column and {fewest_rows} rows")
+            raise ValueError(f"X has the shape {X.shape}, and needs at least ({fewest_rows}, 1)")
         return X
     cells = np.array(X, dtype=object) if isinstance(X, list | tuple) else as_dense(X)
     return check_array(cells, dtype=None, ensure_all_finite=False, ensure_min_samples=fewest_rows)
@@ -25,6 +26,12 @@ def column_names(X: Matrix) -> list[str] | None:
     return list(map(str, labels)) if any(isinstance(label, str) for label in labels) else None
 
 
+def names_to_keep(X: Matrix) -> list[str] | None:
+    """Those, and any other labels but the 0, 1, 2 that pandas gives by default."""
+    labels = _column_labels(X)
+    return None if labels == list(range(len(labels))) else list(map(str, labels))
+
+
 def categorical_columns(X: Matrix) -> list[str]:
     """A pandas frame's columns of unordered categories, by their names or their places from 1.
 
@@ -32,7 +39,7 @@ def categorical_columns(X: Matrix) -> list[str]:
     """
     kinds = enumerate(getattr(X, "dtypes", ()), 1)
     places = [place for place, kind in kinds if getattr(kind, "ordered", True) is False]
-    names = column_names(X)
+    names = names_to_keep(X)
     return [names[place - 1] if names else str(place) for place in places]
 
 
@@ -66,6 +73,8 @@ def raw_columns(X: Matrix, expected: list[str]) -> list[tuple[str, Floats | list
 def _cells(column: np.ndarray[Any, Any]) -> Floats | list[str]:
     if column.ndim != 1:
         raise ValueError("X has several columns of the same name")
+    if column.dtype.kind == "m":
+        return np.asarray(column / np.timedelta64(1, "s"), dtype=np.float64)
     if column.dtype.kind in "iuf" or all(map(_is_number_or_missing, column)):
         values = column if column.dtype.kind in "iuf" else [_number(cell) for cell in column]
         numbers = np.array(values, dtype=np.float64)
@@ -76,11 +85,13 @@ def _cells(column: np.ndarray[Any, Any]) -> Floats | list[str]:
 
 
 def _is_number_or_missing(cell: Any) -> bool:
-    return _is_missing(cell) or (isinstance(cell, Real) and not isinstance(cell, bool))
+    return _is_missing(cell) or (isinstance(cell, Real | timedelta) and not isinstance(cell, bool))
 
 
 def _number(cell: Any) -> float:
-    return np.nan if _is_missing(cell) else float(cell)
+    if _is_missing(cell):
+        return np.nan
+    return cell.total_seconds() if isinstance(cell, timedelta) else float(cell)
 
 
 def _text(cell: Any) -> str:

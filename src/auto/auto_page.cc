@@ -8,6 +8,7 @@
 
 #include "compute/buffer.h"
 #include "data/matrix_rows.h"
+#include "tune/scores_page.h"
 
 namespace mercer {
 namespace automatic {
@@ -37,11 +38,14 @@ std::string with_digits(double value) {
 
 Page::Section score_section(const AutoFit& result) {
   const Appraisal& found = result.appraisal;
-  if (!found.model) return {"How good it is", {"Too few rows were held out and scored to tell."}};
+  if (!found.model)
+    return {"How good it is", {"Too few rows or groups were held out and scored to tell."}};
   const auto shown = [&](double error) {
     return result.model.is_classifier() ? fmt::format("{:.2f}%", 100 * error) : with_digits(error);
   };
-  Page::Table table{{"", found.model->metric, "95% interval"}};
+  const bool pools = !result.model.is_classifier() && result.model.outputs() > 1;
+  Page::Table table{
+      {"", found.model->metric + (pools ? " over all the targets" : ""), "95% interval"}};
   const auto add = [&](const char* name, const std::optional<Validation>& score) {
     if (score)
       table.rows.push_back(
@@ -49,13 +53,17 @@ Page::Section score_section(const AutoFit& result) {
   };
   add("this model", found.model);
   add("a linear model", found.linear);
-  add(result.model.is_classifier() ? "the commonest class" : "the mean", found.constant);
+  add("the best constant", found.constant);
+  Page::Table others;
+  tuning::add_class_scores(found.class_scores, others);
+  std::vector tables{std::move(table)};
+  if (!others.rows.empty()) tables.push_back(std::move(others));
   return {.heading = "How good it is",
           .paragraphs = {fmt::format(
               "These errors are on {} that were held out while the kernel was learned and "
               "the models were fitted.",
               io::count_of(found.model->rows, "row"))},
-          .tables = {std::move(table)}};
+          .tables = std::move(tables)};
 }
 
 Page::Section importance_section(const Model& model) {
@@ -159,7 +167,7 @@ Page to_page(const AutoFit& result) {
   }
   if (found.effects.empty()) return page;
   Page::Section effects{"The main columns' effects",
-                        {"Each is the mean prediction for some held-out rows, if they all had that "
+                        {"Each is the mean prediction for some rows, if they all had that "
                          "value in the column."}};
   for (const Effect& effect : found.effects) add_effect(model, effect, effects);
   page.sections.push_back(std::move(effects));

@@ -4,6 +4,7 @@
 #include <mercer/auto.h>
 
 #include "auto/machine.h"
+#include "training/training_set.h"
 
 namespace mercer::automatic {
 
@@ -17,7 +18,10 @@ struct Forecasts {
 
 /// In the target's own units, and for classes by the pairs' votes.
 [[nodiscard]] std::optional<Validation> score_of(const Rows& rows, const Forecasts& forecasts,
-                                                 double unit);
+                                                 Indices groups, double unit);
+
+/// Empty for a regression. Class weights move the probabilities, and leave only the AUC.
+[[nodiscard]] ClassScores class_scores_of(const TrainingSet& rows, const Forecasts& forecasts);
 
 /// Gives a classifier its sigmoids and its bend.
 void calibrate(const Rows& rows, const Forecasts& forecasts, ModelParts& model);

@@ -2,7 +2,8 @@
 // divided by the size that is usual at its row.
 //
 // Ridge regression on the logarithms of some held-out errors gives that size. Each of those rows is
-// then judged by the size that the others give it, so that its own error has no say.
+// then judged by the size that the others give it, so that its own error has no say. Far from all
+// of them the size is the intercept's, which is raised if the loneliest had the larger errors.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -22,6 +23,7 @@ constexpr double smoothing = 2;
 struct Sizes {
   Expansion model;
   std::vector<double> logarithms;  ///< For each target, of all the held-out rows.
+  std::vector<double> weights;     ///< Of those rows, with a mean of 1.
 };
 
 /// From the first `count` rows. Throws Interrupted.
@@ -37,24 +39,55 @@ void fit_sizes(const Rows& rows, const Forecasts& forecasts, const std::vector<d
     gram.block<double>(fitted.subspan(first, height), fitted.first(first + height),
                        std::span(factor.rows()).subspan(first, height));
   }
-  for (const Index i : fitted) factor.rows()[i][i] += smoothing;
+  for (const Index i : fitted) factor.rows()[i][i] += smoothing / sizes.weights[i];
   factor.factor([&] { meter.check(); });
   const std::vector<double> pivots = factor.inverse_diagonal([&] { meter.check(); });
 
+  std::vector<double> ones(count, 1);
+  factor.solve(ones.data());
   Sizes found = sizes;
   for (Index t = 0; t < rows.outputs(); ++t) {
     const double* own = &logarithms[t * held];
     std::vector<double> a(own, own + count);
-    for (double& value : a) value -= found.model.intercepts[t];
+    double& intercept = found.model.intercepts[t];
+    for (double& value : a) value -= intercept;
     factor.solve(a.data());
+    // The least squares of the leave-one-out residuals, which are (a − rise·ones)/pivots.
+    double along = 0;
+    double squares = 0;
+    for (const Index i : fitted) {
+      along += sizes.weights[i] * a[i] * ones[i] / (pivots[i] * pivots[i]);
+      squares += sizes.weights[i] * ones[i] * ones[i] / (pivots[i] * pivots[i]);
+    }
+    const double rise = std::clamp(along / squares, 0.0, std::max(0.0, -intercept));
+    add_scaled(a.data(), -rise, ones.data(), count);
+    intercept += rise;
     for (const Index i : fitted) found.logarithms[t * held + i] = own[i] - a[i] / pivots[i];
     const Product rest = gram.product(Indices(all).subspan(count), fitted, a, Precision::float64);
-    for (Index i = count; i < held; ++i) found.logarithms[t * held + i] += rest.values[i - count];
+    for (Index i = count; i < held; ++i)
+      found.logarithms[t * held + i] = intercept + rest.values[i - count];
     found.model.coefficients.insert(found.model.coefficients.end(), a.begin(), a.end());
   }
   found.model.support = gather(forecasts.rows, fitted);
   found.model.support_vectors = rows.vectors(found.model.support);
   sizes = std::move(found);
+}
+
+/// As many equal errors as the weighted ones are worth, rising, with the same quantiles.
+std::vector<double> evenly_weighted(std::span<const double> errors,
+                                    std::span<const double> weights) {
+  const Index held = std::ssize(errors);
+  const Index count =
+      std::lround(to_double(held * held) / dot(weights.data(), weights.data(), held));
+  std::vector<Index> order = all_indices(held);
+  std::ranges::sort(order, {}, [&](Index k) { return errors[k]; });
+  std::vector<double> even;
+  double passed = 0;
+  for (const Index k : order) {
+    passed += weights[k] * to_double(count) / to_double(held);
+    even.resize(std::min<Index>(count, std::lround(passed)), errors[k]);
+  }
+  return even;
 }
 
 }  // namespace
@@ -66,17 +99,22 @@ void measure_errors(const Rows& rows, const Forecasts& forecasts, const Means& m
   const Index targets = rows.outputs();
   std::vector<double> errors;
   std::vector<double> logarithms;
-  Sizes sizes{{.support_vectors = rows.vectors({})}, {}};
+  Sizes sizes{{.support_vectors = rows.vectors({})}, {}, {}};
+  for (const Index row : forecasts.rows) sizes.weights.push_back(rows.find_weight(row));
+  const double mean_weight =
+      std::reduce(sizes.weights.begin(), sizes.weights.end()) / to_double(held);
+  for (double& weight : sizes.weights) weight /= mean_weight;
+  const auto mean_of_last = [&](const std::vector<double>& values) {
+    return dot(&values[values.size() - held], sizes.weights.data(), held) / to_double(held);
+  };
   for (Index t = 0; t < targets; ++t) {
     for (Index k = 0; k < held; ++k)
       errors.push_back(
           std::abs(rows.targets(forecasts.rows[k])[t] - forecasts.outputs[k * targets + t]));
     // An error that happens to be nearly 0 must not count as a very small size.
-    const double floor =
-        0.2 * std::reduce(errors.end() - held, errors.end()) / to_double(held) + 1e-100;
+    const double floor = 0.2 * mean_of_last(errors) + 1e-100;
     for (Index k = 0; k < held; ++k) logarithms.push_back(std::log(errors[t * held + k] + floor));
-    sizes.model.intercepts.push_back(std::reduce(logarithms.end() - held, logarithms.end()) /
-                                     to_double(held));
+    sizes.model.intercepts.push_back(mean_of_last(logarithms));
     sizes.logarithms.insert(sizes.logarithms.end(), held, sizes.model.intercepts.back());
   }
 
@@ -92,10 +130,12 @@ void measure_errors(const Rows& rows, const Forecasts& forecasts, const Means& m
   } catch (const Interrupted&) {  // Every row then has the same size.
   }
   for (std::size_t k = 0; k < errors.size(); ++k) errors[k] /= std::exp(sizes.logarithms[k]);
-  for (Index t = 0; t < targets; ++t)
-    std::sort(errors.begin() + t * held, errors.begin() + (t + 1) * held);
-  model.insight.value().spread = std::move(sizes.model);
-  model.insight.value().errors = std::move(errors);
+  Insight& insight = model.insight.value();
+  for (Index t = 0; t < targets; ++t) {
+    std::ranges::copy(evenly_weighted(std::span(errors).subspan(t * held, held), sizes.weights),
+                      std::back_inserter(insight.errors));
+  }
+  insight.spread = std::move(sizes.model);
 }
 
 }  // namespace mercer::automatic

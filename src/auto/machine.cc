@@ -21,8 +21,6 @@ constexpr Index most_exact_rows = 40'000;
 constexpr Index cell_rows = 8192;
 /// The leave-one-out error of so few is easily overfitted, and their likelihood is not.
 constexpr Index few_rows = 1500;
-/// Of ridge's residual. Predictions gain nothing from a smaller one.
-constexpr double enough_residual = 5e-3;
 /// Of a factor's distances: columns that make up less than this between them are not worth their
 /// time.
 constexpr double idle_share = 0.01;
@@ -43,6 +41,20 @@ Factor without_idle_columns(const Factor& factor, const MatrixView& x, Indices s
   while (order.size() > 1 && (spare -= sizes[order.back()]) >= 0) order.pop_back();
   std::ranges::sort(order);
   return {factor.kernel, order, gather(factor.warps, order), {}, gather(factor.gammas, order)};
+}
+
+/// For ridge's residual. A twentieth of the model's own error adds about a thousandth to that.
+double tolerance_for(const LearnedKernel& learned) {
+  return std::clamp(learned.batch_error.value_or(0.1) / 20, 1e-4, 0.02);
+}
+
+/// The kernel was learned as a Gaussian process with noise of variance alpha. This C is that of
+/// Laplace noise of a like size.
+double c_for_absolute_loss(const Rows& rows, double alpha) {
+  double mean_weight = 0;
+  for (Index row = 0; row < rows.rows(); ++row)
+    mean_weight += std::max(0.0, rows.find_weight(row)) / to_double(rows.total_weighted());
+  return 1 / std::sqrt(2 * alpha * mean_weight);
 }
 
 std::vector<Index> rows_with_weight(const Rows& rows) {
@@ -87,16 +99,19 @@ LearnedKernel learn_for(const Rows& rows, const Targets& y, const Means& means, 
   return learned;
 }
 
-Model fit_ridge(const Rows& rows, const Targets& y, const LearnedKernel& learned,
-                const Means& means, double share, const Model* start) {
+Model fit_with(const Rows& rows, const Targets& y, const LearnedKernel& learned, const Means& means,
+               double share, const Model* start) {
   Problem problem = rows.problem();
   problem.kernel = learned.kernel;
-  problem.alpha = {learned.alpha};
+  const bool is_linear = std::holds_alternative<Linear>(learned.kernel);
+  if (is_linear) problem.loss = Squared{};
+  const bool is_ridge = std::holds_alternative<Squared>(problem.loss);
+  if (is_ridge) problem.alpha = {learned.alpha};
+  if (!is_ridge) problem.c = c_for_absolute_loss(rows, learned.alpha);
   const Limits limits = means.left(share);
   const bool is_limited = limits.evaluations || limits.seconds || limits.rank;
-  const bool is_large =
-      !std::holds_alternative<Linear>(learned.kernel) && rows.total_weighted() > most_exact_rows;
-  Options options{.tolerance = enough_residual,
+  const bool is_large = !is_linear && rows.total_weighted() > most_exact_rows;
+  Options options{.tolerance = tolerance_for(learned),
                   .seed = means.seed,
                   .threads = means.execution.threads,
                   .cancel = means.execution.cancel,

@@ -1,4 +1,4 @@
-/// The two steps that make an automatic model: learning a kernel, and ridge regression with it.
+/// The two steps that make an automatic model: learning a kernel, and fitting with it.
 #pragma once
 
 #include <mercer/learning.h>
@@ -22,7 +22,7 @@ struct Means {
 /// Both use the rows that have weight in `y`, and throw Cancelled.
 [[nodiscard]] LearnedKernel learn_for(const Rows& rows, const Targets& y, const Means& means,
                                       double share);
-[[nodiscard]] Model fit_ridge(const Rows& rows, const Targets& y, const LearnedKernel& learned,
-                              const Means& means, double share, const Model* start = nullptr);
+[[nodiscard]] Model fit_with(const Rows& rows, const Targets& y, const LearnedKernel& learned,
+                             const Means& means, double share, const Model* start = nullptr);
 
 }  // namespace mercer::automatic

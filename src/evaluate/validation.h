@@ -16,7 +16,9 @@ struct Scored {
   double weight;  ///< In proportion to what the row stands for.
 };
 
+/// With a group for each row, only the groups count as independent, and it takes four of them.
 [[nodiscard]] std::optional<Validation> validation_of(const Problem& problem,
-                                                      std::span<const Scored> rows);
+                                                      std::span<const Scored> rows,
+                                                      std::span<const Index> groups = {});
 
 }  // namespace mercer

@@ -134,6 +134,7 @@ Compression compress_within(const Model& model, const CompressionGoal& goal, Met
   pursuit.run(most, (1 - 1e-6) * goal.distance.value_or(0));
   ModelParts parts = whole;
   // Its held-out errors were those of the whole model.
+  parts.report.validation.reset();
   if (parts.insight) parts.insight->errors.clear();
   parts.coefficients = pursuit.projection();
   const double distance = pursuit.distance_of(parts.coefficients);

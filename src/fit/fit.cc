@@ -157,7 +157,7 @@ Certificate certify(const Model& model, const MatrixView& x, const Targets& y,
   certified.notes = notes_on(certified.facts);
   if (model.parts().insight)
     certified.notes.emplace_back(
-        "This is of ridge regression with the kernel that was learned, and says nothing of other "
+        "This is of the problem with the kernel that was learned, and says nothing of other "
         "kernels.");
   return static_cast<const Certificate&>(certified);
 }

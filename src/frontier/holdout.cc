@@ -92,7 +92,8 @@ double Holdout::constant_error() const {
     training.rows.push_back(row);
     training.weights.push_back(set_.weight(row));
   }
-  const std::vector<double> constant = tuning::constant_prediction(set_, training);
+  const std::vector<double> constant =
+      tuning::constant_prediction(set_, training, judged_loss(set_.problem()));
   std::vector<double> predictions(rows_.size() * constant.size());
   for (std::size_t k = 0; k < predictions.size(); ++k)
     predictions[k] = constant[k % constant.size()];

@@ -154,6 +154,7 @@ class Learner {
     for (Term& term : terms) term.weight /= total;
     result.kernel = Composite(kernel.factors(), std::move(terms));
     result.alpha = parameters_.alpha(descent_.numbers()) / total * batches_.mean_weight();
+    if (losses_ > 0) result.batch_error = std::sqrt(usual_loss_);
     result.kernel_evaluations = meter_.spent();
   }
 

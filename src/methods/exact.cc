@@ -189,7 +189,8 @@ void fall_back(const TrainingSet& set, const Sample& sample, const Expansion& mo
     }
     fit.model.intercepts[index] = model.intercepts[index];
   }
-  static_cast<Expansion&>(fit.model) = static_cast<Expansion>(examples.model(table, fit.model.intercepts));
+  static_cast<Expansion&>(fit.model) =
+      static_cast<Expansion&&>(examples.model(table, fit.model.intercepts));
   fit.bounds.reset();
   Report& report = fit.model.report;
   report.objective = report.gap = std::nullopt;

@@ -41,6 +41,11 @@ std::vector<double> error_margins(const Model& model, const MatrixView& x, doubl
     return margins;
   }
   check_coverage(coverage);
+  if (insight->errors.empty()) {
+    throw std::invalid_argument(
+        "the model has no held-out errors to make intervals from: it was compressed, or its rows "
+        "or limits left none");
+  }
   // A new row's error is as likely to have any place among the n held-out ones and itself.
   const Index n = std::ssize(insight->errors) / targets;
   const auto place = static_cast<Index>(std::ceil(coverage * to_double(n + 1)));

@@ -121,7 +121,8 @@ void check_insight(const Insight& insight, const ModelParts& parts) {
   const auto are_sizes = [](const std::vector<double>& values) {
     return all_finite(values) && std::ranges::all_of(values, [](double v) { return v >= 0; });
   };
-  require(are_sizes({insight.bend}) && are_sizes(insight.errors) &&
+  require(are_sizes({insight.bend}) && insight.sharpness >= 1 &&
+              insight.sharpness <= most_sharpness && are_sizes(insight.errors) &&
               are_sizes(insight.importances) &&
               (targets == 0 ? insight.errors.empty()
                             : parts.classes.empty() && std::ssize(insight.errors) % targets == 0),

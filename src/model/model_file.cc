@@ -220,6 +220,7 @@ Calibration read_calibration(const Json& json, ArrayReader& arrays) {
 
 Json write_insight(const Insight& insight, ArrayWriter& arrays) {
   return {{"bend", io::write_real(insight.bend)},
+          {"sharpness", io::write_real(insight.sharpness)},
           {"spread", write_expansion(insight.spread, arrays)},
           {"errors", arrays.add<double>(insight.errors)},
           {"importances", arrays.add<double>(insight.importances)}};
@@ -227,6 +228,7 @@ Json write_insight(const Insight& insight, ArrayWriter& arrays) {
 
 Insight read_insight(const Json& json, ArrayReader& arrays) {
   return {.bend = io::read_real(json.at("bend")),
+          .sharpness = io::read_real(json.at("sharpness")),
           .spread = read_expansion(json.at("spread"), arrays),
           .errors = arrays.array<double>(json.at("errors")),
           .importances = arrays.array<double>(json.at("importances"))};

@@ -59,6 +59,12 @@ std::vector<Index> number_possible_classes(const Calibration& calibration,
 
 }  // namespace
 
+void sharpen(std::span<double> probabilities, double sharpness) {
+  for (double& p : probabilities) p = std::pow(std::max(p, 0.0), sharpness);
+  const double total = std::reduce(probabilities.begin(), probabilities.end());
+  for (double& p : probabilities) p /= total;
+}
+
 Coupling::Coupling(const ModelParts& parts) : parts_(parts) {
   if (parts.classes.size() > 2 && !parts.calibration.slopes.empty())
     numbers_ = number_possible_classes(parts.calibration, ClassOrder(parts));
@@ -97,6 +103,7 @@ void Coupling::write(std::span<const double> values, std::span<double> out) cons
     if (size == 2) p = {r, 1 - r};
   });
   if (size > 2) p = couple(q, size);
+  if (parts_.insight) sharpen(p, parts_.insight->sharpness);
   for (Index place = 0; place < order.size(); ++place) {
     out[order[place]] = numbers_[place] < 0 ? 0 : p[numbers_[place]];
   }

@@ -13,6 +13,10 @@ inline constexpr Index density_mark_count = 10;
 /// class that it denies then has the probability 0, and the others are coupled without it.
 inline constexpr double certain_offset = 1000;
 
+/// See Insight::sharpness.
+void sharpen(std::span<double> probabilities, double sharpness);
+inline constexpr double most_sharpness = 5;
+
 /// See Insight::bend.
 [[nodiscard]] inline double bent(double f, double bend) { return f + bend * f * f * f; }
 

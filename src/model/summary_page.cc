@@ -27,8 +27,9 @@ std::string describe_evaluations(Index count, Index rows, std::optional<Index> b
   const std::string percent = share > 0 && share < 1e-4
                                   ? fmt::format("{:.2g}", 100 * share)
                                   : fmt::format("{:.{}f}", 100 * share, share < 0.01 ? 3 : 1);
-  return fmt::format("{}{} ({}% of the kernel matrix)", io::with_commas(count),
-                     budget ? " of a budget of " + io::with_commas(*budget) : "", percent);
+  return fmt::format("{}{} ({} the kernel matrix)", io::with_commas(count),
+                     budget ? " of a budget of " + io::with_commas(*budget) : "",
+                     share < 2 ? percent + "% of" : fmt::format("{:.1f} times", share));
 }
 
 void add_bounds(Cells& rows, const Certificate& bounds) {

@@ -108,6 +108,10 @@ std::optional<ColumnEncoding> choose_encoding(const ColumnScan& scan, const Colu
   if (wishes.categorical || scan.column().is_nominal)
     return choose_for_levels(scan, scan.levels(), true, log);
   const bool is_numeric = scan.numbers().texts == 0 && scan.numbers().numbers > 0;
+  // A tick box, as one number or nothing.
+  if (is_numeric && wishes.standardise && scan.numbers().missing > 0 &&
+      scan.moments().deviation == 0)
+    return choose_for_levels(scan, scan.levels(), true, log);
   if (is_numeric && numbers_the_rows(scan, table)) return leave_out_identifier(scan.column(), log);
   if (is_numeric && holds_codes(scan)) return choose_for_codes(scan, log);
   if (is_numeric && !may_hold_dates(scan)) return choose_for_numbers(scan, wishes, log);

@@ -33,8 +33,7 @@ Roles assign_roles(const io::Table& table, const TrainingOptions& options) {
     return &io::find_column(table, name, as) - table.columns.data();
   };
   Roles roles;
-  for (const std::string& name : options.ignore)
-    roles.ignored.insert(position(name, "one to ignore"));
+  for (const std::string& name : options.ignore) roles.ignored.insert(position(name, "no feature"));
   for (const std::string& name : options.categorical)
     roles.categorical.insert(position(name, "categories"));
   for (const std::string& name : options.numeric) {

@@ -1,5 +1,4 @@
 #include "tune/baseline.h"
-#include "evaluate/held_out.h"
 
 #include <algorithm>
 
@@ -13,14 +12,15 @@ std::vector<double> class_totals(const TrainingSet& set, const Sample& sample) {
   return totals;
 }
 
-std::vector<double> constant_prediction(const TrainingSet& set, const Sample& sample) {
+std::vector<double> constant_prediction(const TrainingSet& set, const Sample& sample,
+                                        const Loss& loss) {
   if (set.classifies()) {
     const std::vector<double> totals = class_totals(set, sample);
     return {set.classes()[std::ranges::max_element(totals) - totals.begin()]};
   }
   std::vector<double> constants;
   for (Index target = 0; target < set.outputs(); ++target) {
-    Subproblem column = blank_subproblem({.loss = judged_loss(set.problem())});
+    Subproblem column = blank_subproblem({.loss = loss});
     for (const Index row : sample.rows) column.targets.push_back(set.targets(row)[target]);
     column.weights.assign(sample.weights.begin(), sample.weights.end());
     constants.push_back(column.best_intercept(std::vector<double>(column.size())));

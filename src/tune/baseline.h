@@ -10,7 +10,8 @@ namespace mercer::tuning {
 [[nodiscard]] std::vector<double> class_totals(const TrainingSet& set, const Sample& sample);
 
 /// The one prediction that suits such a sample best: the label of its heaviest class, or for each
-/// target the constant of the least judged loss.
-[[nodiscard]] std::vector<double> constant_prediction(const TrainingSet& set, const Sample& sample);
+/// target the constant of the least `loss`.
+[[nodiscard]] std::vector<double> constant_prediction(const TrainingSet& set, const Sample& sample,
+                                                      const Loss& loss);
 
 }  // namespace mercer::tuning

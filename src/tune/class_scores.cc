@@ -31,18 +31,26 @@ bool has_class_scores(const TrainingSet& set) {
   return set.classifies() && set.class_count() <= 10;
 }
 
+std::optional<double> mean_area(const TrainingSet& set, std::span<const Sample> folds,
+                                std::span<const double> outputs) {
+  std::vector<double> areas;
+  for (const Sample& fold : folds) {
+    add_areas(set, fold, outputs, areas);
+    outputs = outputs.subspan(fold.rows.size() * set.outputs());
+  }
+  return areas.empty() ? std::nullopt : std::optional(io::moments(areas).mean);
+}
+
 ClassScores class_scores(const TrainingSet& set, std::span<const Sample> folds,
                          std::span<const double> outputs) {
   if (!std::ranges::all_of(outputs, [](double u) { return std::isfinite(u); })) return {};
-  std::vector<double> areas;
   Sample all;
   for (const Sample& fold : folds) {
-    add_areas(set, fold, outputs.subspan(all.rows.size() * set.outputs()), areas);
     all.rows.insert(all.rows.end(), fold.rows.begin(), fold.rows.end());
     all.weights.insert(all.weights.end(), fold.weights.begin(), fold.weights.end());
   }
   const Search by_log_loss{.log_loss = true};
-  return {.auc = areas.empty() ? std::nullopt : std::optional(io::moments(areas).mean),
+  return {.auc = mean_area(set, folds, outputs),
           .log_loss = -score_fold(set, all, outputs, by_log_loss).score,
           .constant_log_loss = -constant_score(set, {&all, 1}, by_log_loss)};
 }

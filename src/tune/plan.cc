@@ -71,8 +71,9 @@ Planner::Planner(const TrainingSet& set, const Search& search, const SearchGrid&
 }
 
 bool Planner::leaves_one_out(Index rows) const {
-  return search_.leave_one_out || (has_closed_form_ && search_.folds.empty() &&
-                                   !search_.fold_count && rows <= most_to_leave_one_out);
+  return search_.leave_one_out ||
+         (has_closed_form_ && search_.folds.empty() && !search_.fold_count &&
+          search_.scoring != Scoring::roc_auc && rows <= most_to_leave_one_out);
 }
 
 bool Planner::must_retain(Index rows) const {

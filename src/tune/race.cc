@@ -70,7 +70,8 @@ Review Race::review() const {
   }
   review.calibration = sigmoids.fit();
   if (has_class_scores(set)) review.class_scores = class_scores(set, folds, outputs);
-  if (search_.log_loss) {  // Two estimates of one figure would only confuse.
+  if (scoring_of(search_) ==
+      Scoring::log_loss) {  // Two estimates of one figure would only confuse.
     review.class_scores.log_loss = -mean_of_first(scores, std::ssize(scores));
     review.class_scores.constant_log_loss = -review.constant_score.value_or(0);
   }

@@ -1,6 +1,7 @@
 #include "tune/scoring.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -25,11 +26,17 @@ std::vector<double> votes(const TrainingSet& set, std::span<const double> output
   return labels;
 }
 
+bool takes_probabilities(const Search& search) { return scoring_of(search) == Scoring::log_loss; }
+
 /// The rows with the weights that they have in the score. Probabilities are judged by how often
 /// each class is met, so without the class weights.
 Sample as_scored(const TrainingSet& set, Sample rows, const Search& search) {
-  for (std::size_t k = 0; k < rows.rows.size() && search.log_loss; ++k) {
-    rows.weights[k] *= set.given_weight(rows.rows[k]) / set.weight(rows.rows[k]);
+  const bool balances = search.scoring == Scoring::balanced_accuracy;
+  const std::vector<double> totals = balances ? class_totals(set, rows) : std::vector<double>();
+  for (std::size_t k = 0; k < rows.rows.size(); ++k) {
+    const Index row = rows.rows[k];
+    if (balances) rows.weights[k] /= totals[set.class_of(row)];
+    if (takes_probabilities(search)) rows.weights[k] *= set.given_weight(row) / set.weight(row);
   }
   return rows;
 }
@@ -38,10 +45,10 @@ Sample as_scored(const TrainingSet& set, Sample rows, const Search& search) {
 /// and otherwise its prediction. `answer(k)` gives that of the k-th row.
 template <class Answer>
 FoldScore judge(const TrainingSet& set, const Sample& scored, const Search& search, Answer answer) {
-  const Judge by_loss(set, judged_loss(set.problem()));
+  const Judge by_loss(set, scored_loss(set.problem(), search.scoring));
   const auto error_of = [&](Index row, std::span<const double> given) {
-    return search.log_loss ? -std::log(given[set.class_of(row)])
-                           : by_loss.error_of_prediction(row, given);
+    return takes_probabilities(search) ? -std::log(given[set.class_of(row)])
+                                       : by_loss.error_of_prediction(row, given);
   };
   const double total = std::reduce(scored.weights.begin(), scored.weights.end());
   FoldScore result;
@@ -51,24 +58,33 @@ FoldScore judge(const TrainingSet& set, const Sample& scored, const Search& sear
     sum += error;
     result.errors.push_back(static_cast<float>(error / total));
   }
-  result.score = (set.classifies() && !search.log_loss ? total - sum : -sum) / total;
+  result.score = (set.classifies() && !takes_probabilities(search) ? total - sum : -sum) / total;
   return result;
 }
 
 }  // namespace
 
+Loss scored_loss(const Problem& problem, Scoring scoring) {
+  if (scoring == Scoring::squared_error) return Squared{};
+  return scoring == Scoring::absolute_error ? Absolute{} : judged_loss(problem);
+}
+
 void check_score(const TrainingSet& set, const Search& search) {
-  if (!search.log_loss) return;
-  if (search.scorer) throw std::invalid_argument("give a scorer or the log-loss, but not both");
-  if (!set.classifies()) {
-    throw std::invalid_argument("the log-loss is for classes, and this is a regression");
-  }
+  const std::array given{search.scorer != nullptr, search.log_loss,
+                         search.scoring != Scoring::usual};
+  if (std::ranges::count(given, true) > 1)
+    throw std::invalid_argument("give a scorer, a scoring or the log-loss, but only one");
+  check_scoring(scoring_of(search), set.classifies());
+  if (search.scoring == Scoring::roc_auc && search.leave_one_out)
+    throw std::invalid_argument("leaving one out gives no AUC");
 }
 
 std::string score_name(const Rows& set, const Search& search) {
   if (search.scorer) return "score";
-  if (set.classifies()) return search.log_loss ? "minus the log-loss" : "accuracy";
-  const Loss loss = judged_loss(set.problem());
+  if (search.scoring == Scoring::roc_auc) return "AUC";
+  if (search.scoring == Scoring::balanced_accuracy) return "balanced accuracy";
+  if (set.classifies()) return takes_probabilities(search) ? "minus the log-loss" : "accuracy";
+  const Loss loss = scored_loss(set.problem(), search.scoring);
   return "minus the mean " + std::string(name(loss)) +
          (std::holds_alternative<Quantile>(loss) ? " loss" : " error");
 }
@@ -80,7 +96,8 @@ FoldScore score_fold(const TrainingSet& set, const Sample& held_out,
   }
   const auto probabilities = [&] { return fold_probabilities(set, held_out, outputs); };
   std::vector<double> of_classes;
-  if (set.classifies()) of_classes = search.log_loss ? probabilities() : votes(set, outputs);
+  if (set.classifies())
+    of_classes = takes_probabilities(search) ? probabilities() : votes(set, outputs);
   const std::span<const double> answers = set.classifies() ? of_classes : outputs;
   const Index width = std::ssize(answers) / std::ssize(held_out.rows);
   FoldScore result = judge(set, as_scored(set, held_out, search), search,
@@ -91,11 +108,14 @@ FoldScore score_fold(const TrainingSet& set, const Sample& held_out,
     fold.probabilities = probabilities;
   }
   if (has_class_scores(set)) result.outputs.assign(outputs.begin(), outputs.end());
+  if (search.scoring == Scoring::roc_auc)
+    result.score = mean_area(set, {&held_out, 1}, outputs).value_or(chance_area);
   if (search.scorer) result.score = search.scorer(fold);
   return result;
 }
 
 double constant_score(const TrainingSet& set, std::span<const Sample> folds, const Search& search) {
+  if (search.scoring == Scoring::roc_auc) return chance_area;
   // Each fold has a total weight of 1, so the score of them all is the mean of theirs.
   Sample all;
   for (const Sample& fold : folds) {
@@ -105,8 +125,10 @@ double constant_score(const TrainingSet& set, std::span<const Sample> folds, con
     for (const double weight : weights) all.weights.push_back(weight / total);
   }
   std::vector<double> best =
-      search.log_loss ? class_totals(set, all) : constant_prediction(set, all);
-  if (search.log_loss) {
+      takes_probabilities(search)
+          ? class_totals(set, all)
+          : constant_prediction(set, all, scored_loss(set.problem(), search.scoring));
+  if (takes_probabilities(search)) {
     for (double& share : best) share /= static_cast<double>(folds.size());
   }
   return judge(set, all, search, [&](Index /*k*/) { return std::span<const double>(best); }).score;

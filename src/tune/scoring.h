@@ -14,6 +14,13 @@ struct FoldScore {
   std::vector<float> outputs{};      ///< All of them, if the set `has_class_scores`.
 };
 
+[[nodiscard]] inline Scoring scoring_of(const Search& search) {
+  return search.log_loss ? Scoring::log_loss : search.scoring;
+}
+
+/// What a regression is scored by.
+[[nodiscard]] Loss scored_loss(const Problem& problem, Scoring scoring);
+
 /// Throws std::invalid_argument if the search's score cannot serve the set.
 void check_score(const TrainingSet& set, const Search& search);
 

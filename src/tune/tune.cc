@@ -261,7 +261,7 @@ Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem, const
   if (last.memo == nullptr && std::holds_alternative<Custom>(problem.kernel)) last.memo = &memo;
   // Under these limits the last model may be nothing like the folds', whose sigmoids then suit it
   // less well than its own. Those are worth their share of the limits if the log-loss is the aim.
-  if (search.log_loss && (limits.evaluations || limits.seconds) &&
+  if (tuning::scoring_of(search) == Scoring::log_loss && (limits.evaluations || limits.seconds) &&
       !gives_probabilities(problem.loss)) {
     last.probabilities = true;
   }
@@ -286,8 +286,8 @@ Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem, const
                 found.review.constant_score, found.review.class_scores);
     scored_by = score_name(rows, search);
     // It judges by the default score, on random rows.
-    if (found.stop != StopReason::converged && !search.scorer && !search.log_loss &&
-        search.folds.empty()) {
+    if (found.stop != StopReason::converged && !search.scorer &&
+        tuning::scoring_of(search) == Scoring::usual && search.folds.empty()) {
       Options together = own;
       together.communicator = options.communicator;
       met = duel(x, y, job.facts.rows, chosen.problem, usual, job.within(limits, meter).left(),
@@ -328,7 +328,8 @@ Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem, const
           .seconds = seconds,
           .stop_reason = found.stop,
           .constant_score = found.review.constant_score,
-          .class_scores = found.review.class_scores};
+          .class_scores = found.review.class_scores,
+          .scoring = tuning::scoring_of(search)};
 }
 
 double Trial::score() const {

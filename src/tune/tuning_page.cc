@@ -12,6 +12,7 @@
 #include "model/model_file_json.h"
 #include "tune/baseline.h"
 #include "tune/scores_page.h"
+#include "tune/scoring.h"
 
 namespace mercer {
 namespace tuning {
@@ -32,9 +33,11 @@ void add_scores(const Tuning& tuning, const Trial& best, Page::Table& table) {
   const std::optional<double> constant = tuning.constant_score;
   table.rows.push_back(
       {tuning.score_name, constant ? beside_constant(score, shown(constant)) : score});
-  add_class_scores(tuning.class_scores, table);
+  ClassScores others = tuning.class_scores;
+  if (tuning.scoring == Scoring::roc_auc) others.auc.reset();
+  add_class_scores(others, table);
   if (!constant || tuning.model.is_classifier()) return;
-  const Loss loss = judged_loss(tuning.model.problem());
+  const Loss loss = scored_loss(tuning.model.problem(), tuning.scoring);
   const auto error = [&](double of) {
     const double mean = std::abs(of);
     return shown(tuning.model.schema().target_scale *

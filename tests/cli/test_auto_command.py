@@ -23,6 +23,15 @@ def test_a_regression_with_its_page_and_intervals():
     np.testing.assert_allclose(mercer.load("m").predict_interval(frame), np.c_[low, high])
 
 
+def test_a_compressed_model_claims_neither_the_error_nor_the_intervals():
+    data = write("train.csv", prices(100))
+    run("auto", data, "-o", "m", "--budget", 3 * 10**6)
+    run("compress", "m", "-o", "small", "--rank", 2)
+    assert mercer.load("m").report_.validation is not None
+    assert mercer.load("small").report_.validation is None
+    assert "compressed" in failure("predict", "small", data, "--interval", "0.9")
+
+
 def test_a_classifier_predicts_its_likeliest_class():
     data = write("train.csv", rings(200))
     assert b"a linear model" in run("auto", data, "-o", "m").stdout

@@ -8,7 +8,8 @@ import polars
 import pyarrow
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.metrics import log_loss
+from sklearn.datasets import make_blobs
+from sklearn.metrics import balanced_accuracy_score, log_loss
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import mercer
@@ -106,6 +107,51 @@ def test_probabilities_are_nearly_the_true_ones(classes):
     assert log_loss(y[5000:], found) < log_loss(y[5000:], truth[5000:]) + 0.025
 
 
+def test_balanced_accuracy_finds_a_rare_class_and_is_what_is_reported():
+    X, mean, _ = shops(6000)
+    y = np.random.default_rng(1).random(6000) < 1 / (1 + np.exp(5 - mean))
+    usual, balanced = (
+        mercer.AutoClassifier(scoring=scoring).fit(X[:2000], y[:2000])
+        for scoring in (None, "balanced_accuracy")
+    )
+    found = balanced_accuracy_score(y[2000:], balanced.predict(X[2000:]))
+    assert found > 0.1 + balanced_accuracy_score(y[2000:], usual.predict(X[2000:]))
+    assert balanced.report_.validation.metric == "balanced error rate"
+    assert balanced.report_.validation.error == pytest.approx(1 - found, abs=0.08)
+
+
+def test_the_absolute_error_is_aimed_at_by_the_median():
+    X, mean, _ = shops(1200)
+    y = mean + 2 * (np.random.default_rng(1).random(1200) < 0.25)
+    model = mercer.AutoRegressor(scoring="neg_mean_absolute_error").fit(X[:800], y[:800])
+    assert abs(np.median(model.predict(X[800:]) - mean[800:])) < 0.2  # The mean is 0.5 higher.
+    found = model.report_.validation
+    assert found.low < np.mean(abs(model.predict(X[800:]) - y[800:])) < found.high
+
+
+@pytest.mark.parametrize(("scoring", "message"), [("f2", "not one of"), ("AUC", "for classes")])
+def test_a_score_that_cannot_serve_is_refused(scoring, message):
+    with pytest.raises(ValueError, match=message):
+        mercer.AutoRegressor(scoring=scoring).fit(*sales(20))
+
+
+def test_intervals_widen_where_there_were_no_rows():
+    X = np.random.default_rng(0).normal(size=(3000, 2))
+    X[:, 1] = X[:, 0] + 0.3 * X[:, 1]
+    model = mercer.AutoRegressor().fit(X, np.sin(3 * X[:, 0]) * np.cos(3 * X[:, 1]))
+    among, apart = np.diff(model.predict_interval([[0, 0], [-2, 2]])).ravel()
+    assert apart > 3 * among
+
+
+def test_a_progress_bar_is_drawn_if_asked_for_and_then_wiped(capsys):
+    mercer.AutoRegressor().fit(*sales(20))
+    assert not capsys.readouterr().err
+    mercer.AutoRegressor(verbose=True).fit(*sales(400))
+    shown = capsys.readouterr().err
+    assert "learning the kernel" in shown
+    assert not shown.split("\r")[-2].strip()
+
+
 def test_groups_keep_the_error_honest():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(40), 4)
@@ -119,7 +165,67 @@ def test_a_time_column_measures_forecasts_and_not_interpolation():
     X = pd.DataFrame({"day": pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")})
     y = np.where(days < 240, 0, days - 240.0)
     assert mercer.AutoRegressor().fit(X, y).report_.validation.error < 3
-    assert mercer.AutoRegressor(time_column="day").fit(X, y).report_.validation.error > 30
+    model = mercer.AutoRegressor(time_column="day").fit(X, y)
+    assert model.report_.validation.error > 30
+    assert model.score(X, y) > 0.99
+
+
+def test_the_errors_interval_counts_groups_and_not_their_rows():
+    groups, held = np.repeat(np.arange(20), 10), 0
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        x, x_new = rng.normal(size=(200, 1)), rng.normal(size=(2000, 1))
+        y, y_new = x[:, 0] + rng.normal(size=20)[groups], x_new[:, 0] + rng.normal(size=2000)
+        model = mercer.AutoRegressor(**QUICK).fit(x, y, groups=groups)
+        found = model.report_.validation
+        held += found.low < np.sqrt(np.mean((model.predict(x_new) - y_new) ** 2)) < found.high
+    assert held >= 10
+
+
+def test_a_class_in_one_group_is_not_held_out():
+    y = np.repeat(np.arange(4), 60)
+    X = 10 * y[:, None] + np.random.default_rng(0).normal(size=(240, 1))
+    with pytest.warns(UserWarning, match="Too few rows or groups"):
+        assert mercer.AutoClassifier(**QUICK).fit(X, y, groups=y).score(X, y) == 1
+
+
+def test_many_classes_are_as_sure_as_they_are_right():
+    X, y = make_blobs(3000, 4, centers=20, cluster_std=2, random_state=0)
+    model = mercer.AutoClassifier(budget=3 * 10**7).fit(X[:1000], y[:1000])
+    sure = model.predict_proba(X[1000:]).max(axis=1).mean()
+    assert sure == pytest.approx(model.score(X[1000:], y[1000:]), abs=0.05)
+
+
+def test_rows_of_next_to_no_weight_do_not_widen_the_intervals():
+    X, y = sales(150)
+    weights = np.where(np.arange(150) % 3, 1, 1e-12)
+    model = mercer.AutoRegressor(**QUICK).fit(X, np.where(weights < 1, 1e5, y), weights)
+    assert np.median(np.diff(model.predict_interval(X))) < 600
+    assert model.report_.validation.high < 200
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        lambda z: pd.to_timedelta(z, "m"),
+        lambda z: pd.Series(pd.to_timedelta(z, "m"), dtype=object),
+        lambda z: np.where(z, 1, np.nan),
+    ],
+)
+def test_durations_and_tick_boxes_are_features(column):
+    z = np.arange(60) % 2
+    X = pd.DataFrame({"z": column(z), "noise": np.sin(np.arange(60.0))})
+    assert mercer.AutoRegressor(**QUICK).fit(X, z).score(X, z) > 0.99
+
+
+def test_numbers_serve_as_names_and_row_numbers_can_be_kept():
+    X = pd.DataFrame({10: np.sin(np.arange(80.0)), 20: np.cos(np.arange(80.0) ** 2)})
+    model = mercer.AutoRegressor(**QUICK).fit(X, X[10])
+    assert_array_equal(model.predict(X[[20, 10]]), model.predict(X))
+    X = X.reset_index()
+    with pytest.raises(ValueError, match="In Python, --categorical and --numeric"):
+        model.set_params(time_column="index").fit(X, X["index"])
+    assert model.set_params(numeric=["index"]).fit(X, X["index"]).feature_importances_[0] > 0.9
 
 
 def test_several_targets_have_their_own_intervals():
@@ -134,7 +240,8 @@ def test_too_few_rows_give_no_score_and_no_finite_interval():
     X, y = sales(6)
     model = mercer.AutoRegressor().fit(X, y)
     assert model.report_.validation is None
-    assert np.isinf(model.predict_interval(X)).all()
+    with pytest.warns(UserWarning, match="finite interval"):
+        assert np.isinf(model.predict_interval(X)).all()
 
 
 def test_rows_of_no_weight_have_no_say():
@@ -147,6 +254,7 @@ def test_rows_of_no_weight_have_no_say():
     assert_allclose(spoilt, clean)
 
 
+@pytest.mark.filterwarnings("ignore:Too few rows", "ignore:The budget is too small")
 @pytest.mark.parametrize("budget", [0, 1000, 10**5, 10**7])
 @pytest.mark.parametrize("kind", [mercer.AutoClassifier, mercer.AutoRegressor])
 def test_a_budget_covers_all_of_the_fit(kind, budget):
