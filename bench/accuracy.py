@@ -2,10 +2,12 @@
 
 Errors are RMSE or percent wrong, on test rows that nothing else uses. Every library has the same
 threads. LightGBM grows up to 3,000 trees at a rate of 0.05, and stops by a tenth of the rows.
+Tuned, it tries random settings after that one for as long as Mercer took, and keeps the best.
 """
 
 import argparse
 import importlib
+import resource
 import sys
 import time
 import warnings
@@ -15,7 +17,9 @@ from statistics import geometric_mean, median
 from typing import Any, NamedTuple
 
 import catboost
+import lightgbm
 import numpy as np
+import pandas as pd
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegressionCV, RidgeCV
@@ -28,6 +32,8 @@ import mercer
 THREADS = 2
 SMALL_ROWS = 500
 NOISE_COLUMNS = 20
+FURTHER = {"letter": True, "covtype": True, "flights": False}
+"""Tables beyond the ten, and whether their targets are classes."""
 
 
 class Result(NamedTuple):
@@ -69,11 +75,46 @@ def with_linear_model(table: Any, text: list[str]) -> Result:
     return measure(make_pipeline(encoder, last), table)
 
 
+def tuned_lightgbm(table: Any, text: list[str], seconds: float) -> float:
+    both = pd.concat([table.X, table.X_test]).astype(dict.fromkeys(text, "category"))
+    both.columns = [f"c{place}" for place in range(both.shape[1])]
+    X, X_test = both[: len(table.y)], both[len(table.y) :]
+    rng = np.random.default_rng(0)
+    held = rng.random(len(X)) < 0.1
+    kind = lightgbm.LGBMClassifier if table.classifies else lightgbm.LGBMRegressor
+    deadline = time.perf_counter() + seconds
+
+    def stop_in_time(state: Any) -> None:
+        if time.perf_counter() > deadline:
+            raise lightgbm.callback.EarlyStopException(
+                state.iteration, state.evaluation_result_list
+            )
+
+    # A large table has time for only one setting, and needs large trees.
+    settings: dict[str, Any] = {"learning_rate": 0.05}
+    if len(X) > 100_000:
+        settings = {"learning_rate": 0.1, "num_leaves": 255, "reg_lambda": 1.0}
+    tried = []
+    while time.perf_counter() < deadline:
+        model = kind(n_estimators=3000, verbose=-1, n_jobs=THREADS, subsample_freq=1, **settings)
+        stops = [lightgbm.early_stopping(50, verbose=False), stop_in_time]
+        model.fit(X[~held], table.y[~held], eval_set=[(X[held], table.y[held])], callbacks=stops)
+        tried.append((*model.best_score_["valid_0"].values(), model))
+        settings = {
+            "learning_rate": rng.choice([0.03, 0.05, 0.1]),
+            "num_leaves": round(2 ** rng.uniform(3, 8)),
+            "min_child_samples": round(2 ** rng.uniform(1, 6)),
+            "colsample_bytree": rng.uniform(0.4, 1),
+            "subsample": rng.uniform(0.6, 1),
+            "reg_lambda": 10 ** rng.uniform(-2, 1),
+        }
+    return float(table.error(min(tried, key=lambda trial: trial[0])[1].predict(X_test)))
+
+
 def whole_tables(tables: Any, names: list[str]) -> dict[str, float]:
-    print(
-        "table          LightGBM   CatBoost     Mercer  ratio  seconds  ratio  log-loss  coverage"
-    )
-    errors, ratios, times, losses = {}, [], [], []
+    print("table          LightGBM   CatBoost     Mercer  ratio  seconds  ratio", end="")
+    print("      tuned  log-loss  coverage")
+    errors, ratios, times, losses, over_tuned = {}, [], [], [], []
     for name in names:
         table = tables.load(name)
         light = table.error(tables.lightgbm(table, THREADS))
@@ -81,6 +122,8 @@ def whole_tables(tables: Any, names: list[str]) -> dict[str, float]:
         errors[name] = own.error
         ratios.append(own.error / min(light, cat.error))
         times.append(own.seconds / cat.seconds)
+        tuned = tuned_lightgbm(table, tables.text_columns(table), own.seconds)
+        over_tuned.append(own.error / tuned)
         if own.log_loss and cat.log_loss:
             losses.append(own.log_loss / cat.log_loss)
             last = f"{losses[-1]:10.3f}"
@@ -88,9 +131,11 @@ def whole_tables(tables: Any, names: list[str]) -> dict[str, float]:
             low, high = own.model.predict_interval(table.X_test).T
             last = f"{np.mean((low <= table.y_test) & (table.y_test <= high)):20.1%}"
         figures = f"{light:10.5g} {cat.error:10.5g} {own.error:10.5g} {ratios[-1]:6.3f}"
-        print(f"{name:12} {figures} {own.seconds:8.1f} {times[-1]:6.2f}{last}", flush=True)
+        figures += f" {own.seconds:8.1f} {times[-1]:6.2f} {tuned:10.5g}"
+        print(f"{name:12} {figures}{last}", flush=True)
     print(f"Error over the better peer's: {geometric_mean(ratios):.3f} by geometric mean, ", end="")
     print(f"{median(ratios):.3f} by median, and at most {max(ratios):.3f}")
+    print(f"Error over tuned LightGBM's: {geometric_mean(over_tuned):.3f}")
     print(f"Time over CatBoost's: {geometric_mean(times):.2f}")
     if losses:
         print(f"Log-loss over CatBoost's: {geometric_mean(losses):.3f}")
@@ -125,19 +170,35 @@ def added_noise(tables: Any, errors: dict[str, float]) -> None:
     print(f"{title}: {geometric_mean(ratios):.3f}", np.round(ratios, 3))
 
 
+def further_tables(tables: Any, names: list[str]) -> None:
+    """Mercer goes first, so that the peak is its own, with the tables' and the libraries'."""
+    fits = []
+    for name in names:
+        table = replace(tables.load(name), classifies=FURTHER[name])
+        own = ours(table)._replace(model=None)
+        megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        print(f"{name}: {own.error:.4g} in {own.seconds:.0f} s, peak so far {megabytes:.0f} MB")
+        fits.append((name, table, own.seconds))
+    for name, table, seconds in fits:
+        error = tuned_lightgbm(table, tables.text_columns(table), seconds)
+        print(f"{name}: LightGBM has {error:.4g} in the same time", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", help="by default, all ten")
+    parser.add_argument("tables", nargs="*", help="by default, all")
     parser.add_argument("--folder", type=Path, required=True, help="the one that has tables.py")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     sys.dont_write_bytecode = True
     sys.path.insert(0, str(arguments.folder))
     tables = importlib.import_module("tables")
-    names = arguments.tables or tables.TABLES
-    errors = whole_tables(tables, names)
-    small_samples(tables, names)
-    added_noise(tables, errors)
+    chosen = arguments.tables or [*FURTHER, *tables.TABLES]
+    further_tables(tables, [name for name in chosen if name in FURTHER])
+    if names := [name for name in chosen if name not in FURTHER]:
+        errors = whole_tables(tables, names)
+        small_samples(tables, names)
+        added_noise(tables, errors)
 
 
 if __name__ == "__main__":

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "compute/evenly_spaced.h"
 #include "compute/random.h"
+#include "data/matrix_rows.h"
 #include "fit/fit.h"
 #include "learning/learn.h"
 #include "learning/parameters.h"
@@ -41,6 +43,31 @@ Factor without_idle_columns(const Factor& factor, const MatrixView& x, Indices s
   while (order.size() > 1 && (spare -= sizes[order.back()]) >= 0) order.pop_back();
   std::ranges::sort(order);
   return {factor.kernel, order, gather(factor.warps, order), {}, gather(factor.gammas, order)};
+}
+
+/// A warp ends where its sample did. It goes on at its last slope to the table's own extremes, but
+/// no further than would set a wild value far from all the others.
+void extend_warps(Factor& factor, const MatrixView& x, Indices rows) {
+  constexpr double most_pieces = 4;
+  for (std::size_t f = 0; f < factor.warps.size(); ++f) {
+    auto& [knots, values] = factor.warps[f];
+    if (knots.empty()) continue;
+    const auto [least, most] = std::ranges::minmax(rows | std::views::transform([&](Index row) {
+                                                     return value_at(x, row, factor.columns[f]);
+                                                   }));
+    const auto continued = [&](double to, std::size_t end, std::size_t inner) {
+      const double pieces = (to / 2 - knots[end] / 2) / (knots[end] / 2 - knots[inner] / 2);
+      return values[end] + std::min(pieces, most_pieces) * (values[end] - values[inner]);
+    };
+    if (most > knots.back()) {
+      values.push_back(continued(most, knots.size() - 1, knots.size() - 2));
+      knots.push_back(most);
+    }
+    if (least < knots.front()) {
+      values.insert(values.begin(), continued(least, 0, 1));
+      knots.insert(knots.begin(), least);
+    }
+  }
 }
 
 /// For ridge's residual. A twentieth of the model's own error adds about a thousandth to that.
@@ -89,12 +116,15 @@ LearnedKernel learn_for(const Rows& rows, const Targets& y, const Means& means, 
   LearnedKernel learned = learning::learn(own, Laplacian{} + Gaussian{}, options, limits, meter);
 
   const Composite& whole = std::get<Composite>(learned.kernel);
-  std::vector<Index> sample = evenly_spaced(
-      rows_with_weight(own), std::clamp<Index>((1 << 17) / rows.x().columns(), 64, 4096));
+  const std::vector<Index> weighted = rows_with_weight(own);
+  std::vector<Index> sample =
+      evenly_spaced(weighted, std::clamp<Index>((1 << 17) / rows.x().columns(), 64, 4096));
   Random(means.seed).shuffle(sample);
   std::vector<Factor> factors;
-  for (const Factor& factor : whole.factors())
+  for (const Factor& factor : whole.factors()) {
     factors.push_back(without_idle_columns(factor, rows.x(), sample));
+    extend_warps(factors.back(), rows.x(), weighted);
+  }
   learned.kernel = Composite(std::move(factors), whole.terms());
   return learned;
 }

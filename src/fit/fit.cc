@@ -132,6 +132,7 @@ Model fit_cells(const MatrixView& x, const Targets& y, const Problem& problem, I
       sizes.width.cap(cell_rows, StopReason::time_limit);
       fitted = fit_resident(Method::cells, context, sizes);
     });
+    fitted.report.reason = "Chose cells, so that the time grows in proportion to the rows.";
     return fitted;
   };
   return fit_by(in_cells, x, y, problem, {.memory_bytes = memory_bytes}, options);

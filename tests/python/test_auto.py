@@ -266,6 +266,13 @@ def test_a_budget_covers_all_of_the_fit(kind, budget):
     assert budget < 10**7 or model.score(X, y > 5000) > 0.7
 
 
+def test_rare_large_values_that_a_sample_would_miss_are_told_apart():
+    x = np.random.default_rng(0).pareto(3, size=(40_000, 1))
+    model = mercer.AutoRegressor(budget=2 * 10**7).fit(x, x[:, 0])
+    largest = np.sort(x, axis=0)[-4:]
+    assert len(np.unique(model.kernel_((largest - x.mean()) / x.std())[0])) == 4
+
+
 def test_many_rows_go_into_cells():
     X = np.random.default_rng(0).uniform(size=(45_000, 2))
     y = np.sin(20 * X[:, 0]) * X[:, 1]
