@@ -24,7 +24,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: build demo dist test test-install lint sanitize fuzz clean
 .PHONY: bench bench-gram bench-small bench-limits bench-large bench-ranks bench-reading bench-tuning
-.PHONY: bench-accuracy
+.PHONY: bench-accuracy bench-science
 .NOTPARALLEL:
 
 # Installs the Python package and the command into $(VENV). The targets below go on from the same
@@ -102,6 +102,9 @@ bench-limits: needs-bench build
 
 bench-accuracy: needs-bench build
 	$(BIN)/python bench/accuracy.py $(CASES) --folder $(BENCH_DIR)
+
+bench-science: needs-bench needs-science build
+	$(BIN)/python bench/science.py $(CASES) --folder $(BENCH_DIR)/../data
 
 bench-tuning: needs-bench build
 	$(BIN)/python bench/tuning.py --folder $(BENCH_DIR) $(BENCH_FLAGS)

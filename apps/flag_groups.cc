@@ -107,7 +107,9 @@ void add_class_weights(Flags& flags, ProblemRequest& problem) {
 
 void add_validation(Parser& command, Scoring& scoring, HoldOutColumns& columns) {
   Flags flags(command, "Held-out rows (random ones)");
-  flags.one("--scoring", "S", "accuracy, balanced_accuracy, roc_auc or log_loss;\nrmse or mae",
+  flags.one("--scoring", "S",
+            "accuracy, balanced_accuracy, roc_auc or log_loss;\nrmse, mae or, in tune, "
+            "marginal_likelihood",
             scoring, parse_scoring);
   const Flag groups = flags.one(
       "--groups", "COLUMN", "Hold out whole groups, such as customers;\nthe column is no feature",
@@ -124,6 +126,13 @@ void add_kernel(Parser& command, ProblemRequest& problem) {
             gamma_value);
   flags.one("--degree", "D", "Of the polynomial kernel (3)", problem.degree, whole<int, 0>);
   flags.one("--coef0", "R", "Of the polynomial and sigmoid kernels (0)", problem.coef0, finite);
+  flags.one("--word-length", "L", "Of the spectrum (5) and gapped-kmer (11) kernels",
+            problem.word_length, whole<Index, 1>);
+  flags.one("--informative", "K", "The letters that count in a gapped word (7)",
+            problem.informative, whole<Index, 1>);
+  flags.one("--mismatches", "D", "The most between two gapped words (L - K)", problem.mismatches,
+            whole<Index, 0>);
+  flags.set("--one-strand", "Leave out the reverse complements", problem.one_strand);
 }
 
 void add_objective(Parser& command, ProblemRequest& problem) {

@@ -50,7 +50,7 @@ endforeach()
 
 # GCC otherwise leaves the four exponentials of a tile's row one after another, and each waits.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT MERCER_SANITIZE)
-  set_source_files_properties(compute/tiles.cc PROPERTIES
+  set_source_files_properties(compute/tiles.cc compute/alignments.cc PROPERTIES
     COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
 endif()
 

@@ -40,6 +40,7 @@ struct TrainingOptions {
   std::optional<DateOrder> date_order{};   ///< By default, each column's dates must show it.
   bool one_based = false;                  ///< LIBSVM indices count from 1, so index 0 is an error.
   bool has_target = true;  ///< If not, the caller adds a table's targets and its task afterwards.
+  bool takes_sequences = false;  ///< The column with the longest texts is the one feature.
 };
 
 struct EncodeOptions {

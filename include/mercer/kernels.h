@@ -3,6 +3,7 @@
 
 #include <mercer/matrix.h>
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -85,11 +86,50 @@ struct Tanimoto {
   bool operator==(const Tanimoto&) const = default;
 };
 
+/// Σ min(x, z)/Σ max(x, z), and 0 if both rows are 0, for counts that are not negative. Named
+/// "minmax".
+struct MinMax {
+  bool operator==(const MinMax&) const = default;
+};
+
+// The next three take the rows that sequences.h makes. Each is K(x, z)/√(K(x, x)·K(z, z)) for the K
+// that it describes. A text too short for one word has 1 with any other such, and 0 with the rest.
+
+/// The number of pairs of equal words of `length` letters, in any alphabet. Named "spectrum".
+struct Spectrum {
+  Index length = 5;
+  bool operator==(const Spectrum&) const = default;
+};
+
+/// For DNA: the sum over the pairs of words of `length` letters of C(length − m, informative),
+/// where they differ in m places. Named "gapped-kmer". Case does not count, U is T, and a word with
+/// N, another code for an uncertain base, or a gap is passed over. Reference  Ghandi, Lee,
+/// Mohammad-Noori and Beer, PLoS Computational Biology 10, 2014.
+struct GappedKmer {
+  Index length = 11;
+  Index informative = 7;
+  /// Pairs with a greater m are left out. That saves no time, and may lose definiteness, which is
+  /// then tested and taken on trust as a Custom kernel's is.
+  std::optional<Index> mismatches{};
+  bool reverse_complement = true;  ///< The words of the other strand count too.
+  bool operator==(const GappedKmer&) const = default;
+};
+
+/// For series of any lengths: the sum over all their alignments of the product of g/(2 − g), with
+/// g = exp(−γ‖xᵢ − zⱼ‖²) for each pair of steps that is aligned. Named "global-alignment".
+/// Reference  Cuturi, Fast global alignment kernels, 2011. Its σ² is 1/(2γ).
+struct GlobalAlignment {
+  double gamma = 1;
+  bool operator==(const GlobalAlignment&) const = default;
+};
+
 /// The rows are the kernel's values: column j holds those with training row j, so the training
 /// matrix is square. Only the entries that are needed are read. Named "precomputed".
 struct Precomputed {
   bool operator==(const Precomputed&) const = default;
 };
+
+class EntryStore;
 
 /// The caller's own kernel, named "custom". For examples that are not vectors, let each row be one
 /// number that identifies its example.
@@ -104,6 +144,11 @@ struct Custom {
   std::function<void(const MatrixView& a, std::span<double> out)> diagonal{};
   /// Optional: k(x, x) for every x, which then costs nothing.
   std::optional<double> constant_diagonal{};
+  /// Optional: where what the functions return is kept, and looked up first (entry_store.h).
+  std::shared_ptr<EntryStore> store{};
+  /// Optional: out[i] = a hash of the example that row i identifies, by which the store knows it.
+  /// By default it is that of the row's own numbers.
+  std::function<void(const MatrixView& a, std::span<std::uint64_t> out)> keys{};
 
   /// Functions cannot be compared, so any two are equal.
   bool operator==(const Custom& /*other*/) const { return true; }
@@ -143,7 +188,8 @@ class Composite {
 /// Later releases add alternatives, so give a visitor a generic case.
 using Kernel =
     std::variant<Gaussian, Linear, Polynomial, Sigmoid, Laplacian, Matern, Cosine, ChiSquared,
-                 Tanimoto, Precomputed, Custom, AdditiveChiSquared, RationalQuadratic, Composite>;
+                 Tanimoto, Precomputed, Custom, AdditiveChiSquared, RationalQuadratic, Composite,
+                 MinMax, Spectrum, GappedKmer, GlobalAlignment>;
 
 /// A function of one column: straight between the points (knots[k], values[k]), and level beyond
 /// the first and the last. The knots rise. With none, it leaves the column as it is.
@@ -196,7 +242,8 @@ struct KernelParameters {
 /// it is scikit-learn's "scale", 1/(d·v). The kernels whose γ multiplies a distance, not its
 /// square, get 1/(d·√v) (Laplacian) and 1/√(d·v) (Matérn). For chi-squared, v is the variance of
 /// the entries' square roots. It is 1 where v is 0, and for the cosine, Tanimoto, additive
-/// chi-squared, precomputed, custom and composite kernels.
+/// chi-squared, MinMax, word, precomputed, custom and composite kernels. Global alignment has
+/// Cuturi's: σ is the median distance between two steps, times the root of the median length.
 [[nodiscard]] double scale_gamma(const MatrixView& x, const Kernel& kernel = Gaussian{});
 
 }  // namespace mercer

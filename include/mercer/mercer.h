@@ -7,6 +7,7 @@
 #include <mercer/dataset.h>
 #include <mercer/diagnostics.h>
 #include <mercer/encoding.h>
+#include <mercer/entry_store.h>
 #include <mercer/errors.h>
 #include <mercer/files.h>
 #include <mercer/fit.h>
@@ -24,10 +25,12 @@
 #include <mercer/page.h>
 #include <mercer/parameters.h>
 #include <mercer/posing.h>
+#include <mercer/posterior.h>
 #include <mercer/problem.h>
 #include <mercer/report.h>
 #include <mercer/schema.h>
 #include <mercer/scoring.h>
+#include <mercer/sequences.h>
 #include <mercer/summary.h>
 #include <mercer/text.h>
 #include <mercer/transform.h>

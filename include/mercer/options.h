@@ -88,8 +88,9 @@ struct Landmarks {
 };
 
 /// Kernel entries that one fit leaves for the next, within each fit's memory limit. It forgets them
-/// when the rows or the kernel change, but cannot see into a Custom kernel's functions, or behind
-/// rows that only identify their examples. It serves one fit at a time.
+/// when the kernel changes, or the rows do but for more at their end. It cannot see into a Custom
+/// kernel's functions, or behind rows that only identify their examples. It serves one fit at a
+/// time.
 class KernelMemo {
  public:
   KernelMemo();

@@ -24,6 +24,9 @@ struct ProblemRequest {
   bool balanced = false;  ///< Starts from `balanced_class_weights`.
   std::vector<std::pair<std::string, double>>
       class_weights{};  ///< By label, as spelt. They multiply.
+  /// Of the Spectrum and GappedKmer kernels.
+  std::optional<Index> word_length{}, informative{}, mismatches{};
+  bool one_strand = false;
 
   [[nodiscard]] bool weighs_classes() const { return balanced || !class_weights.empty(); }
 };

@@ -26,6 +26,7 @@ struct ColumnEncoding {
     ignored,   ///< No feature.
     date,      ///< As a number, in days since 1970 in UTC. Then two features for each of `cycles`.
     time,      ///< The same for a time of day alone, in days since midnight.
+    sequence,  ///< A text as `text_rows` gives it. No other column then has features.
   };
 
   std::string name{};

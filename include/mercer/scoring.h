@@ -18,6 +18,9 @@ enum class Scoring {
   log_loss,
   squared_error,
   absolute_error,
+  /// Of ridge regression as a Gaussian process with the likeliest amplitude, as a logarithm, for
+  /// each row. It holds no row out, and only a Search takes it.
+  marginal_likelihood,
 };
 
 /// By scikit-learn's name, such as "neg_mean_absolute_error", or a short one, such as "mae".

@@ -53,6 +53,10 @@ struct Search {
   bool log_loss = false;
   /// Or in place of either, any built-in score. Errors are negated.
   Scoring scoring = Scoring::usual;
+  /// For ridge regression: each target takes its own best alpha, and they share gamma. This and the
+  /// marginal likelihood take one eigendecomposition for each gamma and fold, on up to 4,000 rows,
+  /// and by default this leaves one out.
+  bool alpha_per_target = false;
 };
 
 /// One setting, on one sample of the rows.

@@ -1,5 +1,7 @@
 #include "callbacks.h"
 
+#include <mercer/entry_store.h>
+
 #include <algorithm>
 #include <span>
 #include <stdexcept>
@@ -10,12 +12,13 @@
 namespace mercer::python {
 namespace {
 
-void store(const nb::object& returned, std::span<double> out) {
-  const auto values = nb::cast<Input<const double>>(returned);
+template <class T>
+void store(const nb::object& returned, std::span<T> out) {
+  const auto values = nb::cast<Input<const T>>(returned);
   if (values.size() != out.size()) {
     throw std::invalid_argument("the kernel returned the wrong number of values");
   }
-  std::ranges::copy(elements<double>(values), out.begin());
+  std::ranges::copy(elements<T>(values), out.begin());
 }
 
 }  // namespace
@@ -29,6 +32,13 @@ Custom lend(const Callbacks& callbacks, Caller& caller) {
   if (std::get<1>(callbacks)) {
     kernel.diagonal = [&](const MatrixView& a, std::span<double> out) {
       caller.run([&] { store((*std::get<1>(callbacks))(copy(a)), out); });
+    };
+  }
+  if (const auto& file = std::get<3>(callbacks))
+    kernel.store = std::make_shared<EntryStore>(file->first, file->second);
+  if (std::get<4>(callbacks)) {
+    kernel.keys = [&](const MatrixView& a, std::span<std::uint64_t> out) {
+      caller.run([&] { store((*std::get<4>(callbacks))(copy(a)), out); });
     };
   }
   return kernel;

@@ -7,6 +7,7 @@
 #include <mercer/model.h>
 #include <nanobind/nanobind.h>
 
+#include <filesystem>
 #include <optional>
 #include <tuple>
 
@@ -14,10 +15,12 @@
 
 namespace mercer::python {
 
-/// The fields of Custom. The functions take matrices as `copy` gives them, and return float64
-/// arrays in row-major order.
+/// The fields of Custom, with what opens the store in its place. The functions take matrices as
+/// `copy` gives them, and return float64 arrays in row-major order, or uint64 ones of keys.
 using Callbacks =
-    std::tuple<nanobind::callable, std::optional<nanobind::callable>, std::optional<double>>;
+    std::tuple<nanobind::callable, std::optional<nanobind::callable>, std::optional<double>,
+               std::optional<std::pair<std::filesystem::path, bool>>,
+               std::optional<nanobind::callable>>;
 
 /// A kernel that has `caller` run `callbacks`. It must not be used once either is gone.
 [[nodiscard]] Custom lend(const Callbacks& callbacks, Caller& caller);

@@ -39,6 +39,22 @@ FactorFields fields_of(const Factor& factor) {
           factor.gammas};
 }
 
+KernelValue checked(const Kernel& kernel) {
+  std::ignore = kernel_matrix(kernel, {}, {});
+  return {kernel};
+}
+
+/// The parameters of a kernel of sequences, in the order of its constructor. Empty for any other.
+nb::tuple sequence_settings(const KernelValue& value) {
+  if (const auto* own = std::get_if<Spectrum>(&value.kernel)) return nb::make_tuple(own->length);
+  if (const auto* own = std::get_if<GlobalAlignment>(&value.kernel))
+    return nb::make_tuple(own->gamma);
+  const auto* own = std::get_if<GappedKmer>(&value.kernel);
+  return own == nullptr ? nb::tuple()
+                        : nb::make_tuple(own->length, own->informative, own->mismatches,
+                                         own->reverse_complement);
+}
+
 /// Each term's weight and factors.
 auto terms_of(const KernelValue& value) {
   const auto* given = std::get_if<Composite>(&value.kernel);
@@ -75,12 +91,31 @@ void bind_kernels(nb::module_& module) {
   using Value = const KernelValue&;
   nb::class_<KernelValue>(module, "Kernel")
       .def_static("factor", &from_fields)
+      .def_static("spectrum", [](Index length) { return checked(Spectrum{length}); })
+      .def_static(
+          "gapped_kmer",
+          [](Index length, Index informative, std::optional<Index> mismatches, bool both) {
+            return checked(GappedKmer{length, informative, mismatches, both});
+          },
+          "length"_a, "informative"_a, "mismatches"_a.none(), "reverse_complement"_a)
+      .def_static("global_alignment", [](double gamma) { return checked(GlobalAlignment{gamma}); })
+      .def("sequence_settings", &sequence_settings)
       .def_static("constant", [](double value) { return KernelValue{constant_kernel(value)}; })
       .def("__add__", [](Value a, Value b) { return KernelValue{a.kernel + b.kernel}; })
       .def("__mul__", [](Value a, Value b) { return KernelValue{a.kernel * b.kernel}; })
       .def("equals", [](Value a, Value b) { return a.kernel == b.kernel; })
       .def("terms", &terms_of)
       .def("matrix", &matrix_of);
+  module.attr("sequence_columns") = sequence_columns;
+  module.def("text_rows",
+             [](const std::vector<std::string>& texts) { return copy(text_rows(texts)); });
+  module.def("series_rows", [](const std::vector<Doubles>& series, Index dimensions) {
+    std::vector<Numbers> values;
+    values.reserve(series.size());
+    for (const Doubles& one : series)
+      values.emplace_back(elements<double>(one).begin(), elements<double>(one).end());
+    return copy(series_rows(values, dimensions));
+  });
   nb::enum_<Criterion>(module, "Criterion")
       .value("leave_one_out", Criterion::leave_one_out)
       .value("marginal_likelihood", Criterion::marginal_likelihood);

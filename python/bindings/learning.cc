@@ -52,15 +52,32 @@ std::pair<Model, double> compress_model(const Model& model,
   });
 }
 
-nb::object deviations(const Rows& x, const std::optional<Callbacks>& callbacks,
-                      const std::optional<Doubles>& weights, Problem problem, const Rows& x_new,
-                      std::optional<Index> memory_bytes, int threads) {
-  return adopt(Caller::await([&](Caller& caller) {
-    if (callbacks) problem.kernel = lend(*callbacks, caller);
-    return predictive_deviations(
-        x.view(), weights ? elements<double>(*weights) : std::span<const double>{}, problem,
-        x_new.view(), memory_bytes, {.threads = threads, .cancel = caller.cancel()});
+void make_posterior(Posterior* self, const Model& model, const std::optional<Callbacks>& callbacks,
+                    const Rows* x, const std::optional<Doubles>& y,
+                    const std::optional<Doubles>& weights, KernelMemo* memo, int threads,
+                    std::optional<Index> memory_bytes) {
+  Targets given{{}, weights ? elements<double>(*weights) : std::span<const double>{}};
+  if (y) given = targets(*y, weights);
+  new (self) Posterior(Caller::await([&](Caller& caller) {
+    return Posterior(
+        attached(model, callbacks, caller), x != nullptr ? x->view() : MatrixView(), given,
+        {.threads = threads, .cancel = caller.cancel(), .memory_bytes = memory_bytes}, memo);
   }));
+}
+
+/// The amplitudes and the result are in the units of the targets as the user gave them.
+nb::tuple spread_at(const Posterior& posterior, const Model& model,
+                    const std::optional<Callbacks>& callbacks, const Rows& x, bool covariances,
+                    std::vector<double> given, int threads, std::optional<Index> memory_bytes) {
+  const double unit = model.schema().target_scale;
+  for (double& amplitude : given) amplitude /= unit;
+  Posterior::Spread spread = Caller::await([&](Caller& caller) {
+    return posterior.at(
+        attached(model, callbacks, caller), x.view(), covariances, given,
+        {.threads = threads, .cancel = caller.cancel(), .memory_bytes = memory_bytes});
+  });
+  for (double& value : spread.values) value *= unit * unit;
+  return nb::make_tuple(adopt(std::move(spread.values)), adopt(std::move(spread.means)));
 }
 
 /// In the units of the targets as the user gave them.
@@ -159,8 +176,11 @@ void bind_learning(nb::module_& module) {
   module.def("certify", &certify_model, "model"_a, "x"_a, "callbacks"_a.none(), "y"_a,
              "weights"_a.none(), "budget"_a.none(), "threads"_a,
              "memory_bytes"_a.none() = nb::none(), "ranks"_a.none() = nb::none());
-  module.def("predictive_deviations", &deviations, "x"_a, "callbacks"_a.none(), "weights"_a.none(),
-             "problem"_a, "x_new"_a, "memory_bytes"_a.none(), "threads"_a);
+  nb::class_<Posterior>(module, "Posterior")
+      .def("__init__", &make_posterior, "model"_a, "callbacks"_a.none(), "x"_a.none(), "y"_a.none(),
+           "weights"_a.none(), "memo"_a.none(), "threads"_a, "memory_bytes"_a.none())
+      .def("at", &spread_at, "model"_a, "callbacks"_a.none(), "x"_a, "covariances"_a,
+           "amplitudes"_a, "threads"_a, "memory_bytes"_a.none());
   module.def("fitted_amplitudes", &amplitudes, "model"_a, "callbacks"_a.none(), "weights"_a.none(),
              "threads"_a);
   module.def("is_known_unweighted", &is_known_unweighted, "model"_a);

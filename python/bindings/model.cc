@@ -117,6 +117,11 @@ Model annotated(const Model& model, const std::vector<std::string>& columns, std
   ModelParts parts = model.parts();
   parts.schema = {.target = std::move(target), .labels = std::move(labels)};
   for (const std::string& column : columns) parts.schema.columns.push_back({.name = column});
+  if (row_form(model.problem().kernel) == RowForm::text) {
+    parts.schema.columns = {
+        {columns.empty() ? "column 1" : columns[0], ColumnEncoding::Kind::sequence}};
+    parts.schema.positional = columns.empty();
+  }
   parts.metadata = std::move(metadata);
   return Model(std::move(parts));
 }

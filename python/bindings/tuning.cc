@@ -70,6 +70,9 @@ void bind_tuning(nb::module_& module) {
       .def_rw("alphas", &Search::alphas)
       .def_rw("leave_one_out", &Search::leave_one_out)
       .def_rw("log_loss", &Search::log_loss)
+      .def_rw("alpha_per_target", &Search::alpha_per_target)
+      .def("score_by",
+           [](Search& search, std::string_view name) { search.scoring = parse_scoring(name); })
       .def_rw("prune", &Search::prune);
   module.def("tune", &tune_model, "x"_a, "callbacks"_a.none(), "y"_a, "weights"_a.none(),
              "problem"_a, "limits"_a, "options"_a, "search"_a, "scorer"_a.none(), "ranks"_a.none());

@@ -3,7 +3,7 @@
 import copy
 import time
 from abc import ABCMeta, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from typing import Any, NamedTuple, Self
@@ -211,9 +211,13 @@ class KernelMachine(ModelKeeper, metaclass=ABCMeta):
                 entries = _warm.entries(self._memo, self._custom, pools)
         model = solve(posed) if solve else _core.fit(*posed, start, entries, self._ranks)
         self._set_model(model, pools)
+        self._keep_evidence(posed, X, pools)
         # The source is taken afresh, since a kernel may store its own work in the objects.
         self._memo = _warm.Memo(entries, _warm.source_of(self._custom, pools)) if entries else None
         return X
+
+    def _keep_evidence(self, posed: Posed, X: Matrix, pools: Sequence[Pool]) -> None:
+        """Keeps whatever else of the fit a later call may need."""
 
     def _posed(
         self, X: Batch, y: ArrayLike, sample_weight: ArrayLike | None

@@ -16,8 +16,10 @@ _Callbacks: TypeAlias = tuple[
     Callable[[_Parts, _Parts], NDArray[np.float64]],
     Callable[[_Parts], NDArray[np.float64]] | None,
     float | None,
+    tuple[str, bool] | None,
+    Callable[[_Parts], NDArray[np.uint64]] | None,
 ]
-"""A custom kernel's block, diagonal and constant diagonal. They run on the caller's thread."""
+"""A custom kernel's block, diagonal, constant diagonal, store and keys."""
 
 class FileError(OSError, ValueError): ...
 class MemoryLimitError(MemoryError, ValueError): ...
@@ -52,12 +54,26 @@ class Kernel:
     @staticmethod
     def factor(fields: _Factor, /) -> Kernel: ...
     @staticmethod
+    def spectrum(length: int, /) -> Kernel: ...
+    @staticmethod
+    def gapped_kmer(
+        length: int, informative: int, mismatches: int | None, reverse_complement: bool
+    ) -> Kernel: ...
+    @staticmethod
+    def global_alignment(gamma: float, /) -> Kernel: ...
+    def sequence_settings(self) -> tuple[Any, ...]: ...
+    @staticmethod
     def constant(value: float, /) -> Kernel: ...
     def __add__(self, other: Kernel, /) -> Kernel: ...
     def __mul__(self, other: Kernel, /) -> Kernel: ...
     def equals(self, other: Kernel, /) -> bool: ...
     def terms(self) -> list[tuple[float, list[_Factor]]]: ...
     def matrix(self, a: Rows, b: Rows, /) -> NDArray[np.float64]: ...
+
+sequence_columns: int
+
+def text_rows(texts: list[str], /) -> _Parts: ...
+def series_rows(series: list[NDArray[np.float64]], dimensions: int, /) -> _Parts: ...
 
 class Criterion(Enum):
     leave_one_out = 0
@@ -270,15 +286,30 @@ def certify(
     memory_bytes: int | None = None,
     ranks: Ranks | None = None,
 ) -> dict[str, Any]: ...
-def predictive_deviations(
-    x: Rows,
-    callbacks: _Callbacks | None,
-    weights: NDArray[np.float64] | None,
-    problem: Problem,
-    x_new: Rows,
-    memory_bytes: int | None,
-    threads: int,
-) -> NDArray[np.float64]: ...
+
+class Posterior:
+    def __init__(
+        self,
+        model: Model,
+        callbacks: _Callbacks | None,
+        x: Rows | None,
+        y: NDArray[np.float64] | None,
+        weights: NDArray[np.float64] | None,
+        memo: KernelMemo | None,
+        threads: int,
+        memory_bytes: int | None,
+    ) -> None: ...
+    def at(
+        self,
+        model: Model,
+        callbacks: _Callbacks | None,
+        x: Rows,
+        covariances: bool,
+        amplitudes: list[float],
+        threads: int,
+        memory_bytes: int | None,
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+
 def fitted_amplitudes(
     model: Model,
     callbacks: _Callbacks | None,
@@ -340,6 +371,8 @@ class Search:
     alphas: list[float]
     leave_one_out: bool
     log_loss: bool
+    alpha_per_target: bool
+    def score_by(self, name: str, /) -> None: ...
     prune: bool
     def add_fold(self, training: NDArray[np.int64], held_out: NDArray[np.int64], /) -> None: ...
 

@@ -45,11 +45,12 @@ class Tuned(GeneralMachine):
 
     tuning_: Tuning
 
-    gamma, lam, warm_start = None, None, False
+    gamma, lam, warm_start, alpha_per_target = None, None, False, False
     _plain: ClassVar[type[GeneralMachine]]
     _own_rules: ClassVar[dict[str, _parameters.Rule]] = {
         **dict.fromkeys(_AXES, _VALUES),
         "prune": _parameters.BOOL,
+        "alpha_per_target": _parameters.BOOL,
         "scoring": (
             "a scorer, the name of one or None",
             lambda value: value is None or isinstance(value, str) or callable(value),
@@ -76,7 +77,7 @@ class Tuned(GeneralMachine):
             shown = self._as_given(posed.y)
             rows = X.tocsr() if sparse.issparse(X) else X
             search = self._search(posed.problem, rows, shown, groups)
-            scoring = None if search.log_loss else self.scoring
+            scoring = None if search.log_loss or self._follows_paths() else self.scoring
             scorer = _folds.scorer(scoring, rows, shown, posed.weights, self._stand_in)
             model, account, page = _core.tune(*posed, search, scorer, self._ranks)
             self.tuning_ = Tuning._from_json(account, page)
@@ -87,19 +88,19 @@ class Tuned(GeneralMachine):
         return self
 
     @property
-    def lam_(self) -> float:
+    def lam_(self) -> Any:
         """The chosen lambda."""
-        return self._model.regularisation["lam"]
+        return self._chosen("lam")
 
     @property
-    def C_(self) -> float:
+    def C_(self) -> Any:
         """The same choice as LIBSVM's C. It is infinite where there is only a radius."""
-        return self._model.regularisation["C"]
+        return self._chosen("C")
 
     @property
-    def alpha_(self) -> float:
+    def alpha_(self) -> Any:
         """The same choice as ridge's alpha."""
-        return self._model.regularisation["alpha"]
+        return self._chosen("alpha")
 
     @property
     def best_params_(self) -> dict[str, float]:
@@ -160,6 +161,11 @@ class Tuned(GeneralMachine):
         search.prune = bool(self.prune)
         # The core's own also scores a fold that lacks a class, and races on each row's loss.
         search.log_loss = self.scoring == "neg_log_loss"
+        search.alpha_per_target = bool(self.alpha_per_target)
+        if self._follows_paths() and self.scoring is not None:
+            if not isinstance(self.scoring, str):
+                raise ValueError("with alpha_per_target, scoring must be a name or None")
+            search.score_by(self.scoring)
         for name, axis in _AXES.items():
             if (values := getattr(self, name)) is not None:
                 setattr(search, axis, np.asarray(values, dtype=float).tolist())
@@ -176,6 +182,21 @@ class Tuned(GeneralMachine):
             splitter = check_cv(self.cv, y, classifier=is_classifier(self))
             _folds.add_folds(search, splitter.split(X, y, groups))
         return search
+
+    def _follows_paths(self) -> bool:
+        return self.alpha_per_target or self.scoring == "marginal_likelihood"
+
+    def _chosen(self, form: str) -> Any:
+        """The regularisation in that form, which may be one for each target."""
+        first, alphas = self._model.regularisation, self._model.problem.alpha
+        if len(alphas) < 2:
+            return first[form]
+        ratios = np.array(alphas) / alphas[0]
+        return read_only(
+            np.array(alphas)
+            if form == "alpha"
+            else first[form] * ratios ** (-1 if form == "C" else 1)
+        )
 
     def _is_plain_ridge(self) -> bool:
         return self.loss == "squared" and all(
@@ -305,7 +326,14 @@ class KernelRegressorCV(Tuned, KernelRegressor):
 
     The search's parameters and attributes are those of `mercer.KernelClassifierCV`. The default
     score is minus the mean squared error, or minus the mean loss if that is absolute or quantile.
-    Several targets share one setting.
+
+    Parameters
+    ----------
+    scoring : str or callable, optional
+        With the squared loss it may also be "marginal_likelihood", which holds no row out.
+    alpha_per_target : bool
+        With the squared loss, each target takes its own best alpha, and `alpha_`, `lam_` and `C_` are
+        arrays. Otherwise several targets share one setting. They always share gamma.
     """
 
     _plain = KernelRegressor
@@ -320,6 +348,7 @@ class KernelRegressorCV(Tuned, KernelRegressor):
         cv: Any = None,
         scoring: _folds.Scoring = None,
         prune: bool = True,
+        alpha_per_target: bool = False,
         loss: str = "squared",
         radius: float | None = None,
         fit_intercept: bool = True,
@@ -347,6 +376,7 @@ class KernelRegressorCV(Tuned, KernelRegressor):
         self.cv = cv
         self.scoring = scoring
         self.prune = prune
+        self.alpha_per_target = alpha_per_target
         self.loss = loss
         self.radius = radius
         self.fit_intercept = fit_intercept

@@ -11,7 +11,7 @@ from mercer._kernels import Kernel
 from mercer._landmarks import Landmarks
 from mercer._options import with_options
 from mercer._probabilities import ProbabilisticClassifier
-from mercer._regressor import Regressor
+from mercer._uncertainty import UncertainRegressor
 
 
 class GeneralMachine(KernelExpansion):
@@ -132,7 +132,7 @@ class KernelClassifier(ProbabilisticClassifier, GeneralMachine):
 
 
 @with_options
-class KernelRegressor(Regressor, GeneralMachine):
+class KernelRegressor(UncertainRegressor, GeneralMachine):
     """Minimises (1/m) Σ w·loss(f(x) + b, y) + (lam/2)‖f‖², subject to ‖f‖ ≤ radius, per target.
 
     The other parameters are those of `mercer.KernelClassifier`. `dual_coef_` has a row for each

@@ -17,6 +17,7 @@ from mercer._kernels import Custom, Kernel
 from mercer._objects import Batch, Pool
 from mercer._ranks import Ranks
 from mercer._tables import raw_columns
+from mercer.kernels._sequences import kind_of
 from mercer.kernels._translation import as_formula
 
 
@@ -132,6 +133,10 @@ class KernelInputs(BaseEstimator):
     def _input(self, X: Batch, *, as_training: bool = False) -> Input:
         """New rows, checked against those of the fit. With `as_training`, they may be the same."""
         model = self._model
+        if (kind := kind_of(model.problem.kernel)) and model.features == _core.sequence_columns:
+            is_table = self._foreign and hasattr(X, "columns") and model.schema.columns
+            if not is_table:
+                return Input(_arrays.as_rows(kind._packed(X)))
         if self._foreign and (names := model.schema.columns):
             return Input(model.encode(raw_columns(X, names)))
         X = self._lendable(X)
@@ -158,7 +163,7 @@ class KernelInputs(BaseEstimator):
         def to_batch(rows: Matrix) -> Batch:
             return _objects.gather(pools, _objects.as_ids(rows)) if pools else rows
 
-        return _kernels.callbacks(self._custom, to_batch, finite=finite)
+        return _kernels.callbacks(self._custom, to_batch, finite=finite, takes_ids=bool(pools))
 
     def _set_model(self, model: _core.Model, pools: Sequence[Pool]) -> None:
         """Keeps the model, and those of the objects that it refers to."""
@@ -171,6 +176,8 @@ class KernelInputs(BaseEstimator):
     def _support_batch(self) -> Batch:
         """The support vectors, or the objects that they stand for."""
         vectors = _support.vectors(self._model)
+        if (kind := kind_of(self._model.problem.kernel)) and sparse.issparse(vectors):
+            return kind._unpacked(vectors)
         return _objects.gather([self._kept], _objects.as_ids(vectors)) if self._kept else vectors
 
     def _note_columns(self, batch: Batch) -> None:
@@ -211,6 +218,8 @@ class KernelInputs(BaseEstimator):
 
     def _lendable(self, X: Batch) -> Batch:
         """A function of the user's own gets its objects as they were given."""
+        if kind := kind_of(self.kernel):
+            return kind._packed(X)
         return _mapped.as_features(X) if self._custom is None else X
 
     def _takes_unchecked(self, X: Matrix) -> bool:

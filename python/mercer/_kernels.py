@@ -1,6 +1,7 @@
 """The user's own kernels, and the callbacks through which the core reaches them."""
 
 import math
+import os
 import sys
 import warnings
 from collections.abc import Callable
@@ -9,9 +10,11 @@ from itertools import combinations_with_replacement
 from numbers import Real
 from typing import Any, NamedTuple, Self, TypeAlias
 
+import joblib
 import numpy as np
+from numpy.typing import NDArray
 
-from mercer import _arrays, _objects
+from mercer import _arrays, _keys, _objects
 from mercer._arrays import Floats, Matrix, Parts
 from mercer._objects import Batch
 from mercer.kernels._translation import as_formula
@@ -32,10 +35,21 @@ class BlockKernel:
     diagonal : callable or float, optional
         `diagonal(A)` returns k(x, x) for each row of a batch. A number is k(x, x) for every x,
         which then costs nothing. Without either, the diagonal comes from small blocks.
+    store : path, optional
+        A file that keeps what the functions return, by the content of the rows. What it has is never
+        asked for again, and costs no budget. Processes may share it.
+    verify : bool
+        Whether each fit or prediction first asks for two of the stored entries again, and refuses the
+        store if they differ. Turn it off for a kernel whose values are noisy.
+    n_jobs : int, optional
+        Share each block among that many of joblib's workers.
     """
 
     f: Callable[[Any, Any], Any]
     diagonal: Callable[[Any], Any] | float | None = None
+    store: str | os.PathLike[str] | None = None
+    verify: bool = True
+    n_jobs: int | None = None
 
     def __post_init__(self) -> None:
         if not callable(self.f):
@@ -46,9 +60,23 @@ class BlockKernel:
             raise ValueError(
                 f"diagonal must be a function or a finite number ≥ 0 or None, not {diagonal!r}"
             )
+        if not isinstance(self.store, str | os.PathLike | None):
+            raise TypeError(f"store must be a path or None, not {self.store!r}")
 
     def __call__(self, A: Batch, B: Batch) -> Any:
-        return self.f(A, B)
+        if self.n_jobs is None:
+            return self.f(A, B)
+        shape = tuple(rows.shape[0] if hasattr(rows, "shape") else len(rows) for rows in (A, B))
+        axis = int(shape[1] > shape[0])
+        workers = min(joblib.effective_n_jobs(self.n_jobs), shape[axis])
+        if workers < 2:
+            return self.f(A, B)
+        shares = np.array_split(np.arange(shape[axis]), workers)
+        pairs = [
+            (A, _objects.take(B, own)) if axis else (_objects.take(A, own), B) for own in shares
+        ]
+        blocks = joblib.Parallel(self.n_jobs)(joblib.delayed(self.f)(*pair) for pair in pairs)
+        return np.concatenate([_as_reals(block, "the kernel") for block in blocks], axis=axis)
 
     def __sklearn_clone__(self) -> Self:
         """Clones share the functions, which may own something that cannot be copied."""
@@ -92,10 +120,16 @@ class Callbacks(NamedTuple):
     block: Callable[[Parts, Parts], Floats]
     diagonal: Callable[[Parts], Floats] | None
     constant_diagonal: float | None
+    store: tuple[str, bool] | None
+    keys: Callable[[Parts], NDArray[np.uint64]] | None
 
 
 def callbacks(
-    kernel: Custom, to_batch: Callable[[Matrix], Batch], *, finite: bool = True
+    kernel: Custom,
+    to_batch: Callable[[Matrix], Batch],
+    *,
+    finite: bool = True,
+    takes_ids: bool = False,
 ) -> Callbacks:
     """`kernel` as the core calls it. `to_batch` gives what some of the core's rows stand for.
 
@@ -107,15 +141,22 @@ def callbacks(
         B = A if _are_equal(a, b) else to_batch(_arrays.as_matrix(b))
         return checked(kernel(A, B), (a[0][0], b[0][0]), "the kernel", finite)
 
-    given = kernel.diagonal
-    if not callable(given):
-        return Callbacks(block, None, None if given is None else float(given))
+    given: Any = kernel.diagonal
 
     def diagonal(a: Parts) -> Floats:
         values = given(to_batch(_arrays.as_matrix(a)))
         return checked(values, (a[0][0],), "the kernel's diagonal", finite)
 
-    return Callbacks(block, diagonal, None)
+    stores = isinstance(kernel, BlockKernel) and kernel.store is not None
+    return Callbacks(
+        block,
+        diagonal if callable(given) else None,
+        None if given is None or callable(given) else float(given),
+        (os.fspath(kernel.store), bool(kernel.verify))
+        if isinstance(kernel, BlockKernel) and kernel.store is not None
+        else None,
+        _keys.of_ids(to_batch) if stores and takes_ids else None,
+    )
 
 
 def pairwise(kernel: Kernel, params: dict[str, Any] | None) -> Custom | None:

@@ -16,6 +16,7 @@ from mercer._online import BudgetPerceptron, Forgetron
 from mercer._pca import KernelPCA
 from mercer._ridge import KernelRidge
 from mercer._svm import SVC, SVR
+from mercer.kernels import _sequences
 from mercer.kernels._formulas import from_core
 from mercer.kernels._translation import as_formula
 
@@ -142,6 +143,10 @@ def _kernel(model: _core.Model, saved: str | None, given: Kernel | None) -> Kern
     name = model.problem.kernel
     if name != "custom":
         own = model.problem.formula
+        if given is None and name in _sequences.BY_NAME:
+            found = _sequences.from_core(name, own)
+            is_named = model.problem.has_gamma or found == type(found)()
+            return saved if saved and is_named else found
         if given is None:
             return saved if saved and name != "composite" else from_core(own)
         formula = as_formula(given)

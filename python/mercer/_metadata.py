@@ -30,6 +30,8 @@ class Metadata(NamedTuple):
     compression_distance: float | None = None
     support_weights: list[float] | None = None
     """The sample weights of a ridge model's support vectors."""
+    knows_weights: bool = False
+    """Whether a general regressor's lack of them means that there were none."""
     state: dict[str, Any] | None = None
     """What a transformer knows beyond its model."""
     takes_blocks: bool = False

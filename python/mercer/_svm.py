@@ -15,6 +15,7 @@ from mercer._landmarks import Landmarks
 from mercer._objects import Batch
 from mercer._options import with_options
 from mercer._probabilities import ProbabilisticClassifier
+from mercer.kernels._sequences import kind_of
 
 
 class SupportVectorMachine(KernelExpansion):
@@ -37,7 +38,7 @@ class SupportVectorMachine(KernelExpansion):
     def _dual_coefficients(self) -> Matrix:
         """As in scikit-learn, they are sparse after a fit on sparse rows."""
         coefficients = super()._dual_coefficients()
-        is_sparse = sparse.issparse(_support.vectors(self._model))
+        is_sparse = sparse.issparse(_support.vectors(self._model)) and not kind_of(self.kernel)
         return sparse.csr_matrix(coefficients) if is_sparse else coefficients
 
 

@@ -23,8 +23,11 @@ def source_of(kernel: Custom | None, pools: Sequence[Pool]) -> Any:
 
 
 def entries(memo: Memo | None, kernel: Custom | None, pools: Sequence[Pool]) -> _core.KernelMemo:
-    """The memo's entries if they are those of this kernel and these objects, or else none."""
-    if memo is not None and memo.source == source_of(kernel, pools):
+    """The memo's entries if they are of this kernel and the first of these objects, or else none."""
+    source = source_of(kernel, pools)
+    if memo is not None and source and memo.source:
+        source = source[0], source[1][: len(memo.source[1])]
+    if memo is not None and memo.source == source:
         return memo.entries
     return _core.KernelMemo()
 

@@ -185,6 +185,9 @@ class AutoFitter {
 
 Problem problem_for(const EncodedDataset& training, Scoring scoring) {
   check_scoring(scoring, training.task == Task::classify);
+  if (scoring == Scoring::marginal_likelihood)
+    throw std::invalid_argument(
+        "the marginal likelihood is a score for tuning, and not for an automatic model");
   Problem problem{.loss = Squared{}, .task = training.task};
   if (scoring == Scoring::absolute_error) problem.loss = Absolute{};
   if (scoring != Scoring::balanced_accuracy) return problem;

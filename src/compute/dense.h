@@ -52,6 +52,7 @@ class Cholesky {
   /// The rows of the lower triangle, to be filled before `factor`. They start as zeros. Each block
   /// of `dense_block` rows is a rectangle that reaches to the end of its diagonal square.
   [[nodiscard]] const std::vector<double*>& rows() { return rows_; }
+  [[nodiscard]] const double* row(Index i) const { return rows_[i]; }
   [[nodiscard]] static Index stride(Index row) { return round_up(row + 1, dense_block) + 8; }
 
   void factor(const std::function<void()>& check);

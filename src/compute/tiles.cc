@@ -98,6 +98,8 @@ struct Sums {
         part[v] = hn::NegMulAdd(hn::Sub(x, z), hn::Sub(x, z), part[v]);
       } else if constexpr (metric == Metric::absolute) {
         part[v] = hn::Sub(part[v], hn::Abs(hn::Sub(x, z)));
+      } else if constexpr (metric == Metric::minimum) {
+        part[v] = hn::Add(part[v], hn::Min(x, z));
       } else if constexpr (metric == Metric::chi_squared) {
         part[v] = hn::NegMulAdd(hn::Sub(x, z), hn::Div(hn::Sub(x, z), sum_with(z)), part[v]);
       } else {
@@ -150,6 +152,7 @@ void accumulate(Metric metric, DenseStrip<T> strip, const T* panel, StartTerms<T
   const auto run = metric == Metric::dot        ? &accumulate_run<Metric::dot, T>
                    : metric == Metric::squared  ? &accumulate_run<Metric::squared, T>
                    : metric == Metric::absolute ? &accumulate_run<Metric::absolute, T>
+                   : metric == Metric::minimum  ? &accumulate_run<Metric::minimum, T>
                    : metric == Metric::harmonic ? &accumulate_run<Metric::harmonic, T>
                                                 : &accumulate_run<Metric::chi_squared, T>;
   for (Index f = 0; f == 0 || f < strip.depth; f += feature_run) {
@@ -189,8 +192,9 @@ HWY_NOINLINE void accumulate_nonzeros(const SparseRow<T>* rows, const T* panel, 
 template <class T>
 void accumulate_sparse(Metric metric, const SparseRow<T>* rows, const T* panel, StartTerms<T> terms,
                        Tile<T> tile) {
-  const auto run = metric == Metric::dot ? &accumulate_nonzeros<Metric::dot, T>
-                                         : &accumulate_nonzeros<Metric::harmonic, T>;
+  const auto run = metric == Metric::dot       ? &accumulate_nonzeros<Metric::dot, T>
+                   : metric == Metric::minimum ? &accumulate_nonzeros<Metric::minimum, T>
+                                               : &accumulate_nonzeros<Metric::harmonic, T>;
   run(rows, panel, terms, tile);
 }
 

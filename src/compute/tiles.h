@@ -21,11 +21,12 @@ enum class Metric {
   absolute,     ///< −|x − z|
   chi_squared,  ///< −(x − z)²/(x + z), for x, z ≥ 0, and 0 if both are.
   harmonic,     ///< 4·x·z/(x + z), which is x + z more than the last.
+  minimum,      ///< min(x, z), for x, z ≥ 0.
 };
 
 /// Whether a feature adds nothing unless both rows have it, so that zeros can be passed over.
 constexpr bool is_product(Metric metric) {
-  return metric == Metric::dot || metric == Metric::harmonic;
+  return metric == Metric::dot || metric == Metric::harmonic || metric == Metric::minimum;
 }
 
 /// Whether it grows as the square of the features' scale. The others grow as the scale itself.

@@ -15,6 +15,7 @@
 #include "diagnostics/risk.h"
 #include "io/text.h"
 #include "kernels/kernels.h"
+#include "kernels/rules.h"
 #include "methods/context.h"
 #include "model/model_checks.h"
 #include "model/predictor.h"
@@ -89,7 +90,7 @@ class ModelInspector {
     if (std::holds_alternative<Precomputed>(kernel_) && set_ == nullptr) {
       return note("The norm needs the precomputed kernel matrix: give the training data too.");
     }
-    if (!has_formula(kernel_)) {
+    if (is_on_trust(kernel_)) {
       note(
           "The kernel is taken to be positive semi-definite: to test that, inspect it on the "
           "data.");
@@ -200,8 +201,7 @@ class ModelInspector {
 
   /// The model alone knows the count of its rows, and for some kernels their diagonal.
   [[nodiscard]] std::vector<Evidence> evidence_from_model() const {
-    const bool is_normalised =
-        std::holds_alternative<Cosine>(kernel_) || std::holds_alternative<Tanimoto>(kernel_);
+    const bool is_normalised = kernel_rules(kernel_).formula.value_or(Formula{}).is_normalised();
     const std::optional<double> most = is_normalised ? 1.0 : constant_diagonal(kernel_);
     if (!most || parts_.classes.size() > 2 || imported_type(model_)) return {};
     const Index rows = parts_.training_rows;

@@ -27,7 +27,7 @@ void test_kernel(const Job& job, const ModelParts& model, bool is_thorough);
 template <class Claim>
 void qualify_bounds(const Job& job, Claim& claim, GapFacts& facts) {
   if (has_semidefinite_kernel(job)) {
-    facts.is_on_trust = claim.lower_bound && !has_formula(job.facts.problem.kernel);
+    facts.is_on_trust = claim.lower_bound && is_on_trust(job.facts.problem.kernel);
     return;
   }
   claim.objective = claim.lower_bound = claim.gap = std::nullopt;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <mercer/errors.h>
 
+#include <mercer/sequences.h>
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -36,9 +37,10 @@ void check_ranks(const Facts& facts, Method method) {
   if (facts.ranks == 1) return;
   if (!has_formula(facts.problem.kernel)) {
     throw std::invalid_argument(
-        "several ranks cannot serve a precomputed or custom kernel, as no rank can tell its "
-        "entries "
-        "with another's rows; one process can");
+        row_form(facts.problem.kernel) != RowForm::features
+            ? "several ranks cannot serve a kernel of sequences; one process can"
+            : "several ranks cannot serve a precomputed or custom kernel, as no rank can tell its "
+              "entries with another's rows; one process can");
   }
   if (spec_of(method).size == nullptr) {
     throw std::invalid_argument(fmt::format(
@@ -409,8 +411,8 @@ Plan plan(const Facts& facts, const Limits& given, const Options& options) {
                   least_memory(facts, limits, options));
   }
   if (timely == limits.evaluations) plan->time_as_budget = timely;
-  if (limits.seconds && std::holds_alternative<Custom>(facts.problem.kernel) &&
-      !facts.is_closed_form() && !facts.seconds_per_entry) {
+  if (limits.seconds && is_expensive(facts.problem.kernel) && !facts.is_closed_form() &&
+      !facts.seconds_per_entry) {
     plan->pilot = Pilot::pace;
   }
   return *plan;

@@ -8,9 +8,14 @@
 
 #include "compute/dense.h"
 #include "compute/parallel.h"
+#include "gram/entry_store.h"
 
 namespace mercer {
 namespace {
+
+bool are_finite(std::span<const double> entries) {
+  return std::ranges::all_of(entries, [](double entry) { return std::isfinite(entry); });
+}
 
 void read_row(const MatrixView& x, Index row, Indices columns, double* out) {
   const auto read = [&](const auto& stored) {
@@ -37,6 +42,7 @@ GivenEntries::GivenEntries(const Kernel& kernel, Index chunk_entries, NonFinite 
     : custom_(std::get_if<Custom>(&kernel)),
       chunk_entries_(chunk_entries),
       non_finite_(non_finite) {
+  if (auto rules = kernel_rules(kernel).sequences) sequences_.emplace(std::move(*rules));
   if (custom_ != nullptr && !custom_->block) {
     throw std::invalid_argument(
         "the kernel is a function of the user's own, which a model file cannot hold: give it with "
@@ -46,7 +52,9 @@ GivenEntries::GivenEntries(const Kernel& kernel, Index chunk_entries, NonFinite 
 
 void GivenEntries::block(const MatrixView& x, Indices rows, const MatrixView& z, Indices columns,
                          RowPointers<double> out, Meter& meter) const {
+  if (custom_ && custom_->store) return recall(x, rows, z, columns, out, meter);
   meter.charge(std::ssize(rows) * std::ssize(columns));
+  if (sequences_) return sequences_->block(x, rows, z, columns, out, meter);
   if (custom_) {
     // That made sure of the budget for the whole. Each call is now counted as it is made.
     meter.refund(std::ssize(rows) * std::ssize(columns));
@@ -64,18 +72,84 @@ void GivenEntries::block(const MatrixView& x, Indices rows, const MatrixView& z,
   });
 }
 
-/// A call cannot be interrupted, so under a deadline each takes a small part of the time left.
+/// A call cannot be interrupted, so under a deadline each takes a small part of the time left. With
+/// a store, a kill loses a small part of the work, and a few seconds at the most.
 Index GivenEntries::next_chunk(const Meter& meter) const {
-  const std::optional<double> left = meter.seconds_to_deadline();
-  if (!left) return chunk_entries_;
+  constexpr double long_enough_for_a_store = 100;
+  const std::optional<double> deadline = meter.seconds_to_deadline();
+  const bool stores = custom_->store != nullptr;
+  if (!deadline && !stores) return chunk_entries_;
+  const double left = std::min(deadline.value_or(1e300), stores ? long_enough_for_a_store : 1e300);
   const auto asked = static_cast<double>(entries_);
-  const double timely = *left / 20 * (asked + 16) / std::max(seconds_, 1e-9);
+  const double timely = left / 20 * (asked + 16) / std::max(seconds_, 1e-9);
+  const double grown = stores ? 64 + asked / 16 : 16 + 8 * asked;
   return static_cast<Index>(
-      std::clamp(std::min(timely, 16 + 8 * asked), 1.0, static_cast<double>(chunk_entries_)));
+      std::clamp(std::min(timely, grown), 1.0, static_cast<double>(chunk_entries_)));
+}
+
+std::vector<std::uint64_t> GivenEntries::keys_of(const MatrixView& x, Indices rows) const {
+  if (!custom_->keys) return hash_rows(x, rows);
+  std::vector<std::uint64_t> keys(rows.size());
+  const std::lock_guard lock(calling_);
+  custom_->keys(take_rows(x, rows), keys);
+  return keys;
+}
+
+void GivenEntries::recall(const MatrixView& x, Indices rows, const MatrixView& z, Indices columns,
+                          RowPointers<double> out, Meter& meter) const {
+  if (rows.empty() || columns.empty()) return;
+  const Index height = std::ssize(rows);
+  std::vector<std::uint64_t> keys = keys_of(x, rows);
+  std::ranges::copy(keys_of(z, columns), std::back_inserter(keys));
+  std::vector<Index> numbers(rows.begin(), rows.end());
+  numbers.insert(numbers.end(), columns.begin(), columns.end());
+  // Each list of places is all among the rows, or all among the columns.
+  const auto ask_of = [&](Indices a, Indices b, RowPointers<double> part, const Witness& witness) {
+    ask(a.front() < height ? x : z, gather(numbers, a), b.front() < height ? x : z,
+        gather(numbers, b), part, meter, witness);
+  };
+  EntryStore::Entries& store = custom_->store->entries();
+  const auto lock = store.lock();
+  store.meet(keys, [&](Index i, Index j) {
+    double entry = 0;
+    ask_of({&i, 1}, {&j, 1}, std::array{&entry}, {});
+    return entry;
+  });
+  store.fetch(std::span(keys).first(height), std::span(keys).subspan(height), out,
+              [&](Indices a, Indices b, RowPointers<double> part) {
+                ask_of(a, b, part,
+                       [&](Index top, Index left, Index across, std::span<const double> entries) {
+                         store.add(gather(keys, a.subspan(top, entries.size() / across)),
+                                   gather(keys, b.subspan(left, across)), entries);
+                       });
+              });
+}
+
+void GivenEntries::recall_diagonal(const MatrixView& x, Indices rows, double* out,
+                                   Meter& meter) const {
+  if (rows.empty()) return;
+  const std::vector<std::uint64_t> keys = keys_of(x, rows);
+  EntryStore::Entries& store = custom_->store->entries();
+  const auto lock = store.lock();
+  store.meet(keys, [&](Index i, Index j) {
+    double entry = 0;
+    ask(x, rows.subspan(i, 1), x, rows.subspan(j, 1), std::array{&entry}, meter);
+    return entry;
+  });
+  std::vector<Index> missing = all_indices(std::ssize(rows));
+  std::erase_if(missing, [&](Index i) { return store.diagonal(keys[i]).has_value(); });
+  std::vector<double> values(missing.size());
+  ask_diagonal(x, gather(rows, missing), values.data(), meter,
+               [&](Index top, Index, Index, std::span<const double> entries) {
+                 store.add(gather(keys, Indices(missing).subspan(top, entries.size())), {},
+                           entries);
+               });
+  for (std::size_t i = 0; i < rows.size(); ++i) out[i] = store.diagonal(keys[i]).value_or(0);
+  for (std::size_t k = 0; k < missing.size(); ++k) out[missing[k]] = values[k];
 }
 
 void GivenEntries::ask(const MatrixView& x, Indices rows, const MatrixView& z, Indices columns,
-                       RowPointers<double> out, Meter& meter) const {
+                       RowPointers<double> out, Meter& meter, const Witness& witness) const {
   const std::lock_guard lock(calling_);
   const Index height = std::ssize(rows);
   const Index width = std::ssize(columns);
@@ -97,12 +171,13 @@ void GivenEntries::ask(const MatrixView& x, Indices rows, const MatrixView& z, I
           out[i][j] = checked(entries[at++], rows[i], columns[j]);
         }
       }
+      if (witness && are_finite(entries)) witness(top, left, across, entries);
     }
   }
 }
 
-void GivenEntries::ask_diagonal(const MatrixView& x, Indices rows, double* out,
-                                Meter& meter) const {
+void GivenEntries::ask_diagonal(const MatrixView& x, Indices rows, double* out, Meter& meter,
+                                const Witness& witness) const {
   const std::lock_guard lock(calling_);
   for (Index first = 0, count = 0; first < std::ssize(rows); first += count) {
     count = std::min(next_chunk(meter), std::ssize(rows) - first);
@@ -111,17 +186,23 @@ void GivenEntries::ask_diagonal(const MatrixView& x, Indices rows, double* out,
     custom_->diagonal(take_rows(x, rows.subspan(first, count)), std::span(out + first, count));
     seconds_ += meter.seconds() - started;
     entries_ += count;
+    const std::span<const double> entries(out + first, count);
+    if (witness && are_finite(entries)) witness(first, 0, 1, entries);
   }
 }
 
 void GivenEntries::diagonal(const MatrixView& x, Indices rows, double* out, Meter& meter) const {
   const Index count = std::ssize(rows);
   if (!custom_ || custom_->constant_diagonal || custom_->diagonal) {
-    if (!custom_) {
+    if (sequences_) {
+      std::fill_n(out, count, 1.0);
+    } else if (!custom_) {
       meter.charge(count);
       std::ranges::transform(rows, out, [&](Index row) { return value_at(x, row, row); });
     } else if (custom_->constant_diagonal) {
       std::fill_n(out, count, *custom_->constant_diagonal);
+    } else if (custom_->store) {
+      recall_diagonal(x, rows, out, meter);
     } else {
       ask_diagonal(x, rows, out, meter);
     }

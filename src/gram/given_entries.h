@@ -1,11 +1,13 @@
-/// The entries of a kernel that has no formula: asked of the caller's functions, or read from a
-/// precomputed matrix. They are checked, and charged to the meter.
+/// The entries of a kernel that has no formula: asked of the caller's functions or their store,
+/// read from a precomputed matrix, or computed from sequences. They are checked, and charged to the
+/// meter.
 #pragma once
 
 #include <mercer/kernels.h>
 
 #include <mutex>
 
+#include "gram/sequence_entries.h"
 #include "gram/source.h"
 
 namespace mercer {
@@ -27,13 +29,23 @@ class GivenEntries {
   void diagonal(const MatrixView& x, Indices rows, double* out, Meter& meter) const;
 
  private:
+  /// Is told of each call: its first row and column among those asked for, its width, and its
+  /// entries.
+  using Witness = std::function<void(Index, Index, Index, std::span<const double>)>;
   void ask(const MatrixView& x, Indices rows, const MatrixView& z, Indices columns,
-           RowPointers<double> out, Meter& meter) const;
-  void ask_diagonal(const MatrixView& x, Indices rows, double* out, Meter& meter) const;
+           RowPointers<double> out, Meter& meter, const Witness& witness = {}) const;
+  void ask_diagonal(const MatrixView& x, Indices rows, double* out, Meter& meter,
+                    const Witness& witness = {}) const;
+  /// The same two, for what the store lacks.
+  void recall(const MatrixView& x, Indices rows, const MatrixView& z, Indices columns,
+              RowPointers<double> out, Meter& meter) const;
+  void recall_diagonal(const MatrixView& x, Indices rows, double* out, Meter& meter) const;
+  [[nodiscard]] std::vector<std::uint64_t> keys_of(const MatrixView& x, Indices rows) const;
   [[nodiscard]] Index next_chunk(const Meter& meter) const;
   double checked(double entry, Index row, Index column) const;
 
-  const Custom* custom_;  ///< Null if the kernel is precomputed.
+  const Custom* custom_;  ///< With neither of these, the kernel is precomputed.
+  std::optional<SequenceEntries> sequences_;
   Index chunk_entries_;
   NonFinite non_finite_;
   mutable std::mutex calling_;

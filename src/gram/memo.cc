@@ -55,7 +55,7 @@ class Memo::Request {
       std::vector<bool> is_known(gap.elements.size());
       for (const auto [which, number] : memo_.kept_rows_[ids_[rows_[row]]]) {
         const View& view = memo_.views_[which];
-        const double* values = view.values->data() + number * view.row_step;
+        const double* values = view.values + number * view.row_step;
         for (const auto& [place, own] : overlaps.at(which)) {
           at(row, gap.elements[place]) = values[own * view.element_step];
           is_known[place] = true;
@@ -114,22 +114,28 @@ class Memo::Request {
   const Compute& compute_;
 };
 
-void Memo::prepare(const Kernel& kernel, Index rows, std::uint64_t fingerprint, Index bytes) {
+void Memo::prepare(const Kernel& kernel, std::vector<std::uint64_t> hashes, Index bytes) {
   const std::lock_guard lock(mutex_);
   const auto [gamma, coef0, degree] = parameters(kernel);
   std::string described =
       fmt::format("{} {} {} {}{}", name(kernel), gamma, coef0, degree, identity_of(kernel));
   room_ = bytes;
-  if (described == kernel_ && fingerprint == fingerprint_ && rows == std::ssize(kept_rows_) &&
-      bytes_ <= room_) {
-    return;
+  const bool goes_on = described == kernel_ && bytes_ <= room_ && hashes_.size() <= hashes.size() &&
+                       std::equal(hashes_.begin(), hashes_.end(), hashes.begin());
+  if (!goes_on) {
+    bytes_ = entries_ = 0;
+    values_.clear();
+    views_.clear();
+    kept_rows_.clear();
   }
   kernel_ = std::move(described);
-  fingerprint_ = fingerprint;
-  bytes_ = entries_ = 0;
-  views_.clear();
-  kept_rows_.assign(rows, {});
-  places_.assign(rows, -1);
+  hashes_ = std::move(hashes);
+  expect_ids(std::ssize(hashes_));
+}
+
+void Memo::expect_ids(Index count) {
+  kept_rows_.resize(count);
+  places_.resize(count, -1);
 }
 
 void Memo::fetch(Indices ids, Indices rows, Indices columns, RowPointers<double> out,
@@ -143,7 +149,12 @@ void Memo::keep(std::vector<Index> rows, std::vector<Index> columns, std::vector
   const Index bytes = 8 * std::ssize(values) + 32 * (std::ssize(rows) + width) + 512;
   if (bytes_ + bytes > room_) return;
   bytes_ += bytes;
-  entries_ += std::ssize(values);
+  adopt(std::move(rows), std::move(columns), values_.emplace_back(std::move(values)).data());
+}
+
+void Memo::adopt(std::vector<Index> rows, std::vector<Index> columns, const double* values) {
+  const Index width = std::ssize(columns);
+  entries_ += std::ssize(rows) * width;
   const auto enter = [&](Indices own, std::size_t view) {
     for (std::size_t k = 0; k < own.size(); ++k) {
       kept_rows_[own[k]].push_back({static_cast<std::int32_t>(view), static_cast<std::int32_t>(k)});
@@ -151,9 +162,8 @@ void Memo::keep(std::vector<Index> rows, std::vector<Index> columns, std::vector
   };
   enter(rows, views_.size());
   enter(columns, views_.size() + 1);
-  const auto shared = std::make_shared<const std::vector<double>>(std::move(values));
-  views_.push_back({shared, width, 1, std::move(columns)});
-  views_.push_back({shared, 1, width, std::move(rows)});
+  views_.push_back({values, width, 1, std::move(columns)});
+  views_.push_back({values, 1, width, std::move(rows)});
 }
 
 }  // namespace mercer

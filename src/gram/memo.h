@@ -20,8 +20,15 @@ namespace mercer {
 /// Safe to use from several threads at once.
 class Memo {
  public:
-  /// Forgets everything unless it is of the same kernel and rows, and fits in `bytes`.
-  void prepare(const Kernel& kernel, Index rows, std::uint64_t fingerprint, Index bytes);
+  /// Forgets everything unless it is of the same kernel, its rows are the first of those with these
+  /// hashes, and it fits in `bytes`.
+  void prepare(const Kernel& kernel, std::vector<std::uint64_t> hashes, Index bytes);
+
+  // For a memo of entries that lie elsewhere. These take no lock, and a Compute may call them.
+  void expect_ids(Index count);
+  /// A row-major rectangle, which must outlive the memo.
+  void adopt(std::vector<Index> rows, std::vector<Index> columns, const double* values);
+
   [[nodiscard]] Index entries() const { return entries_; }
 
   /// Computes the block of these places in `ids`.
@@ -33,7 +40,7 @@ class Memo {
  private:
   /// A rectangle as seen from one of its two sides.
   struct View {
-    std::shared_ptr<const std::vector<double>> values;
+    const double* values;
     Index row_step;
     Index element_step;
     std::vector<Index> across;  ///< The ids of the other side.
@@ -48,10 +55,11 @@ class Memo {
 
   std::mutex mutex_;
   std::string kernel_;
-  std::uint64_t fingerprint_ = 0;
+  std::vector<std::uint64_t> hashes_;
   Index room_ = 0;
   Index bytes_ = 0;
   Index entries_ = 0;
+  std::vector<std::vector<double>> values_;
   std::vector<View> views_;
   std::vector<std::vector<KeptRow>> kept_rows_;  ///< Those of each id.
   std::vector<Index> places_;  ///< Scratch: each id's place in a request, or −1.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <stdexcept>
 #include <unordered_map>
 
@@ -27,13 +26,6 @@ constexpr Index most_candidates = 8 * ample_square;
 
 Index whole_root(Index value) { return static_cast<Index>(std::sqrt(static_cast<double>(value))); }
 
-std::uint64_t fingerprint(const MatrixView& x) {
-  const std::vector<std::uint64_t> hashes = hash_rows(x, all_indices(x.rows()));
-  return std::accumulate(
-      hashes.begin(), hashes.end(), std::uint64_t{0},
-      [](std::uint64_t sum, std::uint64_t hash) { return mix_hash(sum + hash, 1); });
-}
-
 }  // namespace
 
 KernelMemo::KernelMemo() : memo_(std::make_shared<Memo>()) {}
@@ -48,16 +40,20 @@ Oracle::Oracle(const MatrixView& x, const Kernel& kernel, Index bytes, KernelMem
       chunk_entries_(std::clamp<Index>(bytes / (256 * thread_count()), least_chunk, 1 << 22)),
       largest_square_(
           std::clamp(whole_root(bytes / 4 / Square::bytes(1)), usual_square, ample_square)),
+      is_on_trust_(is_on_trust(kernel)),
       is_semidefinite_(mercer::is_semidefinite(kernel)) {
   if (!has_formula(kernel)) given_.emplace(kernel, chunk_entries_);
   if (std::holds_alternative<Precomputed>(kernel)) return;
   if (memo == nullptr && !given_) return;
   memo_ = memo != nullptr ? memo->memo_ : std::make_shared<Memo>();
-  memo_->prepare(kernel, x.rows(), memo != nullptr ? fingerprint(x) : 0, bytes / 8 * 5);
+  memo_->prepare(
+      kernel,
+      memo != nullptr ? hash_rows(x, all_indices(x.rows())) : std::vector<std::uint64_t>(x.rows()),
+      bytes / 8 * 5);
 }
 
 Index Oracle::least_bytes(Index rows) {
-  return 96 * rows + 32 * least_chunk * thread_count() + Square::bytes(usual_square);
+  return 104 * rows + 32 * least_chunk * thread_count() + Square::bytes(usual_square);
 }
 
 bool Oracle::has_diagonal() const {
@@ -117,7 +113,7 @@ Gram Oracle::gram(std::vector<Index> rows, Meter& meter, Index scale) const {
     } else {
       compute(own, columns, out, used);
     }
-    if (given_) examine_overlap(*ids, own, columns, out);
+    if (is_on_trust_) examine_overlap(*ids, own, columns, out);
   };
   return {block_source(std::move(functions)), meter};
 }
@@ -136,11 +132,11 @@ void Oracle::given_diagonal(Indices rows, double* out, Meter& meter) const {
 }
 
 void Oracle::report_indefinite() const {
-  if (given_) is_semidefinite_ = false;
+  if (is_on_trust_) is_semidefinite_ = false;
 }
 
 void Oracle::examine(Gram& gram) const {
-  if (!given_ || !gram.traits().is_free || !is_semidefinite_) return;
+  if (!is_on_trust_ || !gram.traits().is_free || !is_semidefinite_) return;
   try {
     const bool is_sound = Square(gram, tied_rows(gram, largest_square_)).looks_semidefinite() &&
                           (gram.size() <= largest_square_ || passes_lanczos(gram));
@@ -152,7 +148,7 @@ void Oracle::examine(Gram& gram) const {
 
 void Oracle::examine(Indices rows, Meter& meter, bool is_thorough) const {
   const Index count = std::ssize(rows);
-  if (!given_ || count < 2 || count <= tested_rows_) return;
+  if (!is_on_trust_ || count < 2 || count <= tested_rows_) return;
   const auto attempt = [&](std::optional<Index> evaluations, const auto& test) {
     Meter own(meter, Limits{.evaluations = evaluations});
     try {

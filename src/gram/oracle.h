@@ -39,9 +39,9 @@ class Oracle {
   /// Whether other processes hold the rows.
   [[nodiscard]] bool is_remote() const { return static_cast<bool>(maker_); }
 
-  /// Whether the kernel has no formula. Its entries are then tested as they come, and any call that
-  /// finds them not symmetric throws std::invalid_argument.
-  [[nodiscard]] bool is_given() const { return given_.has_value(); }
+  /// Whether the kernel is taken on trust. Its entries are then tested as they come, and any call
+  /// that finds them not symmetric throws std::invalid_argument.
+  [[nodiscard]] bool is_given() const { return is_on_trust_; }
   /// False if the formula is indefinite, or if a kernel without one was caught being so.
   [[nodiscard]] bool is_semidefinite() const { return is_semidefinite_; }
   /// Tests an operator whose entries are free.
@@ -63,6 +63,7 @@ class Oracle {
   SourceMaker maker_;
   Index chunk_entries_;
   Index largest_square_;
+  bool is_on_trust_;
   std::optional<GivenEntries> given_;
   std::shared_ptr<Memo> memo_;
   mutable std::atomic<bool> is_semidefinite_;

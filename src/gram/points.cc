@@ -86,6 +86,9 @@ void Points::gather_sizes() {
 }
 
 bool Points::suits_float32() const {
+  if (geometry_->metric == Metric::minimum)
+    return std::ranges::all_of(
+        sizes_, [](double size) { return size == 0 || (size > 1e-15 && size < 1e15); });
   if (!geometry_->is_sum()) return geometry_->suits_float32(largest_size_);
   return has_moderate_sum_ && std::ranges::all_of(factors_, &Points::suits_float32);
 }
@@ -177,7 +180,8 @@ void Points::prepare() {
 }
 
 void Points::choose_scales() {
-  scales_.resize(count());
+  scales_.assign(count(), 1);
+  if (!is_quadratic(geometry_->metric)) return;  // Only a dot product lets each row have its own.
   parallel_for(count(), grain_for(stored_per_row(x_)), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
       // Subnormal features stay below 1, though not below 2⁻⁵², whose square float32 still holds.

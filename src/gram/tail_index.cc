@@ -99,6 +99,10 @@ void TailIndex<T>::add_products(const Points& other, Index i, T* out) const {
     for_each_match(other, i, [out](Index j, T x, T z) { out[j] += x * z; });
     return;
   }
+  if (other.geometry().metric == Metric::minimum) {
+    for_each_match(other, i, [out](Index j, T x, T z) { out[j] += std::min(x, z); });
+    return;
+  }
   for_each_match(other, i, [out](Index j, T x, T z) {
     out[j] += x * (4 * z / (x + std::numeric_limits<T>::min() + z));
   });

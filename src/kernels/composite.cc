@@ -154,6 +154,7 @@ Kernel operator*(double weight, const Kernel& kernel) { return constant_kernel(w
 std::string identity_of(const Kernel& kernel) {
   const auto* composite = std::get_if<Composite>(&kernel);
   std::string text;
+  if (const auto sequences = kernel_rules(kernel).sequences) return sequences->settings;
   if (composite == nullptr) return text;
   const auto add = [&](const auto& values) { text += fmt::format("[{}]", fmt::join(values, " ")); };
   for (const Factor& factor : composite->factors()) {

@@ -7,8 +7,10 @@
 namespace mercer {
 
 KernelRules rules_of(const Custom& kernel) {
-  KernelRules rules{
-      .name = "custom", .is_listed = false, .constant_diagonal = kernel.constant_diagonal};
+  KernelRules rules{.name = "custom",
+                    .is_listed = false,
+                    .is_on_trust = true,
+                    .constant_diagonal = kernel.constant_diagonal};
   const double diagonal = kernel.constant_diagonal.value_or(0);
   if (!std::isfinite(diagonal) || diagonal < 0) {
     rules.fault =

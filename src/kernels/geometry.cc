@@ -175,7 +175,9 @@ RowRounding Geometry::rounding(double size, Precision precision) const {
   const auto drift = [unit](double count) { return unit * count / (5 * error_deviations); };
   if (is_normalised()) {
     // A row has at least size/4 non-zeros. Tanimoto's quotient at most doubles each error.
-    const double count = std::max(terms, size / 4);
+    // One of counts has at most `size`.
+    const double count =
+        std::max(terms, is_quadratic(metric) ? size / 4 : std::min(size, 16 * terms));
     const double gain = normaliser == Normaliser::tanimoto ? 2 : 1;
     return {gain * (unit + drift(count)), gain * unit * 0.25 * std::sqrt(count + 4)};
   }

@@ -120,6 +120,7 @@ void check_domain(const Kernel& kernel, const MatrixView& x) {
   const auto* composite = std::get_if<Composite>(&kernel);
   if (composite == nullptr) {
     check_signs({kernel}, x);
+    if (const auto sequences = kernel_rules(kernel).sequences) sequences->check(x);
     return;
   }
   for (const Factor& factor : composite->factors()) {
@@ -137,6 +138,17 @@ void throw_kernel_overflow() {
 bool has_formula(const Kernel& kernel) { return kernel_rules(kernel).formula.has_value(); }
 
 bool is_semidefinite(const Kernel& kernel) { return kernel_rules(kernel).is_semidefinite; }
+
+bool is_on_trust(const Kernel& kernel) { return kernel_rules(kernel).is_on_trust; }
+
+bool is_expensive(const Kernel& kernel) {
+  return !has_formula(kernel) && !std::holds_alternative<Precomputed>(kernel);
+}
+
+RowForm row_form(const Kernel& kernel) {
+  const std::optional<SequenceRules> rules = kernel_rules(kernel).sequences;
+  return rules ? rules->form : RowForm::features;
+}
 
 std::optional<double> constant_diagonal(const Kernel& kernel) {
   return kernel_rules(kernel).constant_diagonal;

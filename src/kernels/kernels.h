@@ -22,6 +22,12 @@ void check_domain(const Kernel& kernel, const MatrixView& x);
 /// Values that the caller supplies are taken on trust.
 [[nodiscard]] bool is_semidefinite(const Kernel& kernel);
 
+/// Whether that is only assumed.
+[[nodiscard]] bool is_on_trust(const Kernel& kernel);
+
+/// Whether an entry may take so long that none should be computed twice.
+[[nodiscard]] bool is_expensive(const Kernel& kernel);
+
 /// k(x, x), if it is known to be the same for every x.
 [[nodiscard]] std::optional<double> constant_diagonal(const Kernel& kernel);
 

@@ -3,7 +3,7 @@
 namespace mercer {
 
 KernelRules rules_of(const Precomputed& /*kernel*/) {
-  return {.name = "precomputed", .needs_raw_columns = true};
+  return {.name = "precomputed", .is_on_trust = true, .needs_raw_columns = true};
 }
 
 }  // namespace mercer

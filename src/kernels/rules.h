@@ -6,6 +6,7 @@
 #pragma once
 
 #include <mercer/kernels.h>
+#include <mercer/sequences.h>
 
 #include <functional>
 #include <optional>
@@ -13,6 +14,7 @@
 #include <string_view>
 #include <vector>
 
+#include "data/matrix_rows.h"
 #include "kernels/formula.h"
 
 namespace mercer {
@@ -47,6 +49,20 @@ struct FourierSpectrum {
   std::function<double(Random&)> draw{};
 };
 
+/// A kernel that the library computes from whole texts or series, and not on the tiles.
+struct SequenceRules {
+  RowForm form;
+  /// Throws std::invalid_argument for a row on which it is not defined.
+  void (*check)(const MatrixView& x) = nullptr;
+  /// out[i·|columns| + j] is the logarithm of K(a's row rows[i], b's row columns[j]), before that
+  /// is normalised. It is faster if the columns are the more.
+  std::function<void(const MatrixView& a, Indices rows, const MatrixView& b, Indices columns,
+                     double* out)>
+      logarithms{};
+  double (*scale_gamma)(const MatrixView& x) = nullptr;
+  std::string settings{};  ///< Its parameters beyond KernelParameters, in words.
+};
+
 /// Those of one kernel, with its parameters.
 struct KernelRules {
   std::string_view name;
@@ -57,8 +73,11 @@ struct KernelRules {
   /// What is wrong with a parameter that KernelParameters does not have, if anything.
   std::string fault{};
 
-  std::optional<Formula> formula{};  ///< Empty if the caller supplies the values.
+  // With neither of these, the caller supplies the values.
+  std::optional<Formula> formula{};
+  std::optional<SequenceRules> sequences{};
   bool is_semidefinite = true;
+  bool is_on_trust = false;  ///< That is not known, so its entries are tested as they come.
   std::optional<double> constant_diagonal{};  ///< k(x, x), if it is the same for every x.
   bool is_rough = false;          ///< It has a kink where x = z, so its eigenvalues fall slowly.
   bool has_rank_of_rows = false;  ///< The rank of K is at most that of X.
@@ -83,6 +102,10 @@ KernelRules rules_of(const Cosine& kernel);
 KernelRules rules_of(const ChiSquared& kernel);
 KernelRules rules_of(const AdditiveChiSquared& kernel);
 KernelRules rules_of(const Tanimoto& kernel);
+KernelRules rules_of(const MinMax& kernel);
+KernelRules rules_of(const Spectrum& kernel);
+KernelRules rules_of(const GappedKmer& kernel);
+KernelRules rules_of(const GlobalAlignment& kernel);
 KernelRules rules_of(const Precomputed& kernel);
 KernelRules rules_of(const Custom& kernel);
 KernelRules rules_of(const Composite& kernel);

@@ -60,6 +60,11 @@ Spread spread_for_gamma(const MatrixView& x, const Kernel& kernel) {
 
 double scale_gamma(const MatrixView& x, const Kernel& kernel) {
   if (x.rows() == 0) return 1;
+  if (const auto own = kernel_rules(kernel).sequences; own && own->scale_gamma != nullptr) {
+    check_contents(x);
+    own->check(x);
+    return own->scale_gamma(x);
+  }
   return gamma_for_variance(kernel, x.columns(),
                             [&] { return spread_for_gamma(x, kernel).variance; });
 }

@@ -15,6 +15,7 @@
 #include "model/libsvm_file.h"
 #include "model/model_file_container.h"
 #include "model/model_file_json.h"
+#include "model/small_numbers.h"
 #include "tables/schema_check.h"
 
 namespace mercer {
@@ -46,8 +47,8 @@ class ArrayWriter {
     if constexpr (is_little_endian) {
       pieces_.emplace_back(reinterpret_cast<const char*>(values.data()), values.size_bytes());
     } else {
-      io::append_little_endian(swapped_.emplace_back(), values);
-      pieces_.emplace_back(swapped_.back());
+      io::append_little_endian(made_.emplace_back(), values);
+      pieces_.emplace_back(made_.back());
     }
     size_ += (values.size_bytes() + 7) / 8 * 8;
     return place;
@@ -64,20 +65,34 @@ class ArrayWriter {
 
  private:
   template <class T>
+  Json add_features(std::span<const T> values) {
+    constexpr std::size_t worth_packing = 4096;
+    const int bits = values.size() < worth_packing ? 0 : io::bits_to_hold(values);
+    if (bits == 0) return add(values);
+    Json place{{"type", bits == 1 ? "bit" : "uint8"},
+               {"as", type_name<T>()},
+               {"offset", size_},
+               {"count", values.size()}};
+    pieces_.emplace_back(made_.emplace_back(io::pack_numbers(values, bits)));
+    size_ += (made_.back().size() + 7) / 8 * 8;
+    return place;
+  }
+
+  template <class T>
   Json add_rows(const DenseRows<T>& rows) {
-    return {{"layout", "dense"}, {"values", add(rows.values)}};
+    return {{"layout", "dense"}, {"values", add_features(rows.values)}};
   }
 
   template <class T, class I>
   Json add_rows(const CsrRows<T, I>& rows) {
     return {{"layout", "csr"},
-            {"values", add(rows.values)},
+            {"values", add_features(rows.values)},
             {"indices", add(rows.indices)},
             {"offsets", add(rows.offsets)}};
   }
 
   std::vector<std::string_view> pieces_;
-  std::deque<std::string> swapped_;
+  std::deque<std::string> made_;
   std::size_t size_ = 0;
 };
 
@@ -95,7 +110,9 @@ class ArrayReader {
 
   [[nodiscard]] Matrix matrix(const Json& json) {
     const std::string layout = io::read_text(json.at("layout"));
-    const bool single = holds<float>(json.at("values"));
+    const Json& values = json.at("values");
+    const bool single =
+        io::read_text(values.at(values.contains("as") ? "as" : "type")) == type_name<float>();
     if (layout == "dense") return single ? dense<float>(json) : dense<double>(json);
     if (layout != "csr") io::refuse_unknown("matrix layout", layout);
     if (holds<std::int32_t>(json.at("indices"))) {
@@ -105,50 +122,72 @@ class ArrayReader {
   }
 
  private:
+  using Owners = std::vector<std::shared_ptr<const void>>;
+
   template <class T>
   static bool holds(const Json& place) {
     return io::read_text(place.at("type")) == type_name<T>();
   }
 
-  template <class T>
-  [[nodiscard]] std::string_view take(const Json& place) {
-    if (!holds<T>(place)) throw std::invalid_argument("an array is not of type " + type_name<T>());
+  [[nodiscard]] std::string_view take(const Json& place, std::size_t bits) {
     const std::size_t offset = io::read_count(place.at("offset"));
     const std::size_t count = io::read_count(place.at("count"));
-    if (offset > bytes_.size() || count > (bytes_.size() - offset) / sizeof(T)) {
+    if (offset > bytes_.size() || count > 8 * (bytes_.size() - offset) / bits) {
       throw std::invalid_argument("an array reaches beyond the end of the file");
     }
-    if (count * sizeof(T) > unread_) throw std::invalid_argument("the arrays overlap");
-    unread_ -= count * sizeof(T);
-    return bytes_.substr(offset, count * sizeof(T));
+    const std::size_t size = (count * bits + 7) / 8;
+    if (size > unread_) throw std::invalid_argument("the arrays overlap");
+    unread_ -= size;
+    return bytes_.substr(offset, size);
   }
 
   template <class T>
-  [[nodiscard]] std::span<const T> in_place(const Json& place) {
-    const io::HeldBytes held{take<T>(place)};
-    if (reinterpret_cast<std::uintptr_t>(held.view.data()) % alignof(T) != 0)
+  [[nodiscard]] std::string_view take(const Json& place) {
+    if (!holds<T>(place)) throw std::invalid_argument("an array is not of type " + type_name<T>());
+    return take(place, 8 * sizeof(T));
+  }
+
+  /// In place if the bytes have an owner. `owners` gets whatever keeps them.
+  template <class T>
+  [[nodiscard]] std::span<const T> held(const Json& place, Owners& owners) {
+    const std::string type = io::read_text(place.at("type"));
+    if constexpr (std::is_floating_point_v<T>) {
+      if (type == "bit" || type == "uint8") {
+        const int bits = type == "bit" ? 1 : 8;
+        const io::HeldBytes values =
+            io::unpack_numbers<T>(take(place, bits), io::read_count(place.at("count")), bits);
+        owners.push_back(values.owner);
+        return values.as<T>();
+      }
+    }
+    if (!owner_) {
+      const auto values = std::make_shared<const std::vector<T>>(array<T>(place));
+      owners.push_back(values);
+      return *values;
+    }
+    const io::HeldBytes values{take<T>(place)};
+    if (reinterpret_cast<std::uintptr_t>(values.view.data()) % alignof(T) != 0)
       throw std::invalid_argument("an array does not start at a multiple of 8 bytes");
-    return held.as<T>();
+    owners.push_back(owner_);
+    return values.as<T>();
   }
 
   template <class T>
   [[nodiscard]] Matrix dense(const Json& json) {
-    const Index rows = io::read_count(json.at("rows")),
-                columns = io::read_count(json.at("columns"));
-    if (owner_) return {MatrixView(in_place<T>(json.at("values")), rows, columns), owner_};
-    return {array<T>(json.at("values")), rows, columns};
+    const auto owners = std::make_shared<Owners>();
+    const std::span<const T> values = held<T>(json.at("values"), *owners);
+    return {MatrixView(values, io::read_count(json.at("rows")), io::read_count(json.at("columns"))),
+            owners};
   }
 
   template <class T, class I>
   [[nodiscard]] Matrix csr(const Json& json) {
-    const Index columns = io::read_count(json.at("columns"));
-    if (!owner_) {
-      return {array<T>(json.at("values")), array<I>(json.at("indices")),
-              array<I>(json.at("offsets")), columns};
-    }
-    const CsrRows<T, I> rows{in_place<T>(json.at("values")), in_place<I>(json.at("indices")),
-                             in_place<I>(json.at("offsets"))};
-    return {MatrixView(rows, std::ssize(rows.offsets) - 1, columns), owner_};
+    const auto owners = std::make_shared<Owners>();
+    const CsrRows<T, I> rows{held<T>(json.at("values"), *owners),
+                             held<I>(json.at("indices"), *owners),
+                             held<I>(json.at("offsets"), *owners)};
+    return {MatrixView(rows, std::ssize(rows.offsets) - 1, io::read_count(json.at("columns"))),
+            owners};
   }
 
   std::string_view bytes_;

@@ -15,8 +15,8 @@
 namespace mercer::io {
 namespace {
 
-constexpr std::array<std::string_view, 5> column_kinds = {"number", "category", "ignored", "date",
-                                                          "time"};
+constexpr std::array<std::string_view, 6> column_kinds = {"number", "category", "ignored",
+                                                          "date",   "time",     "sequence"};
 constexpr std::array<std::string_view, 3> cycles = {name(Cycle::day), name(Cycle::week),
                                                     name(Cycle::year)};
 constexpr std::array<std::string_view, 3> date_orders = {"dmy", "mdy", "ymd"};
@@ -99,6 +99,13 @@ Factor read_factor(const Json& json) {
 
 Json write_kernel(const Kernel& kernel) {
   Json json = write_named_kernel(kernel);
+  if (const auto* spectrum = std::get_if<Spectrum>(&kernel)) json["length"] = spectrum->length;
+  if (const auto* gapped = std::get_if<GappedKmer>(&kernel)) {
+    json.update({{"length", gapped->length},
+                 {"informative", gapped->informative},
+                 {"mismatches", gapped->mismatches ? Json(*gapped->mismatches) : Json()},
+                 {"reverse_complement", gapped->reverse_complement}});
+  }
   if (const auto* composite = std::get_if<Composite>(&kernel)) {
     json["factors"] = write_list(composite->factors(), write_factor);
     json["terms"] = write_list(composite->terms(), [](const Term& term) {
@@ -110,6 +117,13 @@ Json write_kernel(const Kernel& kernel) {
 
 Kernel read_kernel(const Json& json) {
   Kernel kernel = read_named_kernel(json);
+  if (std::holds_alternative<Spectrum>(kernel)) return Spectrum{read_count(json.at("length"))};
+  if (std::holds_alternative<GappedKmer>(kernel)) {
+    const Json& mismatches = json.at("mismatches");
+    return GappedKmer{read_count(json.at("length")), read_count(json.at("informative")),
+                      mismatches.is_null() ? std::nullopt : std::optional(read_count(mismatches)),
+                      json.at("reverse_complement").get<bool>()};
+  }
   if (!std::holds_alternative<Composite>(kernel)) return kernel;
   const auto read_term = [](const Json& term) {
     return Term{read_real(term.at("weight")), read_list(term.at("factors"), read_count)};

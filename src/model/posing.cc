@@ -1,5 +1,6 @@
 // From a request to a Problem.
 #include <mercer/posing.h>
+#include <stdexcept>
 
 namespace mercer {
 namespace {
@@ -18,7 +19,23 @@ Kernel choose_kernel(const ProblemRequest& request, const EncodedData& data,
     const auto* rule = std::get_if<GammaRule>(&gamma);
     values.gamma = rule != nullptr ? choose_gamma(*rule, data, kind) : std::get<double>(gamma);
   }
-  return with_parameters(inherits ? usual : kind, values);
+  Kernel kernel = with_parameters(inherits ? usual : kind, values);
+  auto* spectrum = std::get_if<Spectrum>(&kernel);
+  auto* gapped = std::get_if<GappedKmer>(&kernel);
+  if (gapped == nullptr && (request.informative || request.mismatches || request.one_strand ||
+                            (spectrum == nullptr && request.word_length))) {
+    throw std::invalid_argument(
+        "--informative, --mismatches and --one-strand are for the gapped-kmer kernel, and "
+        "--word-length for spectrum too");
+  }
+  if (spectrum != nullptr) spectrum->length = request.word_length.value_or(spectrum->length);
+  if (gapped != nullptr) {
+    *gapped = {request.word_length.value_or(gapped->length),
+               request.informative.value_or(gapped->informative),
+               request.mismatches ? request.mismatches : gapped->mismatches,
+               gapped->reverse_complement && !request.one_strand};
+  }
+  return kernel;
 }
 
 Loss choose_loss(const ProblemRequest& request, Task task, const Problem* earlier) {

@@ -62,6 +62,7 @@ EncodedDataset encode_for_problem(const Dataset& data, const ProblemRequest& req
   const Kernel kernel = request.kernel ? make_kernel(*request.kernel) : Problem().kernel;
   const bool is_raw = kernel_rules(kernel).needs_raw_columns;
   options.raw_columns |= is_raw;
+  options.takes_sequences = row_form(kernel) == RowForm::text;
   EncodedDataset training = encode_for_loss(data, options, request, share, execution);
   if (is_raw && options.standardise && training.task == Task::regress)
     training.data.notes.emplace_back("Standardised the target, but for this kernel no column.");

@@ -111,7 +111,9 @@ void add_column_table(Page::Section& section, const Schema& schema) {
   Page::Table table{.columns = {"column", "encoding"}};
   for (const ColumnEncoding& column : schema.columns) {
     std::string encoding = "left out";
-    if (column.kind == ColumnEncoding::Kind::category) {
+    if (column.kind == ColumnEncoding::Kind::sequence) {
+      encoding = "sequences";
+    } else if (column.kind == ColumnEncoding::Kind::category) {
       encoding = "one-hot: " + io::quote_list(column.categories);
     } else if (column.holds_times()) {
       encoding = describe_times(column);
@@ -160,6 +162,7 @@ std::string describe(const Kernel& kernel) {
   if (used.gamma) text += fmt::format(", gamma {:g}", values.gamma);
   if (used.degree) text += fmt::format(", degree {}", values.degree);
   if (used.coef0) text += fmt::format(", coef0 {:g}", values.coef0);
+  if (const std::string settings = identity_of(kernel); !settings.empty()) text += ", " + settings;
   return text;
 }
 

@@ -1,6 +1,7 @@
 #include "tables/feature_matrix.h"
 
 #include <fmt/core.h>
+#include <mercer/sequences.h>
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +12,7 @@
 #include "tables/column_values.h"
 #include "tables/date_values.h"
 #include "tables/each_column.h"
+#include "tables/sequence_rows.h"
 
 namespace mercer::io {
 namespace {
@@ -18,10 +20,13 @@ namespace {
 using Kind = ColumnEncoding::Kind;
 
 Index count_entries(const ColumnEncoding& encoding) {
+  constexpr Index usual_letters = 512;
+  if (encoding.kind == Kind::sequence) return usual_letters;
   return encoding.kind == Kind::ignored ? 0 : 1 + 2 * std::ssize(encoding.cycles);
 }
 
 Index count_features(const ColumnEncoding& encoding) {
+  if (encoding.kind == Kind::sequence) return sequence_columns;
   return encoding.kind == Kind::category ? std::ssize(encoding.categories)
                                          : count_entries(encoding);
 }
@@ -167,6 +172,8 @@ void FeatureEncoder::for_each_entry(const Table& table, std::span<const TableCol
 Matrix FeatureEncoder::encode(const Table& table, std::span<const TableColumn* const> columns) {
   const Index width = width_, slots = entries_;
   rows_ += table.rows;
+  if (slots_.size() == 1 && slots_[0].encoding->kind == Kind::sequence)
+    return encode_sequences(table, *columns[0]);
   if (is_dense(width, slots)) {
     std::vector<double> values = zeros_on_huge_pages(table.rows * width);
     for_each_entry(table, columns, [&](Index row, Index, Index feature, double value) {

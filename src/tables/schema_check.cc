@@ -53,6 +53,9 @@ void check_schema(const Model& model) {
       throw std::invalid_argument(
           fmt::format("the schema's column {} has no category {}", quote(column.name), place));
     }
+    if (column.kind == ColumnEncoding::Kind::sequence &&
+        model.features() != count_features({&column, 1}))
+      throw std::invalid_argument("the schema has other features beside its sequences");
     if (!column.cycles.empty() && !column.holds_times()) {
       throw std::invalid_argument(
           fmt::format("the schema's column {} has cycles but no dates", quote(column.name)));

@@ -12,6 +12,7 @@
 #include "tables/column_choice.h"
 #include "tables/column_matching.h"
 #include "tables/each_column.h"
+#include "tables/sequence_rows.h"
 #include "tables/shards.h"
 #include "tables/target_choice.h"
 #include "tables/total_row.h"
@@ -197,6 +198,25 @@ std::optional<io::Moments> choose_features(const Roles& roles, const io::Speller
   return entries.value();
 }
 
+void choose_sequences(const Roles& roles, io::EncodingPlan& plan, EncodedDataset& training) {
+  const io::Table& table = plan.batches->heading();
+  std::vector<Index> others = all_indices(std::ssize(table.columns));
+  std::erase_if(others, [&](Index i) { return i == roles.target || i == roles.weight; });
+  std::vector<Index> candidates = others;
+  std::erase_if(candidates, [&](Index i) { return roles.ignored.contains(i); });
+  const Index chosen = io::choose_sequence_column(*plan.batches, candidates);
+  for (const Index i : others) {
+    training.schema.columns.push_back(
+        {table.columns[i].name, i == chosen ? Kind::sequence : Kind::ignored});
+    plan.add_feature(i, training.schema.columns.back(), {});
+  }
+  training.data.notes.push_back(
+      fmt::format("Took {} for the sequences{}.", io::quote(table.columns[chosen].name),
+                  candidates.size() > 1
+                      ? ", and left out the other columns; to choose another, pass --ignore for it"
+                      : ""));
+}
+
 void choose_one_class(std::string_view consequence, EncodedDataset& training) {
   training.task = Task::one_class;
   training.data.notes.push_back(fmt::format("Learning one class, so {}.", consequence));
@@ -234,15 +254,19 @@ EncodedDataset encode_training_table(io::EncodingPlan plan, const TrainingOption
     training.schema.weight = table.columns[roles.weight].name;
     plan.weight_spelling = speller.for_training(table.columns[roles.weight]);
   }
-  const std::optional<io::Moments> entries =
-      choose_features(roles, speller, all->rows(), options, execution, plan, training);
+  std::optional<io::Moments> entries;
+  if (options.takes_sequences) {
+    choose_sequences(roles, plan, training);
+  } else {
+    entries = choose_features(roles, speller, all->rows(), options, execution, plan, training);
+  }
 
   const Index all_missing = data.gaps;
   const bool spills = io::spills(plan, share, execution);
   io::encode_share(std::move(plan), share, {spills, spills && all->outline().is_float32}, execution,
                    entries, data);
   data.gaps = all_missing;
-  data.notes.push_back(summarise(training.schema, data));
+  if (!options.takes_sequences) data.notes.push_back(summarise(training.schema, data));
   return training;
 }
 

@@ -2,6 +2,7 @@
 #include <mercer/errors.h>
 #include <mercer/transform.h>
 
+#include <mercer/sequences.h>
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
@@ -19,7 +20,7 @@ namespace mercer {
 std::vector<double> kernel_matrix(const Kernel& kernel, const MatrixView& a, const MatrixView& b,
                                   const Execution& execution) {
   check_kernel(kernel);
-  if (!has_formula(kernel))
+  if (!has_formula(kernel) && row_form(kernel) == RowForm::features)
     throw std::invalid_argument(fmt::format("a {} kernel has no formula", name(kernel)));
   if (a.columns() != b.columns()) {
     throw std::invalid_argument(

@@ -85,9 +85,9 @@ bool Planner::retains(Index rows) const {
   // over all of them, and where many small class pairs would each have to start on their own.
   constexpr Index few_rows = 1000;
   const bool is_faster = is_costly_ || set_.is_ridge() || (set_.outputs() > 1 && rows <= few_rows);
-  const bool is_expensive = std::holds_alternative<Custom>(set_.problem().kernel);
-  const bool is_wanted = is_shared_ && !set_.is_precomputed() &&
-                         (is_expensive || (is_faster && rows <= most_kept_bytes / 8 / rows));
+  const bool is_wanted =
+      is_shared_ && !set_.is_precomputed() &&
+      (is_expensive(set_.problem().kernel) || (is_faster && rows <= most_kept_bytes / 8 / rows));
   return must_retain(rows) || (is_wanted && fits(rows, true));
 }
 

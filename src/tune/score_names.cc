@@ -23,19 +23,22 @@ Scoring parse_scoring(std::string_view text) {
                                                     {"rmse", squared_error},
                                                     {"r2", squared_error},
                                                     {"mean_absolute_error", absolute_error},
-                                                    {"mae", absolute_error}};
+                                                    {"mae", absolute_error},
+                                                    {"marginal_likelihood", marginal_likelihood}};
   std::string key = io::ascii_lowercase(text);
   std::ranges::replace(key, '-', '_');
   const auto found = known.find(key.starts_with("neg_") ? key.substr(4) : key);
   if (found != known.end()) return found->second;
-  throw std::invalid_argument(fmt::format(
-      "{} is not one of the scores: accuracy, balanced_accuracy, roc_auc, log_loss, rmse and mae",
-      io::quote(text)));
+  throw std::invalid_argument(
+      fmt::format("{} is not one of the scores: accuracy, balanced_accuracy, roc_auc, log_loss, "
+                  "rmse, mae and marginal_likelihood",
+                  io::quote(text)));
 }
 
 void check_scoring(Scoring scoring, bool classifies) {
-  const bool is_for_numbers =
-      scoring == Scoring::squared_error || scoring == Scoring::absolute_error;
+  const bool is_for_numbers = scoring == Scoring::squared_error ||
+                              scoring == Scoring::absolute_error ||
+                              scoring == Scoring::marginal_likelihood;
   if (scoring == Scoring::usual || is_for_numbers != classifies) return;
   if (classifies)
     throw std::invalid_argument("that score is for numbers, and the target has classes");

@@ -81,6 +81,7 @@ void check_score(const TrainingSet& set, const Search& search) {
 
 std::string score_name(const Rows& set, const Search& search) {
   if (search.scorer) return "score";
+  if (search.scoring == Scoring::marginal_likelihood) return "log marginal likelihood per row";
   if (search.scoring == Scoring::roc_auc) return "AUC";
   if (search.scoring == Scoring::balanced_accuracy) return "balanced accuracy";
   if (set.classifies()) return takes_probabilities(search) ? "minus the log-loss" : "accuracy";

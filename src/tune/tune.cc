@@ -14,9 +14,11 @@
 #include "compute/parallel.h"
 #include "data/moments.h"
 #include "io/text.h"
+#include "kernels/kernels.h"
 #include "methods/growth.h"
 #include "training/sampler.h"
 #include "tune/duel.h"
+#include "tune/path_search.h"
 #include "tune/plan.h"
 #include "tune/race.h"
 #include "tune/search_rows.h"
@@ -169,7 +171,8 @@ Report account_of(const Findings& found, const SearchGrid& grid, Index all_rows)
     account.notes.push_back(
         fmt::format("The {} kept the search to {} of the {} rows. More rows often favour "
                     "a larger gamma.",
-                    limit, io::with_commas(best.rows), io::with_commas(all_rows)));
+                    found.stop == StopReason::converged ? "cost of an eigendecomposition" : limit,
+                    io::with_commas(best.rows), io::with_commas(all_rows)));
   } else if (found.stop != StopReason::converged) {
     account.notes.push_back(fmt::format("The {} ended the search early.", limit));
   }
@@ -199,7 +202,7 @@ Options for_search(Options options, const Kernel& kernel) {
   options.start = nullptr;
   options.checkpoint = {};
   options.communicator = nullptr;
-  if (!std::holds_alternative<Custom>(kernel)) options.memo = nullptr;
+  if (!is_expensive(kernel)) options.memo = nullptr;
   return options;
 }
 
@@ -238,11 +241,25 @@ Fitted choose_setting(const Job& job, const Search& search, const Options& last,
   check_last_fit(rows, usual, job.limits, last);
   if (!set || !grid) return shared(rows, moving);
 
-  found = Ladder(moving, *set, search, *grid, limits, job.options, job.meter).climb();
+  std::vector<double> alphas;
+  if (follows_paths(search)) {
+    PathFindings paths = search_paths(*set, search, *grid, limits, job.options, job.meter);
+    found = {std::move(paths.trials), paths.best, paths.folds,
+             paths.leaves_one_out,    {},         paths.stop};
+    if (search.alpha_per_target) alphas = std::move(paths.alphas);
+  } else {
+    found = Ladder(moving, *set, search, *grid, limits, job.options, job.meter).climb();
+  }
   if (size && found.stop == StopReason::converged) found.stop = size->limit;
   Report account = account_of(found, *grid, job.facts.rows);
-  return shared(rows, grid->pose(found.setting().value_or(grid->usual())), std::move(account),
-                found.review.calibration);
+  Setting setting = found.setting().value_or(grid->usual());
+  if (!setting.c) setting.c = grid->usual().c;
+  Problem chosen = grid->pose(setting);
+  if (!alphas.empty()) {
+    chosen.c = chosen.lambda = std::nullopt;
+    chosen.alpha = std::move(alphas);
+  }
+  return shared(rows, std::move(chosen), std::move(account), found.review.calibration);
 }
 
 }  // namespace
@@ -258,7 +275,7 @@ Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem, const
   Meter meter(limits, {options.threads, options.cancel, options.progress});
   KernelMemo memo;
   Options last = options;
-  if (last.memo == nullptr && std::holds_alternative<Custom>(problem.kernel)) last.memo = &memo;
+  if (last.memo == nullptr && is_expensive(problem.kernel)) last.memo = &memo;
   // Under these limits the last model may be nothing like the folds', whose sigmoids then suit it
   // less well than its own. Those are worth their share of the limits if the log-loss is the aim.
   if (tuning::scoring_of(search) == Scoring::log_loss && (limits.evaluations || limits.seconds) &&
@@ -286,7 +303,7 @@ Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem, const
                 found.review.constant_score, found.review.class_scores);
     scored_by = score_name(rows, search);
     // It judges by the default score, on random rows.
-    if (found.stop != StopReason::converged && !search.scorer &&
+    if (found.stop != StopReason::converged && !search.scorer && !follows_paths(search) &&
         tuning::scoring_of(search) == Scoring::usual && search.folds.empty()) {
       Options together = own;
       together.communicator = options.communicator;

@@ -132,7 +132,7 @@ def test_a_sub_sample_is_no_surer_than_all_the_rows():
 @pytest.mark.parametrize(
     ("params", "message"),
     [
-        ({"rank": 20}, '"exact" or "subsample"'),
+        ({"rank": 20, "method": "features"}, "not random features"),
         ({"kernel": "sigmoid"}, "not positive semi-definite"),
         ({"kernel": "precomputed"}, r"needs k\(x, x\)"),
     ],

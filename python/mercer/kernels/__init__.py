@@ -12,6 +12,7 @@ from mercer.kernels._formulas import (
     Laplacian,
     Linear,
     Matern,
+    MinMax,
     Polynomial,
     RationalQuadratic,
     Sigmoid,
@@ -19,22 +20,27 @@ from mercer.kernels._formulas import (
     Warp,
 )
 from mercer.kernels._learning import Learned, learn
+from mercer.kernels._sequences import GappedKmer, GlobalAlignment, Spectrum
 
 __all__ = [
     "AdditiveChiSquared",
     "ChiSquared",
     "Constant",
     "Cosine",
+    "GappedKmer",
     "Gaussian",
+    "GlobalAlignment",
     "Kernel",
     "Laplacian",
     "Learned",
     "Linear",
     "Matern",
+    "MinMax",
     "Polynomial",
     "Product",
     "RationalQuadratic",
     "Sigmoid",
+    "Spectrum",
     "Sum",
     "Tanimoto",
     "Warp",

@@ -258,6 +258,12 @@ class Tanimoto(Formula):
     _name = "tanimoto"
 
 
+class MinMax(Formula):
+    """Σ min(x, z)/Σ max(x, z) for counts, or 0 for two zero rows. It takes no warp or map."""
+
+    _name = "minmax"
+
+
 class AdditiveChiSquared(Formula):
     """−Σ (x − z)²/(x + z), for features that are not negative. It takes no warp or map."""
 
