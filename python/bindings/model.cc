@@ -119,9 +119,9 @@ Model annotated(const Model& model, const std::vector<std::string>& columns, std
   for (const std::string& column : columns) parts.schema.columns.push_back({.name = column});
   if (row_form(model.problem().kernel) == RowForm::text) {
     parts.schema.columns = {
-        {columns.empty() ? "column 1" : columns[0], ColumnEncoding::Kind::sequence}};
-    parts.schema.positional = columns.empty();
+        {columns.empty() ? "sequence" : columns[0], ColumnEncoding::Kind::sequence}};
   }
+  if (row_form(model.problem().kernel) == RowForm::series) parts.schema.columns.clear();
   parts.metadata = std::move(metadata);
   return Model(std::move(parts));
 }

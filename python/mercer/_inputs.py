@@ -82,6 +82,7 @@ class KernelInputs(BaseEstimator):
 
     def _training_set(self, X: Batch, y: ArrayLike) -> tuple[Matrix, NDArray[Any], list[Pool]]:
         """X as the core takes it, y as an array, and any objects that X then only numbers."""
+        given = X
         X, y = self._lendable(X), _mapped.as_targets(y)
         if pools := self._training_objects(X):
             column = _objects.as_column(pools[0].ids)
@@ -94,15 +95,17 @@ class KernelInputs(BaseEstimator):
         else:
             X, y = validate_data(self, X, y, **self._target_format(), **_arrays.MATRIX_FORMAT)
         self._check_square(X)
+        self._note_sequences(given)
         return X, _arrays.as_dense(y), pools
 
     def _training_rows(self, X: Batch) -> tuple[Matrix, list[Pool]]:
         """The same with no y."""
-        X = self._lendable(X)
+        given, X = X, self._lendable(X)
         if pools := self._training_objects(X):
             return _objects.as_column(pools[0].ids), pools
         X = self._validated(X, reset=True)
         self._check_square(X)
+        self._note_sequences(given)
         return X, []
 
     def _converts_in_blocks(self, X: Matrix) -> bool:
@@ -186,6 +189,15 @@ class KernelInputs(BaseEstimator):
         self.__dict__.pop("feature_names_in_", None)
         if getattr(batch, "ndim", None) == 2:
             validate_data(self, batch, skip_check_array=True)
+
+    def _note_sequences(self, X: Batch) -> None:
+        """They have no features, but the command finds a column of texts by its name."""
+        if not kind_of(self.kernel):
+            return
+        self._note_columns([])
+        names = list(getattr(X, "columns", [getattr(X, "name", None)]))
+        if len(names) == 1 and isinstance(names[0], str):
+            self.feature_names_in_ = np.array(names, dtype=object)
 
     def _prepared(self, X: Batch) -> Batch:
         return X if self._custom is None else _kernels.prepared(self._custom, X)

@@ -109,9 +109,38 @@ void add_all(std::span<const T* const> rows, const double* factors, Index first,
   }
 }
 
+template <class D, class T>
+HWY_INLINE auto add_with_error(D d, double* sums, double* errors, double factor, const T* x) {
+  const auto term = hn::Mul(hn::Set(d, factor), load_wide(d, x));
+  const auto before = hn::LoadU(d, sums);
+  const auto sum = hn::Add(before, term);
+  const auto taken = hn::Sub(sum, before);
+  const auto error = hn::Add(hn::Sub(before, hn::Sub(sum, taken)), hn::Sub(term, taken));
+  hn::StoreU(hn::Add(hn::LoadU(d, errors), error), d, errors);
+  hn::StoreU(sum, d, sums);
+  return term;
+}
+
+template <class T>
+double add_compensated(double* sums, double* errors, double factor, const T* x, Index size) {
+  const Wide d;
+  auto squares = hn::Zero(d);
+  Index i = 0;
+  for (; i + wide_lanes <= size; i += wide_lanes) {
+    const auto term = add_with_error(d, sums + i, errors + i, factor, x + i);
+    squares = hn::MulAdd(term, term, squares);
+  }
+  double mass = hn::GetLane(hn::SumOfLanes(d, squares));
+  for (; i < size; ++i) {
+    const double term = hn::GetLane(add_with_error(Single(), sums + i, errors + i, factor, x + i));
+    mass += term * term;
+  }
+  return mass;
+}
+
 template <class T>
 constexpr VectorRoutines<T> routines{&sum_products<T>, &add_multiple<T>, &add_all<T>,
-                                     &sum_by_sign<T>};
+                                     &sum_by_sign<T>, &add_compensated<T>};
 
 const VectorRoutines<float>* float_vectors() { return &routines<float>; }
 const VectorRoutines<double>* double_vectors() { return &routines<double>; }

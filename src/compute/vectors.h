@@ -18,6 +18,8 @@ struct VectorRoutines {
                           Index size, double* sums, double* squares);
   /// Σ sign(x[i] − centre)·y[i], where the sign of 0 is 0.
   double (*signed_sum)(const T* x, double centre, const double* y, Index size);
+  /// sums += factor·x, and errors += what that rounds away. Returns the sum of the terms' squares.
+  double (*add_compensated)(double* sums, double* errors, double factor, const T* x, Index size);
 };
 
 template <Real T>

@@ -16,6 +16,7 @@
 #include "fit/request.h"
 #include "fit/run.h"
 #include "fit/spared.h"
+#include "gram/given_entries.h"
 #include "methods/method.h"
 #include "model/model_checks.h"
 #include "model/problem.h"
@@ -75,7 +76,8 @@ ModelParts fit_rows(const Rows& rows, const Limits& limits, const Options& optio
   return parts;
 }
 
-Certified certify_rows(const Model& model, const Rows& rows, const Limits& limits, Meter& meter) {
+Certified certify_rows(const Model& model, const Rows& rows, const Limits& limits, bool tightens,
+                       Meter& meter) {
   Options options;
   rows.check_nu_is_feasible();
   check_same_call(rows, limits, options);
@@ -86,11 +88,30 @@ Certified certify_rows(const Model& model, const Rows& rows, const Limits& limit
     facts.has_memo = true;
   }
   std::optional<Oracle> oracle;
-  Certified certified = certify({rows, facts, limits, options, meter, oracle}, model.parts(),
-                                limits.evaluations.has_value());
+  Certified certified =
+      certify({rows, facts, limits, options, meter, oracle}, model.parts(), tightens);
   if (meter.interruption()) throw Cancelled();
   certified.kernel_evaluations = rows.comm().sum(meter.spent());
   return certified;
+}
+
+/// A stored entry costs nothing, so a budget that covers all the others is no limit. `meter` then
+/// gets the limits that remain, and the cost of finding that out.
+Limits binding_limits(const Rows& rows, Limits limits, const Execution& execution,
+                      std::optional<Meter>& meter) {
+  const Kernel& kernel = rows.problem().kernel;
+  Meter& first = meter.value();
+  try {
+    if (!limits.evaluations || !std::holds_alternative<Custom>(kernel) ||
+        !GivenEntries(kernel, 1).can_complete(rows.x(), first))
+      return limits;
+  } catch (const Interrupted&) {  // The fit meets the same limit, and reports it.
+    return limits;
+  }
+  const Index spent = first.spent();
+  limits = {std::nullopt, limits.rank, first.seconds_left(), limits.memory_bytes};
+  meter.emplace(limits, execution).count(spent);
+  return limits;
 }
 
 Model fit_by(const Runner& runner, const MatrixView& x, const Targets& y, const Problem& problem,
@@ -98,8 +119,15 @@ Model fit_by(const Runner& runner, const MatrixView& x, const Targets& y, const 
   const Comm comm(options.communicator);
   std::optional<Model> model;
   const auto work = [&] {
-    Meter meter(limits, {options.threads, options.cancel, options.progress});
-    model.emplace(fit_rows({x, y, problem, {}, comm}, limits, options, meter, runner));
+    const Execution execution{options.threads, options.cancel, options.progress};
+    std::optional<Meter> meter(std::in_place, limits, execution);
+    const Rows rows(x, y, problem, {}, comm);
+    // Any other method sizes itself by its budget.
+    const bool may_be_exact =
+        (options.method == Method::automatic || options.method == Method::exact) &&
+        options.landmarks.points.rows() == 0;
+    const Limits binding = may_be_exact ? binding_limits(rows, limits, execution, meter) : limits;
+    model.emplace(fit_rows(rows, binding, options, *meter, runner));
   };
   comm.together([&] { with_threads(options.threads, work); });
   return std::move(model.value());
@@ -151,8 +179,10 @@ Certificate certify(const Model& model, const MatrixView& x, const Targets& y,
           fmt::format("y has {} column(s), but the model has {}", y.columns, model.outputs()));
     }
     check_rows_to_predict(model, x);
-    Meter meter(limits, execution);
-    certified = certify_rows(model, {x, y, model.problem(), model.classes(), comm}, limits, meter);
+    std::optional<Meter> meter(std::in_place, limits, execution);
+    const Rows rows(x, y, model.problem(), model.classes(), comm);
+    const Limits binding = binding_limits(rows, limits, execution, meter);
+    certified = certify_rows(model, rows, binding, budget.has_value(), *meter);
   };
   comm.together([&] { with_threads(execution.threads, work); });
   certified.notes = notes_on(certified.facts);

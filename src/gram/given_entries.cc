@@ -125,17 +125,40 @@ void GivenEntries::recall(const MatrixView& x, Indices rows, const MatrixView& z
               });
 }
 
+double GivenEntries::entry_of(const MatrixView& x, Index i, Index j, Meter& meter) const {
+  double entry = 0;
+  ask(x, {&i, 1}, x, {&j, 1}, std::array{&entry}, meter);
+  return entry;
+}
+
+bool GivenEntries::can_complete(const MatrixView& x, Meter& meter) const {
+  constexpr Index strip = 64;
+  constexpr Index for_confirming = 4;  // What another process may start to write.
+  if (!custom_ || !custom_->store) return false;
+  const std::vector<std::uint64_t> keys = keys_of(x, all_indices(x.rows()));
+  EntryStore::Entries& store = custom_->store->entries();
+  const auto lock = store.lock();
+  store.meet(keys, [&](Index i, Index j) { return entry_of(x, i, j, meter); });
+  Index left = meter.evaluations_left().value() - for_confirming;
+  if (custom_->diagonal)
+    left -= std::ranges::count_if(keys, [&](std::uint64_t key) { return !store.diagonal(key); });
+  std::vector<double> unused(strip * x.rows());
+  for (Index first = 0; first < x.rows() && left >= 0; first += strip) {
+    const Index height = std::min(strip, x.rows() - first);
+    store.fetch(
+        std::span(keys).subspan(first, height), keys, row_pointers(unused.data(), height, x.rows()),
+        [&](Indices a, Indices b, RowPointers<double>) { left -= std::ssize(a) * std::ssize(b); });
+  }
+  return left >= 0;
+}
+
 void GivenEntries::recall_diagonal(const MatrixView& x, Indices rows, double* out,
                                    Meter& meter) const {
   if (rows.empty()) return;
   const std::vector<std::uint64_t> keys = keys_of(x, rows);
   EntryStore::Entries& store = custom_->store->entries();
   const auto lock = store.lock();
-  store.meet(keys, [&](Index i, Index j) {
-    double entry = 0;
-    ask(x, rows.subspan(i, 1), x, rows.subspan(j, 1), std::array{&entry}, meter);
-    return entry;
-  });
+  store.meet(keys, [&](Index i, Index j) { return entry_of(x, rows[i], rows[j], meter); });
   std::vector<Index> missing = all_indices(std::ssize(rows));
   std::erase_if(missing, [&](Index i) { return store.diagonal(keys[i]).has_value(); });
   std::vector<double> values(missing.size());

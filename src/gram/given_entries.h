@@ -27,6 +27,9 @@ class GivenEntries {
   void block(const MatrixView& x, Indices rows, const MatrixView& z, Indices columns,
              RowPointers<double> out, Meter& meter) const;
   void diagonal(const MatrixView& x, Indices rows, double* out, Meter& meter) const;
+  /// Whether there is a store, and what it lacks of x's matrix cannot cost more than the meter has
+  /// left, however that is asked for. It pays only for confirming the store.
+  [[nodiscard]] bool can_complete(const MatrixView& x, Meter& meter) const;
 
  private:
   /// Is told of each call: its first row and column among those asked for, its width, and its
@@ -40,6 +43,7 @@ class GivenEntries {
   void recall(const MatrixView& x, Indices rows, const MatrixView& z, Indices columns,
               RowPointers<double> out, Meter& meter) const;
   void recall_diagonal(const MatrixView& x, Indices rows, double* out, Meter& meter) const;
+  [[nodiscard]] double entry_of(const MatrixView& x, Index i, Index j, Meter& meter) const;
   [[nodiscard]] std::vector<std::uint64_t> keys_of(const MatrixView& x, Indices rows) const;
   [[nodiscard]] Index next_chunk(const Meter& meter) const;
   double checked(double entry, Index row, Index column) const;

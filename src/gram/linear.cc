@@ -8,23 +8,22 @@ namespace mercer {
 
 void PrimalWeights::add(const MatrixView& x, Index row, double factor) {
   if (factor == 0) return;
-  const auto add_term = [weights = weights_.data(), errors = errors_.data()](Index column,
-                                                                             double term) {
-    const double sum = weights[column] + term;
-    const double taken = sum - weights[column];
-    errors[column] += (weights[column] - (sum - taken)) + (term - taken);
-    weights[column] = sum;
+  const auto add_dense = [&]<class T>(const DenseRows<T>* dense) {
+    if (dense == nullptr) return;
+    mass_ +=
+        vector_routines<T>().add_compensated(weights_.data(), errors_.data(), factor,
+                                             dense->values.data() + row * x.columns(), x.columns());
   };
-  if (const auto* dense = std::get_if<DenseRows<double>>(&x.storage())) {
-    const Index width = x.columns();
-    const double* values = dense->values.data() + row * width;
-    for (Index j = 0; j < width; ++j) add_term(j, factor * values[j]);
-    mass_ += factor * mercer::dot(values, values, width) * factor;
-    return;
-  }
+  add_dense(std::get_if<DenseRows<double>>(&x.storage()));
+  add_dense(std::get_if<DenseRows<float>>(&x.storage()));
+  if (!x.is_sparse()) return;
   for_each_nonzero(x, row, [&](Index column, double value) {
-    add_term(column, factor * value);
-    mass_ += (factor * value) * (factor * value);
+    const double term = factor * value;
+    const double sum = weights_[column] + term;
+    const double taken = sum - weights_[column];
+    errors_[column] += (weights_[column] - (sum - taken)) + (term - taken);
+    weights_[column] = sum;
+    mass_ += term * term;
   });
 }
 
@@ -66,7 +65,7 @@ void set_linear_weights(Expansion& expansion, std::span<const double> weights,
 }
 
 void add_linear_products(const MatrixView& x, Indices rows, Indices columns, ProductArrays arrays) {
-  for (Index r = 0; r < arrays.count; ++r) {
+  parallel_for(arrays.count, 1, [&](Index r, Index) {
     PrimalWeights weights(x.columns());
     for (std::size_t j = 0; j < columns.size(); ++j) {
       weights.add(x, columns[j], arrays.vectors[r * columns.size() + j]);
@@ -76,7 +75,7 @@ void add_linear_products(const MatrixView& x, Indices rows, Indices columns, Pro
     parallel_for(std::ssize(rows), grain_for(stored_per_row(x)), [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) sums[i] += weights.dot(x, rows[i]);
     });
-  }
+  });
 }
 
 }  // namespace mercer

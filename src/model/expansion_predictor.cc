@@ -23,7 +23,13 @@ ExpansionPredictor::ExpansionPredictor(const Expansion& expansion, const Kernel&
       std::ssize(expansion.intercepts) <= (4 * vectors.rows() * stored_per_row(vectors) + 4096) /
                                               std::max<Index>(1, vectors.columns())) {
     weights_.assign(expansion.intercepts.size(), PrimalWeights(vectors.columns()));
-    layout_.for_each([&](Index j, Index output, double a) { weights_[output].add(vectors, j, a); });
+    // Each piece passes over all the coefficients, so there are few.
+    parallel_for(std::ssize(weights_), std::max<Index>(16, ceil_div(std::ssize(weights_), 8)),
+                 [&](Index begin, Index end) {
+                   layout_.for_each([&](Index j, Index output, double a) {
+                     if (output >= begin && output < end) weights_[output].add(vectors, j, a);
+                   });
+                 });
     for (PrimalWeights& weights : weights_) weights.finish();
   }
 }

@@ -74,8 +74,11 @@ class RowJudge {
       return;
     const bool is_number =
         io::is_number(io::without_unit(cell, place.unit)) || io::parse_truth(cell);
-    const bool is_value = place.kind == category ? place.categories.find_cell(cell, '.') ||
-                                                       place.categories.find_cell(cell, ',')
+    const bool is_sequence = !is_number && cell.find_first_of(",;\t") == std::string::npos &&
+                             !names_.contains(io::name_key(cell));
+    const bool is_value = place.kind == sequence   ? is_sequence
+                          : place.kind == category ? place.categories.find_cell(cell, '.') ||
+                                                         place.categories.find_cell(cell, ',')
                           : place.kind == number ? is_number
                                                  : place.kind != ignored && io::is_time(cell);
     if (!is_value && !is_number && names_.contains(io::name_key(cell))) likeness.has_a_name = true;

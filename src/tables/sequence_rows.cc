@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "compute/buffer.h"
+#include "io/numbers.h"
 #include "tables/column_values.h"
 
 namespace mercer {
@@ -88,7 +89,9 @@ Index io::choose_sequence_column(const Batches& batches, Indices positions) {
   for (std::size_t k = 0; k < positions.size(); ++k) {
     std::size_t letters = 0;
     if (const auto* cells = std::get_if<TextCells>(&first.columns[k]->cells))
-      cells->for_each([&](Index /*row*/, std::string_view cell) { letters += cell.size(); });
+      cells->for_each([&](Index /*row*/, std::string_view cell) {
+        letters += is_number(cell) ? 0 : cell.size();
+      });
     if (letters > most) chosen = positions[k];
     most = std::max(most, letters);
   }

@@ -40,6 +40,13 @@ Sample Sampler::take(Index count) {
                          [&](Index row) { return weight(row, count); });
 }
 
+Sample Sampler::take_weighted(Index count) {
+  Sample sample = take(count);
+  for (std::size_t k = sample.weights.size(); k < sample.rows.size(); ++k)
+    sample.weights.push_back(set_.weight(sample.rows[k]));
+  return sample;
+}
+
 double Sampler::overweight(Index count) {
   double most = 1;
   for (const Index row : Indices(order()).first(count)) {

@@ -22,6 +22,8 @@ class Sampler {
   /// A row's weight in the sample of that size, once there is an order.
   [[nodiscard]] double weight(Index row, Index count) const;
   [[nodiscard]] Sample take(Index count);
+  /// The same, with its weights even if it is the whole set.
+  [[nodiscard]] Sample take_weighted(Index count);
   /// The most by which that sample multiplies a row's weight, and at least 1.
   [[nodiscard]] double overweight(Index count);
 

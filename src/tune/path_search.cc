@@ -203,7 +203,7 @@ PathFindings search_paths(const TrainingSet& set, const Search& search, const Se
   PathFindings found;
   for (Index rows = limits.seconds ? std::min(quick_rows, most.size) : most.size;;
        rows = std::min(2 * rows, most.size)) {
-    PathFindings next = paths.on(sampler.take(rows));
+    PathFindings next = paths.on(sampler.take_weighted(rows));
     const StopReason stop = next.stop;
     if (stop == StopReason::converged || !found.best) found = std::move(next);
     found.stop = stop == StopReason::converged ? most.limit : stop;

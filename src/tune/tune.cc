@@ -99,10 +99,7 @@ class Ladder {
   }
 
   void race_on(Index rows) {
-    Sample sample = sampler_.take(rows);
-    for (std::size_t k = sample.weights.size(); k < sample.rows.size(); ++k) {
-      sample.weights.push_back(set_.weight(sample.rows[k]));
-    }
+    const Sample sample = sampler_.take_weighted(rows);
     const Footprint footprint = planner_.footprint(rows);
     const Bench bench{problem_, set_, sample, limits_, options_, footprint, meter_};
     const std::unique_ptr<Trainer> trainer = planner_.trainer(bench);

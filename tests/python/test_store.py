@@ -88,6 +88,7 @@ def test_tuning_the_frontier_and_certificates_share_it(store):
     f = model.kernel.f
     f.asked = 0
     assert model.certify(X[:400], Y[:400], budget=10).gap < 1e-8
+    assert fit(store, budget=10).report_.method == "exact"
     mercer.KernelRegressorCV(kernel=model.kernel).fit(X[:400], Y[:400])
     mercer.frontier(model, X[:400], Y[:400])
     assert f.asked < 20
@@ -110,7 +111,7 @@ def test_another_kernel_is_noticed_even_if_it_began_on_other_rows(store):
     with pytest.raises(ValueError, match="another kernel"):
         fit(store, f=Counted(gamma=0.301))
     fit(store, X[200:], Y[200:], Counted(gamma=1))
-    assert_right(fit(store, X[:200], Y[:200]), 200)
+    assert fit(store, X[:200], Y[:200]).report_.kernel_evaluations < 10
     with pytest.raises(ValueError, match="another kernel"):
         fit(store)
 
