@@ -175,6 +175,25 @@ template void Cholesky::add_outer_products(std::span<const double* const>, Index
 
 bool Cholesky::is_definite() const { return std::ranges::count(signs_, -1) == 0; }
 
+DenseMatrix Cholesky::inverse(const std::function<void()>& check) const {
+  // Row i of this is L⁻¹eᵢ, which is 0 before its place i. So each strip of the inverse needs only
+  // the columns from its own first row on.
+  DenseMatrix roots(order_, round_up(order_, dense_block));
+  DenseMatrix result(order_, order_);
+  for (Index first = 0; first < order_; first += dense_block) {
+    const Index count = std::min(dense_block, order_ - first);
+    for (Index i = first; i < first + count; ++i) roots[i][i] = 1;
+    solve_lower({roots[first], count, roots.all().stride}, check, first);
+    const Rectangle<double> later = roots.all().with_columns(first, order_ - first);
+    add_product(result.all().with_rows(0, first + count).with_columns(first, count),
+                later.with_rows(0, first + count), {later.with_rows(first, count), true}, check);
+  }
+  for (Index i = 0; i < order_; ++i) {
+    for (Index j = 0; j < i; ++j) result[i][j] = result[j][i];
+  }
+  return result;
+}
+
 void Cholesky::solve(double* x) const {
   solve_lower(x);
   for (Index i = 0; i < order_; ++i) x[i] *= signs_[i];

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "compute/buffer.h"
+#include "compute/dense_matrix.h"
 #include "compute/tiles.h"
 #include "compute/vectors.h"
 
@@ -75,6 +76,8 @@ class Cholesky {
   void solve_lower(Tile<double> rows, const std::function<void()>& check, Index from = 0) const;
   /// The diagonal of a definite matrix's inverse, in n³/3 flops and `inverse_batch` more rows.
   [[nodiscard]] std::vector<double> inverse_diagonal(const std::function<void()>& check) const;
+  /// The whole inverse of a definite matrix, in 2n³/3 flops and 16n² bytes.
+  [[nodiscard]] DenseMatrix inverse(const std::function<void()>& check) const;
   static constexpr Index inverse_batch = 4 * dense_block;
 
  private:

@@ -43,7 +43,7 @@ void CrossKernel::block(const MatrixView& x, Indices rows, RowPointers<double> o
     meter.check();
     const Points points(x, {rows.begin() + begin, rows.begin() + end}, reference);
     const std::vector<Index> all = all_indices(end - begin);
-    Strip<double> strip(points, runs_.front().routines());
+    Strip<double> strip(points, runs_.front().routines(), end - begin);
     strip.load(all);
     Index first = 0;
     for (const Panels<double>& run : runs_) {

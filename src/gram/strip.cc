@@ -37,15 +37,14 @@ Strip<T>::Strip(const Points& points, const TileRoutines<T>& routines, Index cap
       // Tails are added for all the columns at once. The extra panel keeps the rows of that buffer
       // from falling in the same cache sets.
       tile_stride_(routines.width + (has_tail_ ? Panels<T>::most_columns(points.geometry()) : 0)) {
-  const Index rows = std::min(capacity, points.count());
   const Geometry& geometry = points.geometry();
   const Index depth = geometry.is_sparse || quantised_ || geometry.is_sum() ? 0 : geometry.depth();
   factors_.reserve(points.factors().size());
   for (const Points& factor : points.factors()) factors_.emplace_back(factor, routines, capacity);
   factor_tiles_.resize(factors_.size());
-  tiles_ = Buffer<T>(rows * (tile_stride_ + depth));
-  spare_features_ = tiles_.data() + rows * tile_stride_;
-  if (quantised_) words_ = Buffer<Word>(strip_rows + rows * quantised_->depth());
+  tiles_ = Buffer<T>(capacity * (tile_stride_ + depth));
+  spare_features_ = tiles_.data() + capacity * tile_stride_;
+  if (quantised_) words_ = Buffer<Word>(strip_rows + capacity * quantised_->depth());
 }
 
 template <Real T>

@@ -31,24 +31,12 @@ std::optional<Inverse> invert(const DenseMatrix& kernel, double alpha, const Bat
   factor.factor(check);
   if (!factor.is_definite()) return std::nullopt;
 
-  // Row i of this is L⁻¹eᵢ, which is 0 before its place i. So each strip of A⁻¹ needs only the
-  // columns from its own first row on.
-  DenseMatrix roots(n, round_up(n, dense_block));
-  Inverse inverse{DenseMatrix(n, n)};
+  Inverse inverse{factor.inverse(check)};
   DenseMatrix& p = inverse.p;
-  for (Index first = 0; first < n; first += dense_block) {
-    const Index count = std::min(dense_block, n - first);
-    for (Index i = first; i < first + count; ++i) roots[i][i] = 1;
-    factor.solve_lower({roots[first], count, roots.all().stride}, check, first);
-    const Rectangle<double> later = roots.all().with_columns(first, n - first);
-    add_product(p.all().with_rows(0, first + count).with_columns(first, count),
-                later.with_rows(0, first + count), {later.with_rows(first, count), true}, check);
-  }
   std::vector<double> sums(n);
   for (Index i = 0; i < n; ++i) {
-    for (Index j = 0; j < i; ++j) p[i][j] = p[j][i];
     sums[i] = std::reduce(p[i], p[i] + n);
-    inverse.log_determinant -= 2 * std::log(roots[i][i]);
+    inverse.log_determinant += 2 * std::log(factor.row(i)[i]);
   }
   const double total = std::reduce(sums.begin(), sums.end());
   for (Index i = 0; i < n; ++i) add_scaled(p[i], -sums[i] / total, sums.data(), n);

@@ -19,7 +19,10 @@ ExpansionPredictor::ExpansionPredictor(const Expansion& expansion, const Kernel&
   }
   support_ = std::make_unique<const Points>(vectors, all_indices(vectors.rows()), kernel);
   // The weights are worth having if they are not much larger than the support vectors.
-  if (support_->geometry().is_linear &&
+  // For very many outputs of few and wide vectors, the tiles are faster.
+  const bool suits_tiles =
+      std::ssize(expansion.intercepts) >= 64 && vectors.rows() <= stored_per_row(vectors);
+  if (support_->geometry().is_linear && !suits_tiles &&
       std::ssize(expansion.intercepts) <= (4 * vectors.rows() * stored_per_row(vectors) + 4096) /
                                               std::max<Index>(1, vectors.columns())) {
     weights_.assign(expansion.intercepts.size(), PrimalWeights(vectors.columns()));
@@ -158,7 +161,7 @@ void ExpansionPredictor::evaluate_piece(const MatrixView& x, Indices rows,
     for (const Index i : all) {
       rounding[i] = points.geometry().rounding(points.sizes(i), precision_of<T>);
     }
-    Strip<T> strip(points, runs.front().panels.routines());
+    Strip<T> strip(points, runs.front().panels.routines(), count);
     strip.load(all);
     std::vector<double> sums;
     std::vector<double> squares;

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "compute/parallel.h"
+#include "solvers/many_targets.h"
 #include "solvers/preconditioners.h"
 #include "solvers/ridge_target.h"
 
@@ -99,6 +100,15 @@ class RidgeSolver {
   }
 
   void factor() {
+    const Targets all = unconverged();
+    // Its rounding is bounded more loosely, and what that leaves in doubt goes on below.
+    if (pays_to_step_together(gram_.size(), std::ssize(all), settings_.memory_bytes) &&
+        is_well_posed() && !gram_.meter().obstacle(gram_.cost(gram_.size(), gram_.size() * 3))) {
+      gram_.meter().set_stage("factoring");
+      inverse_ = {};
+      step_together(gram_, ridges_, has_intercept_, all);
+      --steps_left_;
+    }
     for (const double heavy : {0.0, 1e-8, 1e-4}) {
       Targets live = unconverged();
       if (heavy > 1e-8) std::erase_if(live, std::mem_fn(&RidgeTarget::has_model));

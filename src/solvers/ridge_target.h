@@ -29,6 +29,8 @@ class RidgeTarget {
   [[nodiscard]] double best_residual() const { return best_residual_; }
   [[nodiscard]] const std::vector<double>& coefficients() const { return current_.coefficients; }
 
+  [[nodiscard]] const std::vector<double>& residuals() const { return residual_; }
+
   [[nodiscard]] bool has_model() const;
 
   /// Forgets the search directions, and goes back to 0.

@@ -40,6 +40,7 @@ TEST(Gram, MatchesTheFormulasInEveryLayoutStorageAndInstructionSet) {
     expect_matches_everywhere(x, Tanimoto{});
     expect_matches_everywhere(without_signs(x), ChiSquared{2 / nonzeros});
     expect_matches_everywhere(without_signs(x), AdditiveChiSquared{});
+    expect_matches_everywhere(without_signs(x), MinMax{});
   }
 }
 
@@ -66,6 +67,15 @@ TEST(Gram, CompositeKernelsMatchTheirFormulas) {
       expect_matches_everywhere(x, kernel);
     }
   }
+}
+
+TEST(Gram, ABlockMayRepeatMoreRowsThanThereAre) {
+  const Data x = random_data(2, 3, 1);
+  Meter meter;
+  Gram gram = gram_of(x.view(), Gaussian{}, meter);
+  const std::vector<double> block =
+      block_of<double>(gram, std::vector<Index>(100, 1), all_indices(2));
+  EXPECT_NEAR(block[198], plain_gram(Gaussian{}, x)[2], 1e-14);
 }
 
 TEST(Gram, TheAllowanceCoversTermsThatCancel) {

@@ -41,6 +41,8 @@ long double plain_metric(Metric metric, long double x, long double z) {
       return x + z > 0 ? -(x - z) * (x - z) / (x + z) : 0;
     case Metric::harmonic:
       return x + z > 0 ? 4 * x * z / (x + z) : 0;
+    case Metric::minimum:
+      return std::min(x, z);
   }
   return 0;
 }
@@ -49,7 +51,7 @@ long double plain_metric(Metric metric, long double x, long double z) {
 template <class T>
 Buffer<T> random_features(Metric metric, Index size, std::uint64_t seed) {
   Buffer<T> features = random_buffer<T>(size, seed);
-  if (metric == Metric::chi_squared || metric == Metric::harmonic) {
+  if (metric == Metric::chi_squared || metric == Metric::harmonic || metric == Metric::minimum) {
     for (Index e = 0; e < size; ++e) features[e] = std::max(features[e], T{0});
   }
   return features;
@@ -298,7 +300,7 @@ TEST(Tiles, MetricsMatchTheirTwinsOnBothSidesOfEveryBlockSize) {
     for (const Index rows : {1, 5, 6, 13}) {
       for (const Index depth : {0, 1, 9, 129, 1025}) {
         for (const Metric metric : {Metric::dot, Metric::squared, Metric::absolute,
-                                    Metric::chi_squared, Metric::harmonic}) {
+                                    Metric::chi_squared, Metric::harmonic, Metric::minimum}) {
           check_accumulate<float>(metric, rows, depth, false);
           check_accumulate<double>(metric, rows, depth, false);
           if (!is_product(metric)) continue;

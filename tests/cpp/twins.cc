@@ -126,6 +126,7 @@ double plain_kernel(const Kernel& kernel, std::span<const double> x, std::span<c
   long double dot = 0;
   long double squared = 0;
   long double absolute = 0;
+  long double sizes = 0;
   long double chi_squared = 0;
   long double x_squared = 0;
   long double z_squared = 0;
@@ -136,6 +137,7 @@ double plain_kernel(const Kernel& kernel, std::span<const double> x, std::span<c
     dot += a * b;
     squared += (a - b) * (a - b);
     absolute += std::abs(a - b);
+    sizes += a + b;
     if (a >= 0 && b >= 0) chi_squared += (a - b) * (a - b) / (a + b);
     x_squared += a * a;
     z_squared += b * b;
@@ -152,6 +154,8 @@ double plain_kernel(const Kernel& kernel, std::span<const double> x, std::span<c
   if (std::holds_alternative<AdditiveChiSquared>(kernel)) value = -chi_squared;
   if (std::holds_alternative<Cosine>(kernel) && dot != 0) value /= std::sqrt(x_squared * z_squared);
   if (std::holds_alternative<Tanimoto>(kernel) && dot != 0) value /= x_squared + z_squared - dot;
+  if (std::holds_alternative<MinMax>(kernel) && dot != 0)
+    value = (sizes - absolute) / (sizes + absolute);
   if (const auto* matern = std::get_if<Matern>(&kernel)) {
     const long double s = std::sqrt(2 * matern->nu * squared) * gamma;
     value = std::exp(-s) * (matern->nu == 0.5 ? 1 : matern->nu == 1.5 ? 1 + s : 1 + s + s * s / 3);

@@ -103,6 +103,21 @@ def test_each_target_takes_the_alpha_that_scikit_learn_gives_it(intercept, tmp_p
     assert_allclose(mercer.load(tmp_path / "model").predict(X), peer.predict(X), atol=1e-5)
 
 
+@pytest.mark.parametrize("intercept", [False, True])
+@pytest.mark.parametrize("alpha", [1e-6, 1])
+def test_many_targets_together_have_the_direct_answer_and_a_true_gap(alpha, intercept):
+    X, Y = voxels(90, 70)
+    model = mercer.KernelRidge(alpha, kernel="rbf", gamma=0.02, fit_intercept=intercept).fit(X, Y)
+    alone = mercer.KernelRidge(**model.get_params()).fit(X, Y[:, :3])
+    assert_allclose(model.predict(X + 0.1)[:, :3], alone.predict(X + 0.1), atol=1e-8)
+    assert model.report_.kernel_evaluations < 90**2
+    assert (
+        model.report_.lower_bound
+        <= model.certify(X, Y).objective
+        <= model.report_.objective * (1 + 1e-9)
+    )
+
+
 def test_folds_and_the_absolute_error_choose_it_too():
     X, Y = voxels(targets=6)
     settings = {"cv": KFold(4), "scoring": "neg_mean_absolute_error"}
