@@ -94,10 +94,10 @@ def tuned_lightgbm(table: Any, text: list[str], seconds: float) -> float:
     settings: dict[str, Any] = {"learning_rate": 0.05}
     if len(X) > 100_000:
         settings = {"learning_rate": 0.1, "num_leaves": 255, "reg_lambda": 1.0}
-    tried = []
+    tried: list[Any] = []
     while time.perf_counter() < deadline:
         model = kind(n_estimators=3000, verbose=-1, n_jobs=THREADS, subsample_freq=1, **settings)
-        stops = [lightgbm.early_stopping(50, verbose=False), stop_in_time]
+        stops: list[Any] = [lightgbm.early_stopping(50, verbose=False), stop_in_time]
         model.fit(X[~held], table.y[~held], eval_set=[(X[held], table.y[held])], callbacks=stops)
         tried.append((*model.best_score_["valid_0"].values(), model))
         settings = {

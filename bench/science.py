@@ -73,16 +73,14 @@ def series(_: Path) -> None:
         found, predicting = timed(model.decision_function, X[300:])
         values.append(np.ravel(found))
         print(f"global alignment, {name}: fit {fitting:.2f} s, predict {predicting:.2f} s")
-    print(
-        f"Their decision values differ by at most {np.abs(np.abs(values[0]) - np.abs(values[1])).max():.1g}"
-    )
+    print(f"Their decision values differ by {np.ptp(np.abs(values), axis=0).max():.1g} at most")
 
 
 def fingerprints(smiles: Any) -> Any:
-    from rdkit import Chem, RDLogger
+    from rdkit import Chem, rdBase
     from rdkit.Chem import rdFingerprintGenerator
 
-    RDLogger.DisableLog("rdApp.*")
+    rdBase.DisableLog("rdApp.*")
     morgan = rdFingerprintGenerator.GetMorganGenerator(radius=2, fpSize=2048)
     molecules = (Chem.MolFromSmiles(text) or Chem.MolFromSmiles("C") for text in smiles)
     counts = np.array([morgan.GetCountFingerprintAsNumPy(one) for one in molecules], np.float32)
@@ -90,7 +88,7 @@ def fingerprints(smiles: Any) -> Any:
 
 
 def minmax_matrix(A: Any, B: Any) -> Any:
-    """By BLAS: Σ min is the dot product of the counts' unary codes, of which the rare are sparse."""
+    """Σ min is the dot product of the counts' unary codes: by BLAS, but for the rare ones."""
     both = sparse.vstack([A, B]).tocsr()
     codes = sparse.hstack([both >= level for level in range(1, int(both.max()) + 1)]).tocsc()
     is_common = codes.getnnz(axis=0) > both.shape[0] / 50

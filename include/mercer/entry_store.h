@@ -10,7 +10,7 @@ namespace mercer {
 /// costs no budget. Threads and processes may share a file, and a kill loses only the call in hand.
 ///
 /// One object serves one kernel. Before it uses what another object wrote, it asks the kernel for
-/// one or two of those entries again, and throws std::invalid_argument if they differ.
+/// up to three of those entries again, and throws std::invalid_argument if they differ.
 class EntryStore {
  public:
   /// Opens the file, or makes it. `verifies` is false for a kernel whose values are noisy. Throws

@@ -22,9 +22,7 @@ class Posterior {
   /// Landmarks           They are conditioned on through the landmarks, and what those leave of a
   /// new
   ///                     row stays unknown (the deterministic training conditional).
-  /// Without `x`         Only the support vectors are, or for cells each cell's. That can only be
-  /// wider than
-  ///                     with all the rows. Any weights are those of all the training rows.
+  /// Cells               Each is conditioned on its own support vectors, and `x` is not read.
   ///
   /// Cost    A Cholesky factor for each alpha, in 4·rows² bytes. With landmarks, their entries with
   /// x. Throws  std::invalid_argument unless it is ridge regression, with a kernel that is positive

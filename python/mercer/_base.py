@@ -30,6 +30,7 @@ from mercer._kernels import Callbacks
 from mercer._metadata import Metadata
 from mercer._objects import Batch, Pool
 from mercer._report import Certificate
+from mercer.kernels._sequences import kind_of
 
 
 class Posed(NamedTuple):
@@ -239,6 +240,8 @@ class KernelMachine(ModelKeeper, metaclass=ABCMeta):
             points = _objects.as_batch(self._prepared(landmarks), "landmarks")
             pools.append(_objects.numbered(points, first=x.rows))
             landmarks = _objects.as_column(pools[-1].ids)
+        elif kind_of(self.kernel) and _landmarks.are_points(landmarks):
+            landmarks = self._lendable(landmarks)
         all_rows = _ranks.total(self._ranks, x.rows)
         options = _options.options(self, all_rows, self._checkpoint)
         _landmarks.set_landmarks(options, landmarks, X, all_rows)

@@ -332,8 +332,8 @@ class KernelRegressorCV(Tuned, KernelRegressor):
     scoring : str or callable, optional
         With the squared loss it may also be "marginal_likelihood", which holds no row out.
     alpha_per_target : bool
-        With the squared loss, each target takes its own best alpha, and `alpha_`, `lam_` and `C_` are
-        arrays. Otherwise several targets share one setting. They always share gamma.
+        With the squared loss, each target takes its own best alpha, and `alpha_`, `lam_` and `C_`
+        are arrays. Otherwise several targets share one setting. They always share gamma.
     """
 
     _plain = KernelRegressor

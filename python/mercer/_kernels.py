@@ -36,11 +36,11 @@ class BlockKernel:
         `diagonal(A)` returns k(x, x) for each row of a batch. A number is k(x, x) for every x,
         which then costs nothing. Without either, the diagonal comes from small blocks.
     store : path, optional
-        A file that keeps what the functions return, by the content of the rows. What it has is never
-        asked for again, and costs no budget. Processes may share it.
+        A file that keeps what the functions return, by the content of the rows. What it has is
+        never asked for again, and costs no budget. Processes may share it.
     verify : bool
-        Whether each fit or prediction first asks for two of the stored entries again, and refuses the
-        store if they differ. Turn it off for a kernel whose values are noisy.
+        Whether each fit or prediction first asks for three of the stored entries again, and refuses
+        the store if they differ. Turn it off for a kernel whose values are noisy.
     n_jobs : int, optional
         Share each block among that many of joblib's workers.
     """

@@ -54,5 +54,5 @@ def _pieces(value: Any) -> Iterator[bytes]:
             yield pickle.dumps(value, protocol=4)
         except Exception as error:  # Each type refuses to be pickled in its own way.
             raise ValueError(
-                f"a store knows a row by its content, but a {type(value).__name__} cannot be pickled"
+                f"a store knows a row by its pickle, and a {type(value).__name__} has none"
             ) from error

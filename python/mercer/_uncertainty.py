@@ -1,6 +1,5 @@
 """Ridge regression read as a Gaussian process: its deviations and covariances."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, overload
 
@@ -70,7 +69,7 @@ class UncertainRegressor(Regressor):
             With the squared loss, also return their standard deviations or their covariance matrix,
             in a Gaussian process whose prior is amplitude²·kernel and whose noise, which is not
             included, has the variance amplitude²·alpha/weight. The first such call makes a factor,
-            within `memory_limit` or half the memory that the process may use, and later ones use it.
+            within `memory_limit` or half of the process's memory, and later ones use it.
         amplitude : float, optional
             In the target's units. By default each target has the one under which its training
             values are most likely. With 1, the prior is the kernel as it is.
@@ -90,6 +89,8 @@ class UncertainRegressor(Regressor):
             amplitudes += _core.fitted_amplitudes(
                 model, callbacks, self._support_weights(), threads
             ).tolist()
+        if np.isnan(amplitudes).any():
+            raise ValueError("one row and an intercept leave no amplitude to fit: pass amplitude")
         spread, means = posterior.at(
             model, callbacks, x.rows, return_cov, amplitudes, *self._execution()
         )
@@ -149,19 +150,13 @@ class UncertainRegressor(Regressor):
             memo = (
                 self._memo.entries if self._memo and rows.shape[0] == model.training_rows else None
             )
-        elif weights is not None:
+        elif weights is not None and model.cells:
             support, weights = _support.rows(model), np.ones(model.training_rows)
             weights[support[support >= 0]] = np.asarray(self._weights)[support >= 0]
         x = None if rows is None else _arrays.as_rows(rows)
         posterior = _core.Posterior(
             model, self._callbacks(pools), x, y, weights, memo, *self._execution()
         )
-        if rows is None and not model.cells:
-            warnings.warn(
-                "This model no longer has its training rows, so its deviations are from its support "
-                "vectors alone, and wider than they need be.",
-                stacklevel=3,
-            )
         return _Factored(posterior, [])
 
     def _solved_rows(self) -> Matrix:
@@ -171,8 +166,8 @@ class UncertainRegressor(Regressor):
         rows = _support.vectors(self._model)
         if not self._is_on_training_rows() or not 0 < rows.shape[0] == self.report_.rows_used:
             raise ValueError(
-                "return_std needs all the rows that the model was solved on, which a file has only "
-                "if each is a support vector"
+                "return_std needs all the rows that the model was solved on, which a constant "
+                "lacks, and a file has only if each is a support vector"
             )
         return rows
 

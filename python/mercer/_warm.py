@@ -23,7 +23,7 @@ def source_of(kernel: Custom | None, pools: Sequence[Pool]) -> Any:
 
 
 def entries(memo: Memo | None, kernel: Custom | None, pools: Sequence[Pool]) -> _core.KernelMemo:
-    """The memo's entries if they are of this kernel and the first of these objects, or else none."""
+    """The memo's entries if they are of this kernel and the first of these objects."""
     source = source_of(kernel, pools)
     if memo is not None and source and memo.source:
         source = source[0], source[1][: len(memo.source[1])]

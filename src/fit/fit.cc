@@ -95,6 +95,19 @@ Certified certify_rows(const Model& model, const Rows& rows, const Limits& limit
   return certified;
 }
 
+/// Whether the model is one expansion of a Custom kernel, whose support vectors are those rows of x
+/// that it says.
+bool is_among(const ModelParts& model, const MatrixView& x) {
+  if (!std::holds_alternative<Custom>(model.problem.kernel) ||
+      x.columns() != model.support_vectors.columns())
+    return false;
+  for (Index j = 0; j < std::ssize(model.support); ++j) {
+    const Index row = model.support[j];
+    if (row < 0 || row >= x.rows() || !same_row(x, row, model.support_vectors, j)) return false;
+  }
+  return model.is_in_kernel_space();
+}
+
 /// A stored entry costs nothing, so a budget that covers all the others is no limit. `meter` then
 /// gets the limits that remain, and the cost of finding that out.
 Limits binding_limits(const Rows& rows, Limits limits, const Execution& execution,
@@ -125,7 +138,8 @@ Model fit_by(const Runner& runner, const MatrixView& x, const Targets& y, const 
     // Any other method sizes itself by its budget.
     const bool may_be_exact =
         (options.method == Method::automatic || options.method == Method::exact) &&
-        options.landmarks.points.rows() == 0;
+        options.landmarks.points.rows() == 0 &&
+        (options.start == nullptr || is_among(options.start->parts(), x));
     const Limits binding = may_be_exact ? binding_limits(rows, limits, execution, meter) : limits;
     model.emplace(fit_rows(rows, binding, options, *meter, runner));
   };
@@ -181,7 +195,8 @@ Certificate certify(const Model& model, const MatrixView& x, const Targets& y,
     check_rows_to_predict(model, x);
     std::optional<Meter> meter(std::in_place, limits, execution);
     const Rows rows(x, y, model.problem(), model.classes(), comm);
-    const Limits binding = binding_limits(rows, limits, execution, meter);
+    const Limits binding =
+        is_among(model.parts(), x) ? binding_limits(rows, limits, execution, meter) : limits;
     certified = certify_rows(model, rows, binding, budget.has_value(), *meter);
   };
   comm.together([&] { with_threads(execution.threads, work); });

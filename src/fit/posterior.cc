@@ -11,6 +11,7 @@
 #include "compute/parallel.h"
 #include "compute/resources.h"
 #include "fit/process.h"
+#include "gram/row_keys.h"
 #include "model/model_checks.h"
 #include "model/problem.h"
 #include "model/routing.h"
@@ -35,8 +36,8 @@ void with_means(const Execution& execution, KernelMemo* memo, Work work) {
 /// Each target's coefficients in turn, moved to the points that are equal to their support vectors.
 std::vector<double> coefficients_on(const MatrixView& points, const Expansion& expansion) {
   const MatrixView& vectors = expansion.support_vectors;
-  const std::vector<std::uint64_t> own = hash_rows(points, all_indices(points.rows()));
-  const std::vector<std::uint64_t> theirs = hash_rows(vectors, all_indices(vectors.rows()));
+  const std::vector<std::uint64_t> own = row_keys(points, all_indices(points.rows()));
+  const std::vector<std::uint64_t> theirs = row_keys(vectors, all_indices(vectors.rows()));
   if (own == theirs) return expansion.coefficients;
   std::unordered_map<std::uint64_t, Index> places;
   for (Index i = 0; i < points.rows(); ++i) places.emplace(own[i], i);
@@ -67,7 +68,15 @@ class Posterior::State {
     }
     for (Index t = 0; t < std::ssize(model.intercepts); ++t)
       targets_[1 / (2 * cost_of(model.problem, model.training_rows, t))].push_back(t);
-    if (x.rows() == 0 || !model.partition.cells.empty()) {
+    if (model.partition.cells.empty() &&
+        (x.rows() == 0 || !(is_solve_ || model.report.method == Method::nystrom))) {
+      throw std::invalid_argument(
+          "a predictive deviation needs a fit by exact, subsample, nystrom or cells. One by "
+          "nystrom needs its training rows too, which it does not keep "
+          "in a file or a pickle, under a memory limit or on several ranks, and nor does a "
+          "compressed model");
+    }
+    if (!model.partition.cells.empty()) {
       row_weights_.assign(y.weights.begin(), y.weights.end());
       if (!row_weights_.empty() && std::ssize(row_weights_) != model.training_rows)
         throw std::invalid_argument("there must be a weight for each training row, or none");
@@ -167,12 +176,12 @@ class Posterior::State {
         .first->second;
   }
 
-  /// Factors of support vectors are made when they are first wanted, and let go if they fill the
+  /// Cells' factors are made when they are first wanted, and let go if they fill the
   /// memory.
   const Part& part_for(const ModelParts& model, Index cell, double alpha,
                        const Process::Means& means) {
     if (const auto found = parts_.find({cell, alpha}); found != parts_.end()) return found->second;
-    const Expansion& own = cell == whole ? model : model.partition.cells[cell];
+    const Expansion& own = model.partition.cells.at(cell);
     if (own.support.empty())
       throw std::invalid_argument(
           "a predictive deviation needs support vectors, and a cell of the model has none");

@@ -82,6 +82,7 @@ bool EntryStore::Entries::confirms(const Stranger& stranger, Keys rows,
     if (stranger.keys.contains(rows[place])) places.emplace(rows[place], place);
   }
   std::vector<std::tuple<double, Index, Index>> found;
+  std::vector<std::tuple<double, Index, Index>> checked;
   for (std::size_t r = 0; places.size() > 1 && found.size() < enough && r < stranger.records.size();
        ++r) {
     const auto& [lineage, own, columns, values] = stranger.records[r];
@@ -90,14 +91,16 @@ bool EntryStore::Entries::confirms(const Stranger& stranger, Keys rows,
       for (std::size_t j = 0; row != places.end() && j < columns.size(); ++j) {
         const auto column = places.find(columns[j]);
         const double value = values[i * columns.size() + j];
-        if (column != places.end() && column != row && value != 0)
-          found.emplace_back(value, row->second, column->second);
+        if (column == places.end()) continue;
+        if (column == row && checked.empty()) checked.emplace_back(value, row->second, row->second);
+        if (column != row && value != 0) found.emplace_back(value, row->second, column->second);
       }
     }
   }
   if (found.empty()) return false;
   std::ranges::sort(found);
-  for (const auto& [stored, i, j] : {found[found.size() / 2], found.back()}) {
+  checked.insert(checked.end(), {found[found.size() / 2], found.back()});
+  for (const auto& [stored, i, j] : checked) {
     const double fresh = entry(i, j);
     // This allows for a kernel that works in float32.
     if (std::abs(fresh - stored) <=

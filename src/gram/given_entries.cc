@@ -9,6 +9,7 @@
 #include "compute/dense.h"
 #include "compute/parallel.h"
 #include "gram/entry_store.h"
+#include "gram/row_keys.h"
 
 namespace mercer {
 namespace {
@@ -88,7 +89,7 @@ Index GivenEntries::next_chunk(const Meter& meter) const {
 }
 
 std::vector<std::uint64_t> GivenEntries::keys_of(const MatrixView& x, Indices rows) const {
-  if (!custom_->keys) return hash_rows(x, rows);
+  if (!custom_->keys) return row_keys(x, rows);
   std::vector<std::uint64_t> keys(rows.size());
   const std::lock_guard lock(calling_);
   custom_->keys(take_rows(x, rows), keys);
@@ -133,7 +134,7 @@ double GivenEntries::entry_of(const MatrixView& x, Index i, Index j, Meter& mete
 
 bool GivenEntries::can_complete(const MatrixView& x, Meter& meter) const {
   constexpr Index strip = 64;
-  constexpr Index for_confirming = 4;  // What another process may start to write.
+  constexpr Index for_confirming = 3;  // What another process may start to write.
   if (!custom_ || !custom_->store) return false;
   const std::vector<std::uint64_t> keys = keys_of(x, all_indices(x.rows()));
   EntryStore::Entries& store = custom_->store->entries();

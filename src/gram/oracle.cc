@@ -11,6 +11,7 @@
 #include "compute/evenly_spaced.h"
 #include "compute/parallel.h"
 #include "gram/block_source.h"
+#include "gram/row_keys.h"
 #include "kernels/kernels.h"
 
 namespace mercer {
@@ -48,7 +49,7 @@ Oracle::Oracle(const MatrixView& x, const Kernel& kernel, Index bytes, KernelMem
   memo_ = memo != nullptr ? memo->memo_ : std::make_shared<Memo>();
   memo_->prepare(
       kernel,
-      memo != nullptr ? hash_rows(x, all_indices(x.rows())) : std::vector<std::uint64_t>(x.rows()),
+      memo != nullptr ? row_keys(x, all_indices(x.rows())) : std::vector<std::uint64_t>(x.rows()),
       bytes / 8 * 5);
 }
 

@@ -55,7 +55,8 @@ class StoredIn final : public StoredMatrix {
     if (known < size()) {
       gram.block<T>(waiting_, Indices(members_).subspan(known), part(size(), waiting(), known));
     }
-    gram.view(waiting_, gram.meter()).template lower_triangle<T>(part(size(), waiting(), size()), step);
+    gram.view(waiting_, gram.meter())
+        .template lower_triangle<T>(part(size(), waiting(), size()), step);
     mirror(gram.meter());
     for (const Index row : std::exchange(waiting_, {})) {
       members_.push_back(row);

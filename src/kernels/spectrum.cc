@@ -13,12 +13,19 @@
 namespace mercer {
 namespace {
 
+/// SplitMix64's last step, in which each bit affects every other.
+std::uint64_t stirred(std::uint64_t bits) {
+  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+  bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+  return bits ^ bits >> 31;
+}
+
 std::vector<std::uint64_t> words_of(const MatrixView& x, Index row, Index length) {
   const std::u32string letters = letters_of(x, row);
   std::vector<std::uint64_t> words(std::max<Index>(0, std::ssize(letters) - length + 1));
   for (Index k = 0; k < length; ++k) {
     for (std::size_t at = 0; at < words.size(); ++at)
-      words[at] = mix_hash(words[at], letters[at + k]);
+      words[at] = stirred(words[at] + letters[at + k] + 1);
   }
   return words;
 }

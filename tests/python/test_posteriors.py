@@ -52,9 +52,8 @@ def test_landmarks_give_the_deterministic_training_conditional(intercept):
     assert_allclose(model.predict(new, return_cov=True)[1], expected, atol=1e-4 * expected.max())
     deviations = model.predict(new, return_std=True)[1]
     assert_allclose(deviations**2, np.diag(expected), rtol=1e-3)
-    with pytest.warns(UserWarning, match="wider"):
-        wider = pickle.loads(pickle.dumps(model)).predict(new, return_std=True, amplitude=1)[1]
-    assert np.all(wider >= process(X, y, 0.1 / weights).predict(new, return_std=True)[1])
+    with pytest.raises(ValueError, match="needs its training rows"):
+        pickle.loads(pickle.dumps(model)).predict(new, return_std=True)
 
 
 def test_cells_are_never_surer_than_the_whole_and_nearly_as_sure():

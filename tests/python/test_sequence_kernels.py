@@ -244,6 +244,10 @@ def test_names_tuning_and_transformers_take_sequences():
     assert mercer.KernelPCA(2, kernel=kernels.Spectrum(3)).fit(texts).transform(
         texts[:3]
     ).shape == (3, 2)
+    assert (
+        mercer.SVC(kernel="spectrum", landmarks=texts[:4]).fit(texts, y).support_vectors_
+        == texts[:4]
+    )
     tuned = mercer.KernelClassifierCV(kernel="global-alignment").fit(*waves(60))
     assert len({trial.gamma for trial in tuned.tuning_.trials}) > 3
     assert tuned.score(*waves(40, seed=1)) > 0.9

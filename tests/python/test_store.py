@@ -91,7 +91,7 @@ def test_tuning_the_frontier_and_certificates_share_it(store):
     assert fit(store, budget=10).report_.method == "exact"
     mercer.KernelRegressorCV(kernel=model.kernel).fit(X[:400], Y[:400])
     mercer.frontier(model, X[:400], Y[:400])
-    assert f.asked < 20
+    assert f.asked < 30
 
 
 def test_a_diagonal_and_repeated_rows_are_kept_too(store):
@@ -114,6 +114,28 @@ def test_another_kernel_is_noticed_even_if_it_began_on_other_rows(store):
     assert fit(store, X[:200], Y[:200]).report_.kernel_evaluations < 10
     with pytest.raises(ValueError, match="another kernel"):
         fit(store)
+
+
+def test_a_new_nugget_is_noticed(store):
+    fit(store)
+    kernel = mercer.BlockKernel(lambda A, B: (K := Counted()(A, B)) + (K > 1 - 1e-9), store=store)
+    with pytest.raises(ValueError, match="another kernel"):
+        mercer.KernelRidge(kernel=kernel).fit(X[:400], Y[:400])
+
+
+def test_rows_of_bits_are_told_apart(store):
+    bits = np.zeros((2, 21))
+    bits[0, [0, 11, 13, 17]] = bits[1, [1, 6, 14, 20]] = 1
+    kernel = mercer.BlockKernel(lambda A, B: A @ B.T, store=store)
+    assert_allclose(mercer.KernelRidge(kernel=kernel).fit(bits, [0, 5]).predict(bits), [0, 4])
+
+
+def test_a_full_store_does_not_free_a_certificate_of_other_rows(store):
+    fit(store)
+    model = fit(store, X[:400] + 1)
+    model.kernel.f.asked = 0
+    model.certify(X[:400], Y[:400], budget=100)
+    assert model.kernel.f.asked <= 100
 
 
 def test_a_noisy_kernel_can_do_without_the_check(store):

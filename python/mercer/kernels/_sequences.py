@@ -64,7 +64,7 @@ class OfTexts(OfSequences):
 
 
 class Spectrum(OfTexts):
-    """For strings in any alphabet: the number of pairs of equal words of `k` letters, normalised."""
+    """For strings in any alphabet: the pairs of equal words of `k` letters, normalised."""
 
     _name = "spectrum"
 
@@ -84,8 +84,8 @@ class GappedKmer(OfTexts):
     Parameters
     ----------
     mismatches : int, optional
-        Leave out the pairs with a greater m. That is no faster, and the kernel is then only taken to
-        be positive semi-definite.
+        Leave out the pairs with a greater m. That is no faster, and the kernel is then only taken
+        to be positive semi-definite.
     reverse_complement : bool
         Whether the words of the other strand count too.
     """
@@ -116,8 +116,8 @@ class GappedKmer(OfTexts):
 class GlobalAlignment(OfSequences):
     """For series of any lengths: Cuturi's sum over all their alignments, normalised.
 
-    A series is an array of steps, or of steps × dimensions, and NaN at its end is padding. `sigma` is
-    the distance at which two steps cease to be alike. `kernel="global-alignment"` chooses it.
+    A series is an array of steps, or of steps × dimensions, and NaN at its end is padding. `sigma`
+    is the distance at which two steps cease to be alike. `kernel="global-alignment"` chooses it.
     """
 
     _name = "global-alignment"
