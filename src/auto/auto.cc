@@ -99,13 +99,13 @@ class AutoFitter {
     const Index before = std::ssize(own_.rows);
     {
       Meter scoring(means.meter, 0.75);
-      own_.add(model, rows_, held, scoring);
+      own_.add(means.predictor(model.parts()), rows_, held, scoring);
     }
     const Indices scored = Indices(own_.rows).subspan(before);
     add_constant(y, scored);
     const Model linear = fit_with(rows_, y, {Linear{}}, means, 0.7);
     if (linear.parts().report.stop_reason == StopReason::converged)
-      linear_.add(linear, rows_, scored, means.meter);
+      linear_.add(means.predictor(linear.parts()), rows_, scored, means.meter);
     return {std::move(learned), std::move(model)};
   }
 
@@ -132,12 +132,13 @@ class AutoFitter {
     shown.schema = model.schema;
     shown.calibration = model.calibration;
     shown.insight = {model.insight.value().bend, model.insight.value().sharpness};
+    const Predictor predictor = means_.predictor(shown);
     {
       Meter own(meter(), 0.6);
-      shown.insight->importances = importances_of(shown, rows_.x(), rows, own);
+      shown.insight->importances = importances_of(predictor, rows_.x(), rows, own);
     }
     model.insight.value().importances = shown.insight->importances;
-    appraisal_.effects = effects_of(shown, rows_.x(), rows, meter());
+    appraisal_.effects = effects_of(predictor, rows_.x(), rows, meter());
   }
 
   void conclude(const LearnedKernel& learned, bool keeps_trial, ModelParts& model) {

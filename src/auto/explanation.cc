@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <map>
 #include <numeric>
+#include <ranges>
 
 #include "auto/columns.h"
 #include "evaluate/held_out.h"
@@ -13,53 +15,66 @@
 namespace mercer::automatic {
 namespace {
 
-/// Some rows, dense, whose columns can be changed.
+/// Copies of some rows, each with one column changed. Many copies are predicted at once, as a large
+/// model is packed anew for each call.
 class Probe {
  public:
-  Probe(const Predictor& predictor, const MatrixView& x, Indices rows, Meter& meter)
+  /// `take` gets the outputs of each copy in turn.
+  Probe(const Predictor& predictor, const MatrixView& x, Indices rows, Meter& meter,
+        std::function<void(std::span<double>)> take)
       : predictor_(predictor),
         x_(x),
-        rows_(rows),
+        count_(std::ssize(rows)),
         meter_(meter),
-        values_(rows.size() * x.columns()) {
-    restore({0, x.columns()});
+        take_(std::move(take)),
+        given_(count_ * x.columns()) {
+    for (Index k = 0; k < count_; ++k)
+      for_each_nonzero(x, rows[k],
+                       [&](Index f, double value) { given_[k * x.columns() + f] = value; });
   }
 
-  /// Gives row k's features in that run the values that they have in row `source(k)` of x.
+  /// A copy in which row k's features in that run are those of row `source(k)` of x. This and
+  /// `finish` throw Interrupted.
   template <class Source>
-  void set(FeatureRun run, Source source) {
-    for (Index k = 0; k < std::ssize(rows_); ++k) {
+  void add(FeatureRun run, Source source) {
+    constexpr std::size_t most_values = 1 << 20;
+    double* copy = &*values_.insert(values_.end(), given_.begin(), given_.end());
+    for (Index k = 0; k < count_; ++k) {
       for (Index f = run.first; f < run.first + run.count; ++f)
-        values_[k * x_.columns() + f] = value_at(x_, source(k), f);
+        copy[k * x_.columns() + f] = value_at(x_, source(k), f);
     }
-  }
-  void restore(FeatureRun run) {
-    set(run, [&](Index k) { return rows_[k]; });
+    if (values_.size() >= most_values || meter_.is_limited()) finish();
   }
 
-  /// Throws Interrupted.
-  [[nodiscard]] std::vector<double> outputs() const {
-    const Index count = std::ssize(rows_);
-    return outputs_at(predictor_, {values_, count, x_.columns()}, all_indices(count), meter_);
+  void finish() {
+    const Index rows = std::ssize(values_) / x_.columns();
+    std::vector<double> outputs =
+        outputs_at(predictor_, {values_, rows, x_.columns()}, all_indices(rows), meter_);
+    values_.clear();
+    const std::size_t each = count_ * predictor_.parts().intercepts.size();
+    for (std::size_t first = 0; first < outputs.size(); first += each)
+      take_(std::span(outputs).subspan(first, each));
   }
 
  private:
   const Predictor& predictor_;
   MatrixView x_;
-  Indices rows_;
+  Index count_;
   Meter& meter_;
+  std::function<void(std::span<double>)> take_;
+  std::vector<double> given_;
   std::vector<double> values_;
 };
 
 /// The first target in its own units, or the last class's probability.
-double mean_prediction(const ModelParts& model, std::vector<double> outputs) {
+double mean_prediction(const ModelParts& model, std::span<double> outputs) {
   const Index width = std::ssize(model.intercepts);
   const Index count = std::ssize(outputs) / width;
   const Coupling coupling(model);
   std::vector<double> probabilities(model.classes.size());
   double mean = 0;
   for (Index k = 0; k < count; ++k) {
-    const std::span<double> own = std::span(outputs).subspan(k * width, width);
+    const std::span<double> own = outputs.subspan(k * width, width);
     if (model.classes.empty()) {
       mean += (model.schema.target_centre + model.schema.target_scale * own[0]) / to_double(count);
       continue;
@@ -109,30 +124,36 @@ std::map<double, Index> levels_of(const ColumnEncoding& column, FeatureRun run, 
 
 }  // namespace
 
-std::vector<double> importances_of(const ModelParts& model, const MatrixView& x, Indices rows,
+std::vector<double> importances_of(const Predictor& predictor, const MatrixView& x, Indices rows,
                                    Meter& meter) {
   constexpr Index usual_predictions = 6000;
+  const ModelParts& model = predictor.parts();
   const std::vector<FeatureRun> runs = runs_of(model.schema, x.columns());
   const Index columns = std::ssize(runs);
   const Index wanted =
       std::min(std::ssize(rows), std::clamp<Index>(usual_predictions / columns, 16, 400));
   const auto other = [&](Index k) { return rows[(k + 1) % std::ssize(rows)]; };
-  const Predictor predictor(model);
   std::vector<double> totals(columns);
   try {
     const Index step = meter.is_limited() ? 16 : wanted;
     for (Index first = 0; first < wanted; first += step) {
-      Probe probe(predictor, x, rows.subspan(first, std::min(step, wanted - first)), meter);
-      const std::vector<double> usual = probe.outputs();
+      std::vector<double> usual;
       std::vector<double> sums = totals;
+      std::deque<Index> changed_columns;
+      Probe probe(predictor, x, rows.subspan(first, std::min(step, wanted - first)), meter,
+                  [&](std::span<double> outputs) {
+                    if (usual.empty()) return usual.assign(outputs.begin(), outputs.end());
+                    for (std::size_t e = 0; e < usual.size(); ++e)
+                      sums[changed_columns.front()] += std::pow(outputs[e] - usual[e], 2);
+                    changed_columns.pop_front();
+                  });
+      probe.add({0, 0}, other);
       for (Index c = 0; c < columns; ++c) {
         if (runs[c].count == 0) continue;
-        probe.set(runs[c], [&](Index k) { return other(first + k); });
-        const std::vector<double> changed = probe.outputs();
-        for (std::size_t e = 0; e < usual.size(); ++e)
-          sums[c] += std::pow(changed[e] - usual[e], 2);
-        probe.restore(runs[c]);
+        changed_columns.push_back(c);
+        probe.add(runs[c], [&](Index k) { return other(first + k); });
       }
+      probe.finish();
       totals = std::move(sums);
     }
   } catch (const Interrupted&) {  // The rows that had all their columns changed are the sample.
@@ -153,33 +174,38 @@ std::vector<double> importances_of(const ModelParts& model, const MatrixView& x,
   return totals;
 }
 
-std::vector<Effect> effects_of(const ModelParts& model, const MatrixView& x, Indices rows,
+std::vector<Effect> effects_of(const Predictor& predictor, const MatrixView& x, Indices rows,
                                Meter& meter) {
   constexpr Index most_columns = 6;
   constexpr Index averaged_rows = 48;
   constexpr double least_importance = 0.005;
+  const ModelParts& model = predictor.parts();
   const std::vector<double>& importances = model.insight.value().importances;
   const std::vector<FeatureRun> runs = runs_of(model.schema, x.columns());
   std::vector<Index> order = all_indices(std::ssize(runs));
   std::ranges::stable_sort(order, std::greater(), [&](Index c) { return importances[c]; });
-  const Predictor predictor(model);
-  Probe probe(predictor, x, rows.first(std::min(averaged_rows, std::ssize(rows))), meter);
   std::vector<Effect> effects;
+  std::size_t done = 0;
+  Probe probe(predictor, x, rows.first(std::min(averaged_rows, std::ssize(rows))), meter,
+              [&](std::span<double> outputs) {
+                effects[done].means.push_back(mean_prediction(model, outputs));
+                if (effects[done].means.size() == effects[done].values.size()) ++done;
+              });
   try {
     for (const Index c : Indices(order).first(std::min(most_columns, std::ssize(order)))) {
       if (importances[c] < least_importance || runs[c].count == 0) break;
       const ColumnEncoding column =
           model.schema.columns.empty() ? ColumnEncoding{} : model.schema.columns[c];
-      Effect effect{c};
-      for (const auto& [value, row] : levels_of(column, runs[c], x, rows)) {
-        probe.set(runs[c], [source = row](Index) { return source; });
-        effect.values.push_back(value);
-        effect.means.push_back(mean_prediction(model, probe.outputs()));
-      }
-      probe.restore(runs[c]);
-      effects.push_back(std::move(effect));
+      const std::map<double, Index> levels = levels_of(column, runs[c], x, rows);
+      if (levels.empty()) continue;
+      std::ranges::copy(std::views::keys(levels),
+                        std::back_inserter(effects.emplace_back(Effect{c}).values));
+      for (const Index row : std::views::values(levels))
+        probe.add(runs[c], [row](Index) { return row; });
     }
-  } catch (const Interrupted&) {  // Those so far are shown.
+    probe.finish();
+  } catch (const Interrupted&) {
+    effects.resize(done);
   }
   return effects;
 }

@@ -5,6 +5,7 @@
 
 #include "compute/meter.h"
 #include "data/matrix_rows.h"
+#include "model/predictor.h"
 
 namespace mercer::automatic {
 
@@ -12,11 +13,11 @@ namespace mercer::automatic {
 /// share of the total over the columns. That is Sobol's total index, scaled to add up to 1. `rows`
 /// are in a random order. Where the meter allows too few, or nothing matters, the kernel's own
 /// widths decide.
-[[nodiscard]] std::vector<double> importances_of(const ModelParts& model, const MatrixView& x,
+[[nodiscard]] std::vector<double> importances_of(const Predictor& predictor, const MatrixView& x,
                                                  Indices rows, Meter& meter);
 
 /// Of the columns that matter most by the model's Insight, as far as the meter allows.
-[[nodiscard]] std::vector<Effect> effects_of(const ModelParts& model, const MatrixView& x,
+[[nodiscard]] std::vector<Effect> effects_of(const Predictor& predictor, const MatrixView& x,
                                              Indices rows, Meter& meter);
 
 }  // namespace mercer::automatic

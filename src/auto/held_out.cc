@@ -86,9 +86,8 @@ double best_sharpness(const Rows& rows, const Forecasts& forecasts, const ModelP
 
 }  // namespace
 
-void Forecasts::add(const Model& model, const Rows& all, Indices held, Meter& meter) {
-  const Predictor predictor(model.parts());
-  const Index most = 1 + (Index{1} << 20) / model.outputs();
+void Forecasts::add(const Predictor& predictor, const Rows& all, Indices held, Meter& meter) {
+  const Index most = 1 + (Index{1} << 20) / all.outputs();
   try {
     for (Index done = 0; done < std::ssize(held);) {
       const Index count = meter.is_limited() ? std::min(25 + done / 2, most) : most;

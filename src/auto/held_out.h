@@ -13,7 +13,7 @@ struct Forecasts {
   std::vector<double> outputs;  ///< Row-major, with the intercepts.
 
   /// Adds the model's for as many of those rows as the meter allows.
-  void add(const Model& model, const Rows& all, Indices held, Meter& meter);
+  void add(const Predictor& predictor, const Rows& all, Indices held, Meter& meter);
 };
 
 /// In the target's own units, and for classes by the pairs' votes.

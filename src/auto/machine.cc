@@ -99,6 +99,12 @@ Limits Means::left(double share) const {
           limits.memory_bytes};
 }
 
+Predictor Means::predictor(const ModelParts& model) const {
+  const Index most = limits.memory_bytes.value_or(Index{1} << 30) / 4;
+  return Predictor(model,
+                   Predictor::packed_bytes(model) > most ? std::optional(most) : std::nullopt);
+}
+
 /// The Laplacian suits steps and categories, and the Gaussian smooth functions.
 LearnedKernel learn_for(const Rows& rows, const Targets& y, const Means& means, double share) {
   const Rows own(rows.x(), y, rows.problem());

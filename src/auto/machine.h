@@ -5,6 +5,7 @@
 #include <mercer/model.h>
 
 #include "compute/meter.h"
+#include "model/predictor.h"
 #include "training/rows.h"
 
 namespace mercer::automatic {
@@ -17,6 +18,8 @@ struct Means {
   std::uint64_t seed;
 
   [[nodiscard]] Limits left(double share) const;
+  /// One that keeps a large model packed only a part at a time. It borrows the model.
+  [[nodiscard]] Predictor predictor(const ModelParts& model) const;
 };
 
 /// Both use the rows that have weight in `y`, and throw Cancelled.

@@ -73,7 +73,7 @@ void EntryStore::Entries::take_in_new() {
 }
 
 /// Many kernels share their zeros and their diagonal, and often their extremes, so the evidence is
-/// the median of the other entries.
+/// the median of the other entries. The largest, and one k(x, x), are checked too.
 bool EntryStore::Entries::confirms(const Stranger& stranger, Keys rows,
                                    const std::function<double(Index, Index)>& entry) const {
   constexpr std::size_t enough = 99;
@@ -82,7 +82,6 @@ bool EntryStore::Entries::confirms(const Stranger& stranger, Keys rows,
     if (stranger.keys.contains(rows[place])) places.emplace(rows[place], place);
   }
   std::vector<std::tuple<double, Index, Index>> found;
-  std::vector<std::tuple<double, Index, Index>> checked;
   for (std::size_t r = 0; places.size() > 1 && found.size() < enough && r < stranger.records.size();
        ++r) {
     const auto& [lineage, own, columns, values] = stranger.records[r];
@@ -91,15 +90,24 @@ bool EntryStore::Entries::confirms(const Stranger& stranger, Keys rows,
       for (std::size_t j = 0; row != places.end() && j < columns.size(); ++j) {
         const auto column = places.find(columns[j]);
         const double value = values[i * columns.size() + j];
-        if (column == places.end()) continue;
-        if (column == row && checked.empty()) checked.emplace_back(value, row->second, row->second);
-        if (column != row && value != 0) found.emplace_back(value, row->second, column->second);
+        if (column != places.end() && column != row && value != 0)
+          found.emplace_back(value, row->second, column->second);
       }
     }
   }
   if (found.empty()) return false;
   std::ranges::sort(found);
-  checked.insert(checked.end(), {found[found.size() / 2], found.back()});
+  std::vector checked{found[found.size() / 2], found.back()};
+  for (const auto& [lineage, own, columns, values] : stranger.records) {
+    for (std::size_t i = 0; i < own.size() && checked.size() < 3; ++i) {
+      const auto row = places.find(own[i]);
+      const std::size_t j = row == places.end()
+                                ? columns.size()
+                                : std::ranges::find(columns, own[i]) - columns.begin();
+      if (j < columns.size())
+        checked.emplace_back(values[i * columns.size() + j], row->second, row->second);
+    }
+  }
   for (const auto& [stored, i, j] : checked) {
     const double fresh = entry(i, j);
     // This allows for a kernel that works in float32.

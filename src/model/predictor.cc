@@ -10,10 +10,16 @@ namespace mercer {
 namespace {
 
 /// In float64 and in float32, with what is kept beside the panels.
-Index packed_bytes_each(const Expansion& expansion) {
-  const Index values = stored_per_row(expansion.support_vectors);
-  return (expansion.support_vectors.view().is_sparse() ? 48 : 12) * values +
-         12 * Layout(expansion).height() + 48;
+Index packed_bytes_each(const Expansion& expansion, const Kernel& kernel) {
+  const MatrixView& vectors = expansion.support_vectors;
+  const Index plain = (vectors.is_sparse() ? 48 : 12) * stored_per_row(vectors) + 48;
+  const auto* composite = std::get_if<Composite>(&kernel);
+  Index bytes = 12 * Layout(expansion).height();
+  if (composite == nullptr) return bytes + plain;
+  // A factor may have features of its own too.
+  for (const Factor& factor : composite->factors())
+    bytes += plain + 20 * std::ssize(factor.map) + 8 * stored_per_row(vectors);
+  return bytes;
 }
 
 /// The terms from `begin` up to `end`.
@@ -39,7 +45,8 @@ void evaluate_in_slices(const Expansion& expansion, const Kernel& kernel, Index 
                         const MatrixView& x, Indices rows, Meter& meter,
                         const Predictor::Consumer& consume) {
   const Index size = expansion.support_vectors.rows();
-  const Index step = std::max(widest_panel, most_bytes / (2 * packed_bytes_each(expansion)));
+  const Index step =
+      std::max(widest_panel, most_bytes / (2 * packed_bytes_each(expansion, kernel)));
   for (Index begin = 0; begin < size; begin += step) {
     const Expansion slice = slice_of(expansion, begin, std::min(size, begin + step));
     ExpansionPredictor(slice, kernel).evaluate(x, rows, Precision::float64, meter, consume);
@@ -49,9 +56,9 @@ void evaluate_in_slices(const Expansion& expansion, const Kernel& kernel, Index 
 }  // namespace
 
 Index Predictor::packed_bytes(const ModelParts& parts) {
-  Index bytes = parts.support_vectors.rows() * packed_bytes_each(parts);
+  Index bytes = parts.support_vectors.rows() * packed_bytes_each(parts, parts.problem.kernel);
   for (const Expansion& cell : parts.partition.cells)
-    bytes += cell.support_vectors.rows() * packed_bytes_each(cell);
+    bytes += cell.support_vectors.rows() * packed_bytes_each(cell, parts.problem.kernel);
   return bytes;
 }
 
