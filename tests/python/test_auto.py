@@ -111,7 +111,7 @@ def test_balanced_accuracy_finds_a_rare_class_and_is_what_is_reported():
     X, mean, _ = shops(6000)
     y = np.random.default_rng(1).random(6000) < 1 / (1 + np.exp(5 - mean))
     usual, balanced = (
-        mercer.AutoClassifier(scoring=scoring).fit(X[:2000], y[:2000])
+        mercer.AutoClassifier(scoring=scoring, budget=3 * 10**7).fit(X[:2000], y[:2000])
         for scoring in (None, "balanced_accuracy")
     )
     found = balanced_accuracy_score(y[2000:], balanced.predict(X[2000:]))
@@ -274,15 +274,17 @@ def test_rare_large_values_that_a_sample_would_miss_are_told_apart():
 
 
 def test_many_rows_go_into_cells():
-    X = np.random.default_rng(0).uniform(size=(45_000, 2))
-    y = np.sin(20 * X[:, 0]) * X[:, 1]
-    model = mercer.AutoRegressor().fit(X[:44_000], y[:44_000])
+    rng = np.random.default_rng(0)
+    X = rng.uniform(size=(45_000, 2))
+    mean = np.sin(20 * X[:, 0]) * X[:, 1]
+    y = mean + 0.3 * rng.normal(size=45_000)
+    model = mercer.AutoRegressor().fit(X[:43_000], y[:43_000])
     assert model.report_.method == "cells"
-    assert model.score(X[44_000:], y[44_000:]) > 0.999
+    assert model.score(X[43_000:], mean[43_000:]) > 0.99
 
 
 @parametrize_with_checks(
-    [mercer.AutoClassifier(**QUICK), mercer.AutoRegressor(**QUICK)],
+    [mercer.AutoClassifier(budget=10**6), mercer.AutoRegressor(budget=10**6)],
     expected_failed_checks=lambda _: {
         f"check_sample_weight_equivalence_on_{form}_data": "repeated rows are held out apart"
         for form in ("dense", "sparse")

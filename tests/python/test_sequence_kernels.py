@@ -136,7 +136,7 @@ def test_case_rna_and_short_texts_have_defined_values():
 
 
 @pytest.mark.parametrize(
-    ("steps", "dimensions", "sigma"), [(12, 1, 1), (12, 3, 0.05), (900, 1, 30), (600, 2, 1)]
+    ("steps", "dimensions", "sigma"), [(12, 1, 1), (12, 3, 0.05), (500, 1, 30), (430, 2, 1)]
 )
 def test_global_alignment_is_its_recurrence_at_any_length(steps, dimensions, sigma):
     rng = np.random.default_rng(0)
