@@ -28,6 +28,7 @@ import measure
 import mercer
 import problems
 import tables
+import unseen
 from measure import Job, Result
 from problems import TOO_LARGE_FOR_PEERS
 from regimes import REGIMES, vary
@@ -37,12 +38,12 @@ DISTRIBUTIONS = {
     "intelex": "scikit-learn-intelex",
     "scikit-learn": "scikit-learn",
 }
-LONG_SECONDS = 1
+LONG_SECONDS = 0.5
 """Mercer's longer fits are run on one thread too."""
 
 
 def parse_arguments() -> tuple[argparse.Namespace, ModuleType]:
-    parser = problems.make_parser(__doc__, "all, and then those of regimes.py")
+    parser = problems.make_parser(__doc__, "all, and then those of regimes.py and unseen.py")
     cores = len(os.sched_getaffinity(0))
     peers = [library for library in DISTRIBUTIONS if library != "mercer"]
     add = parser.add_argument
@@ -51,7 +52,7 @@ def parse_arguments() -> tuple[argparse.Namespace, ModuleType]:
     add("--timeout", type=float, default=1200, help="seconds for a fit or a prediction (1200)")
     add("--stop-slow-peers", action="store_true", help="stop a fit once another peer's is beaten")
     add("--json", type=Path, help="write every figure to this file too")
-    arguments, cases = problems.parse(parser, REGIMES)
+    arguments, cases = problems.parse(parser, [*REGIMES, *unseen.UNSEEN])
     try:
         libraries = ["mercer", *arguments.peers]
         arguments.versions = {name: metadata.version(DISTRIBUTIONS[name]) for name in libraries}
@@ -138,6 +139,12 @@ def as_json(
     }
 
 
+def load(name: str, cases: ModuleType) -> Any:
+    if name in REGIMES:
+        return vary(name, cases.load(REGIMES[name].case))
+    return unseen.load(name, cases) if name in unseen.UNSEEN else cases.load(name)
+
+
 def main() -> int:
     arguments, cases = parse_arguments()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: arguments.threads])
@@ -153,20 +160,20 @@ def main() -> int:
     results: dict[str, tables.Results] = {}
     sizes, svm_cases = {}, []
     regimes = [name for name, regime in REGIMES.items() if regime.case in cases.CASES]
-    for name in arguments.cases or [*cases.CASES, *regimes]:
-        source = REGIMES[name].case if name in REGIMES else name
-        estimator = cases.CASES[source][0]
-        if not hasattr(mercer, estimator):
-            print(f"{name:<17}skipped: Mercer has no {estimator}")
+    further = unseen.UNSEEN if hasattr(cases, "csv") else {}
+    for name in arguments.cases or [*cases.CASES, *regimes, *further]:
+        case = load(name, cases)
+        if not hasattr(mercer, case.estimator):
+            print(f"{name:<17}skipped: Mercer has no {case.estimator}")
             continue
-        case = vary(name, cases.load(source)) if name in REGIMES else cases.load(name)
         results[name], sizes[name] = run_case(name, case, arguments), sizes_of(case.X)
-        if estimator in measure.SVMS and name not in (*TOO_LARGE_FOR_PEERS, *REGIMES):
+        if case.estimator in measure.SVMS and name in cases.CASES.keys() - TOO_LARGE_FOR_PEERS:
             svm_cases.append(name)
         if arguments.json:
             figures = setting | as_json(results, sizes, svm_cases)
             arguments.json.write_text(json.dumps(figures, indent=1, default=asdict) + "\n")
-    print(f"\n{tables.summary(results, svm_cases)}")
+    groups = {"SVM cases": svm_cases, "unseen problems": [*results.keys() & unseen.UNSEEN]}
+    print(f"\n{tables.summary(results, groups)}")
     print(tables.scaling(results, arguments.threads))
     return int(any(case["mercer"].outcome != "ok" for case in results.values()))
 

@@ -73,7 +73,7 @@ def row(case: str, library: str, result: Result) -> str:
     ).rstrip()
 
 
-def summary(cases: dict[str, Results], svm_cases: list[str]) -> str:
+def summary(cases: dict[str, Results], groups: dict[str, list[str]]) -> str:
     lines = ["The fastest peer's time over Mercer's", f"{'case':<17}{'fit':>12}{'predict':>12}"]
     for name, results in cases.items():
         fit, predict = fit_ratio(results) or "-", predict_ratio(results) or "-"
@@ -84,12 +84,11 @@ def summary(cases: dict[str, Results], svm_cases: list[str]) -> str:
         ]
         note = f"  (no prediction time for {' or '.join(absent)})" if absent else ""
         lines.append(f"{name:<17}{fit!s:>12}{predict!s:>12}{note}")
-    for stage, ratio in (("Fitting", fit_ratio), ("Predicting", predict_ratio)):
-        mean, count = mean_ratio(ratio(cases[name]) for name in svm_cases)
-        if mean:
-            lines.append(
-                f"{stage}: {mean}, geometric mean of {count} of {len(svm_cases)} SVM cases"
-            )
+    for group, names in groups.items():
+        for stage, ratio in (("Fitting", fit_ratio), ("Predicting", predict_ratio)):
+            mean, count = mean_ratio(ratio(cases[name]) for name in names)
+            if mean:
+                lines.append(f"{stage}: {mean}, geometric mean of {count} of {len(names)} {group}")
     return "\n".join(lines)
 
 

@@ -64,6 +64,6 @@ def test_ratios_use_best_times_and_a_stopped_peer_gives_only_a_bound():
     assert (str(tables.fit_ratio(exact)), str(tables.predict_ratio(exact))) == ("4.00x", "2.00x")
     assert (str(tables.fit_ratio(bounded)), tables.predict_ratio(bounded)) == ("over 16.00x", None)
     assert tables.fit_ratio({"mercer": Result("stopped: precision", [1]), "a": finished}) is None
-    summary = tables.summary({"one": exact, "two": bounded}, ["one", "two"])
+    summary = tables.summary({"one": exact, "two": bounded}, {"SVM cases": ["one", "two"]})
     assert "Fitting: over 8.00x, geometric mean of 2 of 2" in summary
     assert "Predicting: 2.00x, geometric mean of 1 of 2" in summary
