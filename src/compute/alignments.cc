@@ -26,28 +26,33 @@ void score_some(const Counters& given, Index first, Byte* totals) {
   const Tag<Byte> d;
   Vector<Byte> counters[count];
   Vector<Byte> sums[count];
+  HWY_UNROLL(4)
   for (int v = 0; v < count; ++v) counters[v] = sums[v] = hn::Zero(d);
   const Byte* table = given.table + first;
   for (const std::int32_t offset : given.offsets.first(given.unscored)) {
+    HWY_UNROLL(4)
     for (int v = 0; v < count; ++v)
       counters[v] = hn::Add(counters[v], hn::LoadU(d, table + offset + v * byte_lanes));
   }
   HWY_ALIGN const std::array<Byte, 16> listed = given.scores;
+  const auto score = [&](Vector<Byte> value) HWY_ATTR {
 #if HWY_TARGET == HWY_SCALAR
-  const auto score = [&](Vector<Byte> place) { return hn::Set(d, listed[hn::GetLane(place)]); };
+    return hn::Set(d, hn::GetLane(value) < 128 ? listed[hn::GetLane(value) % 16] : 0);
+#elif HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3  // Its shuffle ignores the bits in between.
+    return hn::TableLookupBytesOr0(hn::LoadDup128(d, listed.data()), value);
 #else
-  const auto scores = hn::LoadDup128(d, listed.data());
-  const auto score = [&](Vector<Byte> place)
-                         HWY_ATTR { return hn::TableLookupBytes(scores, place); };
+    return hn::TableLookupBytesOr0(hn::LoadDup128(d, listed.data()),
+                                   hn::And(value, hn::Set(d, 0x8F)));
 #endif
-  const auto last = hn::Set(d, 15);
+  };
   for (const std::int32_t offset : given.offsets.subspan(given.unscored)) {
     HWY_UNROLL(4)
     for (int v = 0; v < count; ++v) {
       counters[v] = hn::Add(counters[v], hn::LoadU(d, table + offset + v * byte_lanes));
-      sums[v] = hn::SaturatedAdd(sums[v], score(hn::Min(counters[v], last)));
+      sums[v] = hn::SaturatedAdd(sums[v], score(counters[v]));
     }
   }
+  HWY_UNROLL(4)
   for (int v = 0; v < count; ++v) hn::StoreU(sums[v], d, totals + first + v * byte_lanes);
 }
 

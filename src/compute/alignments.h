@@ -16,8 +16,9 @@ struct Counters {
   Index lanes;  ///< A multiple of `AlignmentRoutines::bytes`.
   std::span<const std::int32_t> offsets;
   Index unscored;  ///< The first steps, after which nothing is scored.
-  /// What a counter's value scores. The last is for all higher ones too.
+  /// What the values from `lowest` score. No counter is lower, and the higher ones score nothing.
   std::array<std::uint8_t, 16> scores;
+  static constexpr int lowest = 128 - 16;
 };
 
 /// Several series side by side: dimension d of step j of lane k is at [(j·dimensions + d)·lanes +

@@ -46,7 +46,7 @@ void SequenceEntries::block(const MatrixView& x, Indices rows, const MatrixView&
   // A piece takes some milliseconds, if an entry's time goes as the product of the two lengths.
   constexpr Index cells = 1 << 28;
   const Index affordable = cells / ((1 + stored_per_row(x)) * (1 + stored_per_row(z)));
-  const Index width = std::clamp<Index>(affordable / 24 * 24, 24, 96);
+  const Index width = std::clamp<Index>(affordable / 24 * 24, 24, 384);
   const Index height = std::clamp<Index>(affordable / width, 1, 32);
   const Index across = ceil_div(std::ssize(many), width);
   parallel_for(ceil_div(std::ssize(few), height) * across, 1, [&](Index piece, Index) {
@@ -66,6 +66,42 @@ void SequenceEntries::block(const MatrixView& x, Indices rows, const MatrixView&
       out[i][j] = std::isfinite(norm) ? std::exp(logarithms[k] - norm) : are_both_empty ? 1 : 0;
     }
   });
+}
+
+Index SequenceTables::bytes(const Kernel& kernel, const MatrixView& vectors, Index outputs) {
+  const std::optional<SequenceRules> rules = kernel_rules(kernel).sequences;
+  if (!rules) return 0;
+  constexpr Index most = Index{256} << 20;
+  const Index bytes = outputs * rules->table_bytes;
+  // A byte takes as long to make as a hundred pairs of letters, and a few hundred rows should repay
+  // it.
+  const Index pairs = vectors.rows() * stored_per_row(vectors) * stored_per_row(vectors);
+  return bytes <= std::min(most, 4 * pairs) ? bytes : 0;
+}
+
+SequenceTables::SequenceTables(const SequenceRules& rules, const MatrixView& vectors,
+                               std::vector<std::vector<double>> coefficients, Meter& meter)
+    : entries_(rules), outputs_(coefficients.size()) {
+  const std::vector<double> norms = entries_.norms_of(vectors, all_indices(vectors.rows()), meter);
+  parallel_for(std::ssize(outputs_), 1, [&](Index k, Index) {
+    meter.check();
+    std::vector<double>& factors = coefficients[k];
+    for (std::size_t j = 0; j < norms.size(); ++j) {
+      outputs_[k].error += 8 * epsilon(Precision::float64) * std::abs(factors[j]);
+      if (std::isinf(norms[j])) outputs_[k].if_empty += factors[j];
+      factors[j] *= std::isinf(norms[j]) ? 0 : std::exp(-norms[j] / 2);
+    }
+    outputs_[k].sum = rules.tabulate(vectors, factors);
+  });
+}
+
+void SequenceTables::evaluate(const MatrixView& x, Index row, double* values, double* variances,
+                              Meter& meter) const {
+  const double norm = entries_.norms_of(x, {&row, 1}, meter).front();
+  for (const Output& output : outputs_) {
+    *values++ = std::isinf(norm) ? output.if_empty : output.sum(x, row) * std::exp(-norm / 2);
+    *variances++ = output.error * output.error;
+  }
 }
 
 }  // namespace mercer

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <stdexcept>
@@ -24,6 +25,7 @@ constexpr std::uint8_t uncertain = 4;
 constexpr std::uint8_t no_base = 5;
 constexpr Index longest_word = 32;
 constexpr Index most_mismatches = 14;
+constexpr Index longest_in_table = 12;
 
 std::uint8_t base_of(char32_t letter) {
   static constexpr auto bases = [] {
@@ -73,40 +75,99 @@ Index counted_mismatches(const GappedKmer& kernel) {
   return std::min(all, kernel.mismatches.value_or(all));
 }
 
-/// The weights' matrix over all the words has Krawtchouk's polynomials for its eigenvectors.
-bool has_no_negative_eigenvalue(const GappedKmer& kernel) {
+/// The weights' matrix over all the words has Walsh's functions for its eigenvectors. This is the
+/// eigenvalue of those that depend on j letters, by Krawtchouk's polynomials.
+double eigenvalue(const GappedKmer& kernel, Index j) {
   const Index length = kernel.length;
-  const Index most = counted_mismatches(kernel);
-  for (Index j = 0; j <= length && most < length - kernel.informative; ++j) {
-    double eigenvalue = 0;
-    for (Index m = 0; m <= most; ++m) {
-      for (Index s = 0; s <= m; ++s) {
-        eigenvalue += (s % 2 == 0 ? 1 : -1) * binomial(length - m, kernel.informative) *
-                      std::pow(base_count - 1, m - s) * binomial(j, s) *
-                      binomial(length - j, m - s);
+  double sum = 0;
+  for (Index m = 0; m <= counted_mismatches(kernel); ++m) {
+    for (Index s = 0; s <= m; ++s) {
+      sum += (s % 2 == 0 ? 1 : -1) * binomial(length - m, kernel.informative) *
+             std::pow(base_count - 1, m - s) * binomial(j, s) * binomial(length - j, m - s);
+    }
+  }
+  return sum;
+}
+
+bool has_no_negative_eigenvalue(const GappedKmer& kernel) {
+  if (counted_mismatches(kernel) == kernel.length - kernel.informative) return true;
+  return std::ranges::none_of(all_indices(kernel.length + 1),
+                              [&](Index j) { return eigenvalue(kernel, j) < 0; });
+}
+
+/// Calls visit(the number of each word of certain bases, that of its reverse complement).
+template <class Visitor>
+void for_each_word(const Bases& bases, Index length, Visitor visit) {
+  Index word = 0;
+  Index reverse = 0;
+  Index certain = 0;
+  for (const Index base : bases) {
+    certain = base < base_count ? certain + 1 : 0;
+    word = (word * base_count + base % base_count) & ((Index{1} << 2 * length) - 1);
+    reverse = reverse / base_count + ((base_count - 1 - base % base_count) << 2 * (length - 1));
+    if (certain >= length) visit(word, reverse);
+  }
+}
+
+/// Walsh and Hadamard's transform, of a power of two.
+void transform(std::span<double> values) {
+  constexpr std::size_t in_cache = 1 << 11;
+  const std::size_t size = values.size();
+  for (std::size_t first = 0; size > in_cache && first < size; first += size / 2)
+    transform(values.subspan(first, size / 2));
+  for (std::size_t half = size > in_cache ? size / 2 : 1; half < size; half *= 2) {
+    for (std::size_t first = 0; first < size; first += 2 * half) {
+      for (std::size_t k = first; k < first + half; ++k) {
+        const double sum = values[k] + values[k + half];
+        values[k + half] = values[k] - values[k + half];
+        values[k] = sum;
       }
     }
-    if (eigenvalue < 0) return false;
   }
-  return true;
+}
+
+/// The weights' matrix, times the words of all the rows, gives each possible word its score.
+SequenceRules::Sum tabulate(const GappedKmer& kernel, const MatrixView& z,
+                            std::span<const double> factors) {
+  std::vector<double> scores(Index{1} << 2 * kernel.length);
+  for (Index row = 0; row < z.rows(); ++row) {
+    for_each_word(bases_of(z, row), kernel.length, [&](Index word, Index reverse) {
+      scores[word] += factors[row];
+      if (kernel.reverse_complement) scores[reverse] += factors[row];
+    });
+  }
+  std::vector<double> eigenvalues;
+  for (Index j = 0; j <= kernel.length; ++j)
+    eigenvalues.push_back(eigenvalue(kernel, j) / to_double(std::ssize(scores)));
+  transform(scores);
+  for (std::uint32_t k = 0; k < scores.size(); ++k)
+    scores[k] *= eigenvalues[std::popcount((k | k >> 1) & 0x55555555)];
+  transform(scores);
+  return [length = kernel.length, scores = std::move(scores)](const MatrixView& x, Index row) {
+    double sum = 0;
+    for_each_word(bases_of(x, row), length, [&](Index word, Index) { sum += scores[word]; });
+    return sum;
+  };
 }
 
 class Ring {
  public:
-  Ring(const GappedKmer& kernel, Bases bases) : length_(kernel.length) {
+  Ring(const GappedKmer& kernel, Bases bases)
+      : length_(kernel.length), start_(127 - counted_mismatches(kernel)) {
     double usual_score = 0;
     for (Index m = 0; m <= counted_mismatches(kernel); ++m) {
-      weights_[m] = binomial(length_ - m, kernel.informative);
-      scores_[m] = static_cast<std::uint8_t>(std::min(weights_[m], 255.0));
-      usual_score +=
-          scores_[m] * binomial(length_, m) * std::pow(0.75, m) * std::pow(0.25, length_ - m);
+      const double weight = binomial(length_ - m, kernel.informative);
+      weights_[start_ + m] = static_cast<Index>(std::round(weight));
+      const auto score = static_cast<std::uint8_t>(std::min<Index>(weights_[start_ + m], 255));
+      scores_[start_ + m - Counters::lowest] = score;
+      usual_score += score * binomial(length_, m) * std::pow(0.75, m) * std::pow(0.25, length_ - m);
     }
-    stretch_ = static_cast<Index>(std::clamp(24 / usual_score, 16.0, 1024.0));
     const Index own = std::ssize(bases);
     bases.push_back(uncertain);
     for (Index k = own - 1; kernel.reverse_complement && k >= 0; --k)
       bases.push_back(bases[k] < base_count ? base_count - 1 - bases[k] : uncertain);
     size_ = round_up(std::max(std::ssize(bases) + 1, length_), routines_.bytes);
+    stretch_ = std::min(size_, static_cast<Index>(std::clamp(24 / usual_score, 16.0, 1024.0)));
     bases.resize(size_, uncertain);
     totals_.resize(size_);
     fill_tables(bases);
@@ -145,7 +206,7 @@ class Ring {
       for (Index p = 0; p < size_; ++p) values[p] = static_cast<std::uint8_t>(change(p));
       std::copy_n(values, size_, values + size_);
     };
-    fill(starting, [&](Index p) { return penalties[p]; });
+    fill(starting, [&](Index p) { return start_ + penalties[p]; });
     for (Index enters = 0; enters < base_count; ++enters) {
       fill(enters, [&](Index p) { return int{bases[p] != enters}; });
       for (Index leaves = 0; leaves < base_count; ++leaves) {
@@ -162,31 +223,33 @@ class Ring {
     offsets_.resize(bases.size() + 1);
     offsets_[0] = offset(starting, 0);
     for (Index k = 0; k < length_; ++k) offsets_[1 + k] = offset(bases[k], k);
-    for (Index k = length_, place = 0; k < std::ssize(bases); ++k) {
-      offsets_[1 + k] = offset(moving + base_count * bases[k] + bases[k - length_], place);
-      place = place + 1 < size_ ? place + 1 : 0;
+    const auto stride = static_cast<std::int32_t>(2 * size_);
+    for (int k = 0, steps = static_cast<int>(std::ssize(bases) - length_); k < steps; ++k) {
+      const auto table =
+          static_cast<std::uint8_t>(moving + base_count * bases[k + length_] + bases[k]);
+      offsets_[1 + length_ + k] = stride * table + k;
     }
     routines_.score_counters({tables_.data(), size_, offsets_, length_, scores_}, totals_.data());
-    double sum = std::accumulate(totals_.begin(), totals_.end(), 0);
+    Index sum = std::accumulate(totals_.begin(), totals_.end(), 0);
     // Where a byte was too small for its lane, that is summed again.
     const std::string_view totals(reinterpret_cast<const char*>(totals_.data()), totals_.size());
     for (auto lane = totals.find('\xff'); lane < totals.size();
          lane = totals.find('\xff', lane + 1)) {
       std::uint8_t counter = 0;
       sum -= 255;
-      for (Index step = 0; step < std::ssize(offsets_); ++step) {
-        counter += tables_[offsets_[step] + lane];
-        if (counter <= most_mismatches && step >= length_) sum += weights_[counter];
-      }
+      for (Index step = 0; step < length_; ++step) counter += tables_[offsets_[step] + lane];
+      for (const std::int32_t step : std::span(offsets_).subspan(length_))
+        sum += weights_[counter += tables_[step + lane]];
     }
-    return sum;
+    return to_double(sum);
   }
 
   const AlignmentRoutines& routines_ = alignment_routines();
   Index length_;
+  Index start_;  ///< A counter's value with no mismatch. With too many, it is 128 or more.
   Index size_ = 0;
-  Index stretch_ = 0;  ///< The words whose scores on one lane seldom fill a byte.
-  std::array<double, most_mismatches + 1> weights_{};
+  Index stretch_ = 0;                 ///< The words whose scores on one lane seldom fill a byte.
+  std::array<Index, 256> weights_{};  ///< For each value of a counter.
   std::array<std::uint8_t, 16> scores_{};
   Bases tables_;
   Bases totals_;
@@ -230,6 +293,10 @@ KernelRules rules_of(const GappedKmer& kernel) {
   rules.sequences->settings = fmt::format(
       "words of {}, {} informative, up to {} mismatches, {}", kernel.length, kernel.informative,
       counted_mismatches(kernel), kernel.reverse_complement ? "both strands" : "one strand");
+  if (kernel.length <= longest_in_table) {
+    rules.sequences->tabulate = std::bind_front(tabulate, kernel);
+    rules.sequences->table_bytes = bytes_of<double> << 2 * kernel.length;
+  }
   rules.is_on_trust = !has_no_negative_eigenvalue(kernel);
   return rules;
 }

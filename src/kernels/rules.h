@@ -61,6 +61,12 @@ struct SequenceRules {
       logarithms{};
   double (*scale_gamma)(const MatrixView& x) = nullptr;
   std::string settings{};  ///< Its parameters beyond KernelParameters, in words.
+
+  /// If there is one, it makes a table of that many bytes, from which Σ_j factors[j]·K(a row, z's
+  /// row j), not normalised, costs no more than reading the row.
+  using Sum = std::function<double(const MatrixView& x, Index row)>;
+  std::function<Sum(const MatrixView& z, std::span<const double> factors)> tabulate{};
+  Index table_bytes = 0;
 };
 
 /// Those of one kernel, with its parameters.

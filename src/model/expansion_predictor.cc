@@ -10,9 +10,17 @@
 
 namespace mercer {
 
-ExpansionPredictor::ExpansionPredictor(const Expansion& expansion, const Kernel& kernel)
+ExpansionPredictor::ExpansionPredictor(const Expansion& expansion, const Kernel& kernel,
+                                       bool is_kept)
     : expansion_(expansion), layout_(expansion) {
   const MatrixView& vectors = expansion.support_vectors;
+  if (is_kept && SequenceTables::bytes(kernel, vectors, std::ssize(expansion.intercepts)) > 0) {
+    std::vector each(expansion.intercepts.size(), std::vector<double>(vectors.rows()));
+    layout_.for_each([&](Index j, Index output, double a) { each[output][j] = a; });
+    Meter unlimited;
+    tables_.emplace(kernel_rules(kernel).sequences.value(), vectors, std::move(each), unlimited);
+    return;
+  }
   if (!has_formula(kernel)) {
     given_ = std::make_unique<const CrossKernel>(kernel, vectors);
     return;
@@ -47,6 +55,17 @@ void ExpansionPredictor::evaluate_given(const MatrixView& x, Indices rows, Meter
       variances[output] += std::pow(epsilon(Precision::float64), 2) *
                            (std::pow(a * kernel_row[j], 2) + std::pow(values[output], 2) / 8);
     });
+    consume(rows[k], values, variances);
+  });
+}
+
+void ExpansionPredictor::evaluate_tables(const MatrixView& x, Indices rows, Meter& meter,
+                                         const Consumer& consume) const {
+  meter.charge(std::ssize(rows) * layout_.size());
+  parallel_for(std::ssize(rows), 1, [&](Index k, Index) {
+    std::vector<double> values(expansion_.intercepts.size());
+    std::vector<double> variances(values.size());
+    tables_->evaluate(x, rows[k], values.data(), variances.data(), meter);
     consume(rows[k], values, variances);
   });
 }
@@ -113,10 +132,8 @@ std::vector<ExpansionPredictor::Run<T>> ExpansionPredictor::pack() const {
 void ExpansionPredictor::evaluate(const MatrixView& x, Indices rows, Precision precision,
                                   Meter& meter, const Consumer& consume) const {
   if (rows.empty()) return;
-  if (given_) {
-    evaluate_given(x, rows, meter, consume);
-    return;
-  }
+  if (tables_) return evaluate_tables(x, rows, meter, consume);
+  if (given_) return evaluate_given(x, rows, meter, consume);
   meter.charge(std::ssize(rows) * (weights_.empty()
                                        ? support_->count()
                                        : std::min(support_->count(), std::ssize(weights_))));

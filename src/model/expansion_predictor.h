@@ -24,8 +24,8 @@ namespace mercer {
 /// them packed, so that a single row is cheap.
 class ExpansionPredictor {
  public:
-  /// It borrows both.
-  ExpansionPredictor(const Expansion& expansion, const Kernel& kernel);
+  /// It borrows both. One that `is_kept` may spend time and memory on the kernel's tables.
+  ExpansionPredictor(const Expansion& expansion, const Kernel& kernel, bool is_kept = false);
 
   /// Receives a row's number in x, its outputs without their intercepts, and the variances of their
   /// rounding errors. It is called from several threads at once.
@@ -55,6 +55,8 @@ class ExpansionPredictor {
 
   void evaluate_given(const MatrixView& x, Indices rows, Meter& meter,
                       const Consumer& consume) const;
+  void evaluate_tables(const MatrixView& x, Indices rows, Meter& meter,
+                       const Consumer& consume) const;
   void evaluate_linear(const MatrixView& x, Indices rows, Meter& meter,
                        const Consumer& consume) const;
   template <Real T>
@@ -69,6 +71,7 @@ class ExpansionPredictor {
   std::unique_ptr<const Points> support_;     ///< If the kernel has a formula.
   std::unique_ptr<const CrossKernel> given_;  ///< If not.
   std::vector<PrimalWeights> weights_;  ///< For each output, if the kernel is linear and they fit.
+  std::optional<SequenceTables> tables_;
   mutable std::tuple<Packed<float>, Packed<double>> packed_;
 };
 

@@ -56,7 +56,9 @@ void evaluate_in_slices(const Expansion& expansion, const Kernel& kernel, Index 
 }  // namespace
 
 Index Predictor::packed_bytes(const ModelParts& parts) {
-  Index bytes = parts.support_vectors.rows() * packed_bytes_each(parts, parts.problem.kernel);
+  Index bytes = parts.support_vectors.rows() * packed_bytes_each(parts, parts.problem.kernel) +
+                SequenceTables::bytes(parts.problem.kernel, parts.support_vectors,
+                                      std::ssize(parts.intercepts));
   for (const Expansion& cell : parts.partition.cells)
     bytes += cell.support_vectors.rows() * packed_bytes_each(cell, parts.problem.kernel);
   return bytes;
@@ -65,7 +67,7 @@ Index Predictor::packed_bytes(const ModelParts& parts) {
 Predictor::Predictor(const ModelParts& parts, std::optional<Index> most_bytes)
     : parts_(parts), most_bytes_(most_bytes) {
   if (!most_bytes) {
-    whole_.emplace(parts, parts.problem.kernel);
+    whole_.emplace(parts, parts.problem.kernel, true);
     for (const Expansion& cell : parts.partition.cells)
       cells_.emplace_back(cell, parts.problem.kernel);
   }

@@ -101,6 +101,12 @@ class Box {
   [[nodiscard]] double up(Index i) const { return residual(i) + ranges_[i].up(coefficient(i)); }
   [[nodiscard]] double down(Index i) const { return residual(i) + ranges_[i].down(coefficient(i)); }
   [[nodiscard]] bool is_free(Index i) const { return ranges_[i].is_free(coefficient(i)); }
+  /// What that coefficient would add to the dual at the least, but for the term in K.
+  [[nodiscard]] double gain(Index i, double next) const {
+    const double a = coefficient(i);
+    const double bent = is_bent() ? bends_[i].slope(next) - bends_[i].slope(a) : 0;
+    return (residual(i) + bent) * (next - a) - ranges_[i].epsilon * (std::abs(next) - std::abs(a));
+  }
 
   /// Over no rows. Without an intercept, b = 0 acts as one more free variable whose slope is 0.
   [[nodiscard]] Extremes no_extremes() const {

@@ -30,9 +30,11 @@ bool is_small(const Gram& gram, const SolverSettings& settings) {
 
 }  // namespace
 
-BoxPlan::BoxPlan(Gram& gram, const SolverSettings& settings, Precision precision)
+BoxPlan::BoxPlan(Gram& gram, const Box& box, const SolverSettings& settings, Precision precision)
     : rows_(gram.size()),
       is_costly_(gram.traits().is_costly()),
+      // Costly entries mean many dimensions, in which no row has close neighbours.
+      has_neighbours_(gram.traits().cycles_per_entry < 8),
       saves_entries_(is_costly_ || gram.meter().evaluations_left()),
       largest_set_(std::min(rows_, largest_set_within(settings.memory_bytes, precision))),
       has_cache_(!gram.traits().has_cheap_products) {
@@ -50,15 +52,22 @@ BoxPlan::BoxPlan(Gram& gram, const SolverSettings& settings, Precision precision
   spare -= gram.held_bytes();
   if (has_cache_) gram.cache_columns(std::clamp<Index>(spare, 0, settings.cache_bytes), precision);
   takes_all_rows_ = wants_all_rows && gram.rows_at_once();
+  // Sets would contend for a cache, and for the mass that a tube has to spare.
+  takes_several_sets_ = !has_cache_ && has_neighbours_ && !box.may_lose_mass();
 }
 
 /// The set should hold the free variables as they interact the most, with room to spare where
 /// entries are cheap. If it cannot, it is local, and a smaller one does as well.
-Index BoxPlan::set_size(Index active, Index free) const {
+BoxPlan::Sets BoxPlan::sets(Index active, Index free) const {
+  // These share the memory of the largest, and take a part of the free variables, to stay apart.
+  constexpr Index neighbourhood = 767;
+  if (takes_several_sets_ && free > largest_set_ && largest_set_ > 2 * neighbourhood)
+    return {neighbourhood, free > 6 * neighbourhood ? 4 : 2, true};
   const auto least = static_cast<Index>(4 * std::sqrt(rows_));
   const Index wanted = std::max({smallest_working_set, least, free + (is_costly_ ? 0 : free / 2)});
   const bool is_local = free > largest_set_ && !is_costly_;
-  return std::min({wanted, largest_set_, is_local ? Index{1535} : rows_, active});
+  const Index size = std::min({wanted, largest_set_, is_local ? Index{1535} : rows_, active});
+  return {size, 1, has_neighbours_ && free > size && size >= 64};
 }
 
 /// Going much further is wasted, as the rows outside the set will soon disturb it.

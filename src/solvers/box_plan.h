@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gram/gram.h"
+#include "solvers/box.h"
 #include "solvers/subproblem.h"
 
 namespace mercer {
@@ -15,7 +16,7 @@ inline constexpr Index most_to_speed_up = Index{256} << 20;
 class BoxPlan {
  public:
   /// Gives the operator its cache and its copies.
-  BoxPlan(Gram& gram, const SolverSettings& settings, Precision precision);
+  BoxPlan(Gram& gram, const Box& box, const SolverSettings& settings, Precision precision);
 
   [[nodiscard]] Index largest_set() const { return largest_set_; }
   /// Whether an entry costs more to compute than to copy.
@@ -24,18 +25,25 @@ class BoxPlan {
   /// Whether rounds with no row shrunk should take them all, on the operator's kernel rows.
   [[nodiscard]] bool takes_all_rows() const { return takes_all_rows_; }
 
+  struct Sets {
+    Index size;
+    Index count = 1;
+    bool are_local = false;  ///< Each is a neighbourhood, as the free variables are too many.
+  };
   /// For that many active rows and free variables.
-  [[nodiscard]] Index set_size(Index active, Index free) const;
+  [[nodiscard]] Sets sets(Index active, Index free) const;
   /// The factor by which a round on a set of that size should lower the violation.
   [[nodiscard]] double reduction(Index size, Index active, Index free) const;
 
  private:
   Index rows_;
   bool is_costly_;
+  bool has_neighbours_;
   bool saves_entries_;
   Index largest_set_;
   bool has_cache_;
   bool takes_all_rows_ = false;
+  bool takes_several_sets_ = false;
 };
 
 }  // namespace mercer

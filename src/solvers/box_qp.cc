@@ -9,9 +9,8 @@
 #include "solvers/box.h"
 #include "solvers/box_plan.h"
 #include "solvers/selection.h"
-#include "solvers/smo.h"
 #include "solvers/values.h"
-#include "solvers/working_block.h"
+#include "solvers/working_sets.h"
 
 namespace mercer {
 namespace {
@@ -27,8 +26,8 @@ class BoxSolver {
         iterate_(iterate),
         box_(problem, iterate),
         active_(problem.size()),
-        plan_(gram, settings, precision),
-        block_(gram, plan_.largest_set(), plan_.saves_entries()),
+        plan_(gram, box_, settings, precision),
+        sets_(gram, box_, plan_),
         tolerance_(box_tolerance(problem, settings)),
         goal_(0.9 * tolerance_),
         max_steps_(
@@ -86,19 +85,21 @@ class BoxSolver {
     if (settings_.shrinking && active_.shrink(box_, scan_)) return std::nullopt;
 
     const bool takes_all = plan_.takes_all_rows() && active_.is_whole();
+    BoxPlan::Sets wanted{problem_.size()};
     if (takes_all) {
-      block_.assign_all();
-    } else if (const auto obstacle = choose_block()) {
-      return obstacle;
+      sets_.choose_all();
+    } else {
+      wanted = plan_.sets(std::ssize(active_.rows()), scan_.free);
+      if (const auto obstacle = fit_within_limits(wanted)) return obstacle;
+      sets_.choose(wanted, active_.rows(), scan_);
     }
-    const Index size = std::ssize(block_.members());
+    const Index size = std::ssize(sets_.members().front());
     const double reduction = plan_.reduction(size, std::ssize(active_.rows()), scan_.free);
     const double round_goal = std::max(extremes.violation() / reduction, 0.7 * goal_);
     // Steps over all the rows soon stop to let the settled ones be shrunk.
-    const Index steps = std::min((takes_all ? 2 : 100) * size, max_steps_ - iterate_.iterations);
-    const SmoResult result =
-        run_smo(box_, block_.members(), block_.block(), round_goal, steps, gram_.meter());
-    if (!accept(result)) {
+    const Index steps =
+        std::min((takes_all ? 2 : 100) * size * wanted.count, max_steps_ - iterate_.iterations);
+    if (!sets_.advance(round_goal, steps, active_.rows(), accuracy_, iterate_)) {
       gram_.meter().check();
       return StopReason::precision;
     }
@@ -107,49 +108,24 @@ class BoxSolver {
   }
 
   /// Returns the limit that leaves room for no working set, if there is one.
-  std::optional<StopReason> choose_block() {
+  std::optional<StopReason> fit_within_limits(BoxPlan::Sets& sets) const {
     const Index smallest = box_.has_sides() ? 8 : 2;
-    Index size = plan_.set_size(std::ssize(active_.rows()), scan_.free);
-    while (const auto obstacle = obstacle_to_round(size)) {
-      if (size <= smallest) return obstacle;
-      size = std::max(smallest, size / 2);
+    while (const auto obstacle = obstacle_to_round(sets)) {
+      if (sets.size <= smallest) return obstacle;
+      if (sets.count == 1) sets.size = std::max(smallest, sets.size / 2);
+      sets.count = ceil_div(sets.count, 2);
+      sets.are_local = sets.are_local && sets.size >= 64;
     }
-    chosen_ = choose_working_set(gram_, box_, active_.rows(), scan_, chosen_, size, precision);
-    block_.assign(chosen_);
     return std::nullopt;
   }
 
-  /// Makes the round's result the iterate's. Returns whether anything moved.
-  bool accept(const SmoResult& result) {
-    const std::vector<Index>& members = block_.members();
-    std::vector<Index> places;
-    for (Index k = 0; k < std::ssize(members); ++k) {
-      if (!(std::abs(result.coefficients[k]) < 1e150)) return false;  // Unbounded.
-      if (result.coefficients[k] != box_.coefficient(members[k])) places.push_back(k);
-    }
-    // In the rows' order, neighbours share panels.
-    const auto row_of = [&](Index k) { return members[k]; };
-    if (!std::ranges::is_sorted(places, {}, row_of)) std::ranges::sort(places, {}, row_of);
-    std::vector<Index> moved;
-    std::vector<double> changes;
-    for (const Index k : places) {
-      moved.push_back(members[k]);
-      changes.push_back(result.coefficients[k] - box_.coefficient(members[k]));
-    }
-    add_to_values(gram_, iterate_, active_.rows(), moved, changes, accuracy_, Reuse::likely);
-    for (std::size_t k = 0; k < members.size(); ++k) {
-      iterate_.coefficients[members[k]] = result.coefficients[k];
-    }
-    iterate_.iterations += result.steps;
-    return !moved.empty();
-  }
-
-  [[nodiscard]] std::optional<StopReason> obstacle_to_round(Index size) const {
+  [[nodiscard]] std::optional<StopReason> obstacle_to_round(BoxPlan::Sets sets) const {
     if (!settings_.reserve_for_values || !gram_.meter().is_limited()) return std::nullopt;
+    const Index members = sets.count * sets.size;
     return gram_.meter().obstacle(
-        gram_.cost(problem_.size() + size, size) +
-        (scan_.free > size ? gram_.cost(problem_.size(), selection_seeds + 1) : 0) +
-        active_.catch_up_cost(box_, gram_, size));
+        gram_.cost(problem_.size() + sets.size, members) +
+        (sets.are_local ? gram_.cost(problem_.size(), sets.count * seeds_per_set + 1) : 0) +
+        active_.catch_up_cost(box_, gram_, members));
   }
 
   [[nodiscard]] double error(Index i) const {
@@ -172,7 +148,9 @@ class BoxSolver {
         iterate_.iterations > 100 * problem_.size()) {
       return true;
     }
-    return std::ranges::any_of(block_.members(), [&](Index i) { return !(error(i) < spread_); });
+    return std::ranges::any_of(sets_.members(), [&](Indices set) {
+      return std::ranges::any_of(set, [&](Index i) { return !(error(i) < spread_); });
+    });
   }
 
   /// The rule holds as computed, but not with the errors allowed for. Returns whether something
@@ -220,9 +198,8 @@ class BoxSolver {
   Box box_;
   ActiveSet active_;
   KktScan scan_;
-  std::vector<Index> chosen_;
   BoxPlan plan_;
-  WorkingBlock<T> block_;
+  WorkingSets<T> sets_;
   double tolerance_;
   /// What products leave out adds up, so each gets a very small share of the tolerance.
   Accuracy accuracy_{precision, 1e-5 * tolerance_};

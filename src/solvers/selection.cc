@@ -1,30 +1,41 @@
 #include "solvers/selection.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "compute/parallel.h"
 
+#include "compute/dense.h"
 namespace mercer {
 namespace {
 
-/// The positions, below `count`, of the `most` highest scores above `floor`, best first.
+/// The positions, below `count`, of the `most` highest scores above `floor`, in no order.
 template <class Score>
 std::vector<Index> best_positions(Index count, Index most, double floor, Score score) {
   std::vector<std::pair<double, Index>> best;
-  const auto trim = [&] {
-    if (std::ssize(best) <= most) return;
-    std::nth_element(best.begin(), best.begin() + most, best.end(), std::greater());
-    floor = best[most].first;
-    best.resize(most);
+  const auto keep = [&](Index wanted) {
+    if (std::ssize(best) <= wanted) return floor;
+    std::nth_element(best.begin(), best.begin() + wanted, best.end(),
+                     [](const auto& a, const auto& b) { return a.first > b.first; });
+    const double next = best[wanted].first;
+    best.resize(wanted);
+    return next;
   };
-  for (Index k = 0; k < count; ++k) {
-    const double value = score(k);
-    if (!(value > floor)) continue;
-    best.emplace_back(value, k);
-    if (std::ssize(best) > 3 * most) trim();
-  }
-  trim();
-  std::ranges::sort(best, std::greater());
+  const auto collect = [&](Index step, Index wanted, double least) {
+    best.clear();
+    for (Index k = 0; k < count; k += step) {
+      const double value = score(k);
+      if (!(value > least)) continue;
+      best.emplace_back(value, k);
+      if (std::ssize(best) > 3 * wanted) least = keep(wanted);
+    }
+    return keep(wanted);
+  };
+  // A sample gives a score that few more than enough exceed.
+  constexpr Index step = 11;
+  const double guess = collect(step, most / (step - 2) + 8, floor);
+  collect(1, most, guess);
+  if (std::ssize(best) < most && guess > floor) collect(1, most, floor);
   std::vector<Index> positions(best.size());
   std::ranges::transform(best, positions.begin(), &std::pair<double, Index>::second);
   return positions;
@@ -60,32 +71,16 @@ class Selection {
   std::vector<Index> rows_;
 };
 
-/// Takes the rows that are nearest to the seeds in the kernel's own distance, among
-/// those that are free or on the wrong side of the level.
-template <Real T>
-void take_neighbours(Gram& gram, Indices active, const KktScan& scan, Indices seeds, Index most,
-                     Selection& selection) {
-  std::vector<Index> candidates(active.size());
+/// The rows that are free, or on the wrong side of the level.
+std::vector<Index> unsettled_rows(Indices active, const KktScan& scan) {
+  std::vector<Index> rows(active.size());
   std::size_t found = 0;
   for (Index k = 0; k < std::ssize(active); ++k) {
-    candidates[found] = active[k];
+    rows[found] = active[k];
     found += scan.clearance(k) <= 0 ? 1 : 0;
   }
-  candidates.resize(found);
-  const Index count = std::ssize(candidates);
-  Buffer<T> entries(std::ssize(seeds) * count);
-  std::vector<T*> kernel_rows(seeds.size());
-  for (Index s = 0; s < std::ssize(seeds); ++s) kernel_rows[s] = &entries[s * count];
-  gram.block<T>(seeds, candidates, kernel_rows);
-  const std::vector<double>& diagonal = gram.diagonal();
-  // Neighbourhoods may overlap, so each seed ranks enough to fill half the set by itself.
-  std::vector<std::vector<Index>> nearest(seeds.size());
-  parallel_for(std::ssize(seeds), 1, [&](Index s, Index) {
-    nearest[s] = best_positions(count, most / 2, -infinity, [&](Index k) {
-      return 2 * kernel_rows[s][k] - diagonal[candidates[k]];
-    });
-  });
-  for (const Index k : interleave(nearest)) selection.take(candidates[k], most);
+  rows.resize(found);
+  return rows;
 }
 
 /// Up to `most` in each direction, and on each side if there are two. The worst come first.
@@ -93,10 +88,11 @@ std::vector<Index> worst_violators(const Box& box, Indices active, const KktScan
                                    Index most) {
   const Index count = std::ssize(active);
   const auto worst = [&](double floor, Index side, auto side_of, auto score) {
-    if (!box.has_sides()) return best_positions(count, most, floor, score);
-    return best_positions(count, most, floor, [&](Index k) {
-      return side_of(box.coefficient(active[k])) == side ? score(k) : -infinity;
+    std::vector<Index> positions = best_positions(count, most, floor, [&](Index k) {
+      return !box.has_sides() || side_of(box.coefficient(active[k])) == side ? score(k) : -infinity;
     });
+    std::ranges::sort(positions, std::greater(), score);
+    return positions;
   };
   std::vector<std::vector<Index>> lists(box.has_sides() ? 4 : 2);
   parallel_for(std::ssize(lists), grain_for(12 * count), [&](Index begin, Index end) {
@@ -112,37 +108,71 @@ std::vector<Index> worst_violators(const Box& box, Indices active, const KktScan
 
 }  // namespace
 
-std::vector<Index> choose_working_set(Gram& gram, const Box& box, Indices active,
-                                      const KktScan& scan, Indices previous, Index size,
-                                      Precision precision) {
+std::vector<Index> choose_working_set(const Box& box, Indices active, const KktScan& scan,
+                                      Indices previous, Index size) {
   if (size >= std::ssize(active)) return {active.begin(), active.end()};
-  // Costly entries mean many dimensions, in which no row has close neighbours.
-  const bool is_local = scan.free > size && size >= 64 && gram.traits().cycles_per_entry < 8;
-  // The far violators let coefficient flow in and out of the neighbourhoods.
-  const Index most_near = is_local ? size * 95 / 100 : 0;
-  const std::vector<Index> violators = worst_violators(box, active, scan, size - most_near);
-
   Selection selection(box.size());
-  const std::vector<Index> backwards(previous.rbegin(), previous.rend());
-  if (is_local) {
-    const Indices seeds =
-        Indices(violators).first(std::min<Index>(selection_seeds, std::ssize(violators)));
-    if (precision == Precision::float32) {
-      take_neighbours<float>(gram, active, scan, seeds, most_near, selection);
-    } else {
-      take_neighbours<double>(gram, active, scan, seeds, most_near, selection);
+  // A free variable is never shrunk, so these are all active.
+  const auto keep_free = [&](Index most) {
+    for (auto i = previous.rbegin(); i != previous.rend(); ++i) {
+      if (box.is_free(*i)) selection.take(*i, most);
     }
-  } else {
-    // A free variable is never shrunk, so these are all active.
-    for (const Index i : backwards) {
-      if (box.is_free(i)) selection.take(i, std::min(size / 2, size - 2));
-    }
-  }
-  for (const Index i : violators) selection.take(i, size);
-  for (const Index i : backwards) {
-    if (box.is_free(i)) selection.take(i, size);
-  }
+  };
+  keep_free(std::min(size / 2, size - 2));
+  for (const Index i : worst_violators(box, active, scan, size)) selection.take(i, size);
+  keep_free(size);
   return std::move(selection.rows());
 }
+
+template <Real T>
+std::vector<std::vector<Index>> choose_neighbourhoods(Gram& gram, const Box& box, Indices active,
+                                                      const KktScan& scan, Index size,
+                                                      Index count) {
+  const std::vector<Index> violators = worst_violators(box, active, scan, count * size / 8);
+  // The very worst are often side by side, so the seeds go ever further down the list.
+  std::vector<Index> seeds;
+  for (Index k = 0; k < seeds_per_set * count; ++k) {
+    const Index place = k + seeds_per_set * k * k / count;
+    if (place < std::ssize(violators)) seeds.push_back(violators[place]);
+  }
+  const std::vector<Index> candidates = unsettled_rows(active, scan);
+  const Index width = std::ssize(candidates);
+  Buffer<T> entries(std::ssize(seeds) * width);
+  gram.block<T>(seeds, candidates, row_pointers(entries.data(), std::ssize(seeds), width));
+  const std::vector<double> diagonal = gather(gram.diagonal(), candidates);
+
+  std::vector<std::vector<Index>> sets(1);
+  std::vector<bool> is_taken(box.size());
+  const auto take = [&](Index row, std::vector<Index>& set) {
+    if (is_taken[row] || std::ssize(set) == size) return;
+    is_taken[row] = true;
+    set.push_back(row);
+  };
+  for (const Index row : violators | std::views::take(box.has_sides() ? 4 : 2))
+    take(row, sets.front());
+  for (Index s = 0; s < std::ssize(seeds) && (s == 0 || std::ssize(sets) < count); ++s) {
+    if (s > 0 && is_taken[seeds[s]]) continue;
+    // By the kernel's own distance.
+    const auto nearness = [&](Index k) { return 2 * entries[s * width + k] - diagonal[k]; };
+    const std::vector<Index> near =
+        gather(candidates,
+               best_positions(width, s == 0 ? size * 95 / 100 - 4 : size, -infinity, nearness));
+    if (s > 0) {
+      // Sets that touch would each mend the same fault.
+      if (near.empty() || std::ranges::any_of(near, [&](Index row) { return is_taken[row]; }))
+        continue;
+      sets.emplace_back();
+    }
+    for (const Index row : near) take(row, sets.back());
+  }
+  // For the same reason only one has far violators, which let coefficient flow between regions.
+  for (const Index row : violators) take(row, sets.front());
+  return sets;
+}
+template std::vector<std::vector<Index>> choose_neighbourhoods<float>(Gram&, const Box&, Indices,
+                                                                      const KktScan&, Index, Index);
+template std::vector<std::vector<Index>> choose_neighbourhoods<double>(Gram&, const Box&, Indices,
+                                                                       const KktScan&, Index,
+                                                                       Index);
 
 }  // namespace mercer

@@ -32,12 +32,13 @@ class Smo {
     const Extremes extremes = box.extremes(members);
     const double middle = extremes.up / 2 + extremes.down / 2;
     unit_ = extremes.violation();
+    per_unit_ = 1 / unit_;
     std::fill_n(slope_.data(), size_, T{0});
     std::fill_n(diagonal_.data(), size_, T{0});
     for (Index k = 0; k < std::ssize(members); ++k) {
       ranges_[k] = box.range(members[k]);
       coefficients_[k] = box.coefficient(members[k]);
-      slope_[k] = static_cast<T>((box.residual(members[k]) - middle) / unit_ + kink(k));
+      slope_[k] = static_cast<T>((box.residual(members[k]) - middle) * per_unit_ + kink(k));
       diagonal_[k] = own_entry(k);
       if (bends_.empty()) continue;
       bends_[k] = box.bend(members[k]);
@@ -46,7 +47,7 @@ class Smo {
     if (!box.has_intercept()) {
       // An unbounded variable with a zero row takes up whatever the others do not sum to.
       ranges_[members.size()] = {-infinity, infinity, 0};
-      slope_[std::ssize(members)] = static_cast<T>(-middle / unit_);
+      slope_[std::ssize(members)] = static_cast<T>(-middle * per_unit_);
     }
     for (Index k = 0; k < size_; ++k) set_offsets(k);
     if (!guesses_) return;
@@ -70,10 +71,11 @@ class Smo {
       if (!((first.extreme - second.extreme) * unit_ > goal)) break;
       level_ = (first.extreme + second.extreme) / 2;
       if (steps % 1024 == 1023 && meter.interruption()) break;
+      if (steps == size_ / 2) relaxation_ = 1.3;
       const double step = move_pair(first.index, second.index, 0, infinity);
       if (step == 0) break;
       first = scans.step_and_pick(arrays, row(first.index), row(second.index),
-                                  static_cast<T>(step / unit_));
+                                  static_cast<T>(step * per_unit_));
     }
     return steps;
   }
@@ -141,11 +143,11 @@ class Smo {
     const ScanArrays<T> arrays{slope_.data(), &up_[raised_side * size_],
                                &down_[lowered_side * size_], diagonal_.data(), size_};
     Pick<T> first = scans.step_and_pick(arrays, pending.raised, pending.lowered,
-                                        static_cast<T>(std::exchange(pending.step, 0) / unit_));
+                                        static_cast<T>(std::exchange(pending.step, 0) * per_unit_));
     if (!std::isfinite(first.extreme)) return false;
     // The slopes charge ε for each unit of mass, but that is only the constraint's multiplier.
     const double rebate = growth * box_.epsilon();
-    first.extreme += static_cast<T>(rebate / unit_);
+    first.extreme += static_cast<T>(rebate * per_unit_);
     const Pick<T> second = scans.pick_partner(arrays, first, row(first.index), least_curvature);
     if (!((first.extreme - second.extreme) * unit_ > goal)) return false;
     pending = {
@@ -179,7 +181,7 @@ class Smo {
   [[nodiscard]] double kink(Index k) const {
     const Range& range = ranges_[k];
     const double side = coefficients_[k] != 0 ? coefficients_[k] : range.lower + range.upper;
-    return (side > 0 ? -range.epsilon : side < 0 ? range.epsilon : 0) / unit_;
+    return (side > 0 ? -range.epsilon : side < 0 ? range.epsilon : 0) * per_unit_;
   }
   void set_offsets(Index k) {
     const double a = coefficients_[k];
@@ -188,9 +190,9 @@ class Smo {
       down_[k] = down_[size_ + k] = std::numeric_limits<T>::infinity();
     }
     up_[has_sides_ ? side_up(a) * size_ + k : k] =
-        static_cast<T>(ranges_[k].up(a) / unit_ - kink(k));
+        static_cast<T>(ranges_[k].up(a) * per_unit_ - kink(k));
     down_[has_sides_ ? side_down(a) * size_ + k : k] =
-        static_cast<T>(ranges_[k].down(a) / unit_ - kink(k));
+        static_cast<T>(ranges_[k].down(a) * per_unit_ - kink(k));
   }
 
   /// Near its ends a curve bends so sharply that a variable there would never be picked, however
@@ -205,7 +207,7 @@ class Smo {
   [[nodiscard]] double best_step(Index i, Index j, double gain, double most) {
     const double straight =
         std::max<double>(double{row(i)[i]} + row(j)[j] - 2.0 * row(i)[j], least_curvature);
-    if (bends_.empty()) return std::min(gain / straight, most);
+    if (bends_.empty()) return std::min(relaxation_ * gain / straight, most);
     const Bend& raised = bends_[i];
     const Bend& lowered = bends_[j];
     if (raised.curve == nullptr && lowered.curve == nullptr) {
@@ -240,8 +242,14 @@ class Smo {
   }
 
   void set(Index k, double coefficient) {
+    const double old = coefficients_[k];
+    const auto is_inside = [&](double a) { return a > ranges_[k].lower && a < ranges_[k].upper; };
+    if (bends_.empty() && old * coefficient > 0 && is_inside(old) && is_inside(coefficient)) {
+      coefficients_[k] = coefficient;  // Most steps change nothing else.
+      return;
+    }
     const auto own_slope = [&] {
-      return bends_.empty() ? kink(k) : bends_[k].slope(coefficients_[k]) / unit_;
+      return bends_.empty() ? kink(k) : bends_[k].slope(coefficients_[k]) * per_unit_;
     };
     const double before = own_slope();
     coefficients_[k] = coefficient;
@@ -256,6 +264,9 @@ class Smo {
   const SquareBlock<T>& block_;
   Index size_;
   double unit_;
+  double per_unit_;
+  /// Once the steps start to zigzag, going past each pair's optimum takes fewer of them.
+  double relaxation_ = 1;
   Buffer<T> slope_, up_, down_, diagonal_;
   std::vector<Range> ranges_;
   std::vector<Bend> bends_;
@@ -273,6 +284,11 @@ class Smo {
 template <Real T>
 SmoResult run_smo(const Box& box, Indices members, const SquareBlock<T>& block, double goal,
                   Index max_steps, Meter& meter) {
+  if (!(box.extremes(members).violation() > goal)) {
+    SmoResult result;
+    for (const Index i : members) result.coefficients.push_back(box.coefficient(i));
+    return result;
+  }
   Smo<T> smo(box, members, block);
   const Index steps = smo.run(goal, max_steps, meter);
   return {smo.coefficients(std::ssize(members)), steps};

@@ -6,19 +6,24 @@
 
 namespace mercer {
 
-void add_to_values(Gram& gram, Iterate& iterate, Indices rows, Indices columns,
-                   std::span<const double> changes, Accuracy accuracy, Reuse reuse) {
-  const Product product =
-      gram.product(rows, columns, changes, accuracy.precision, reuse, accuracy.tolerance);
+void add_to_values(Iterate& iterate, Indices rows, const Product& product, double multiple) {
   iterate.left_out += product.left_out;
   parallel_for(std::ssize(rows), grain_for(4), [&](Index begin, Index end) {
     for (Index k = begin; k < end; ++k) {
       double& value = iterate.values[rows[k]];
-      value += product.values[k];
+      value += multiple * product.values[k];
       const double own_error = epsilon(Precision::float64) / 4 * value;
-      iterate.variances[rows[k]] += product.variances[k] + own_error * own_error;
+      iterate.variances[rows[k]] +=
+          multiple * multiple * product.variances[k] + own_error * own_error;
     }
   });
+}
+
+void add_to_values(Gram& gram, Iterate& iterate, Indices rows, Indices columns,
+                   std::span<const double> changes, Accuracy accuracy, Reuse reuse) {
+  add_to_values(
+      iterate, rows,
+      gram.product(rows, columns, changes, accuracy.precision, reuse, accuracy.tolerance));
 }
 
 void move_coefficients(Gram& gram, Iterate& iterate, std::vector<double> coefficients,

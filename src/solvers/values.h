@@ -13,6 +13,8 @@ struct Accuracy {
   double tolerance;  ///< What one product may leave out.
 };
 
+/// Adds that multiple of a product on those rows to the iterate's values.
+void add_to_values(Iterate& iterate, Indices rows, const Product& product, double multiple = 1);
 /// Adds K(rows, columns)·changes to the iterate's values, or throws and leaves them as they were.
 void add_to_values(Gram& gram, Iterate& iterate, Indices rows, Indices columns,
                    std::span<const double> changes, Accuracy accuracy, Reuse reuse);

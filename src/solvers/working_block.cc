@@ -22,8 +22,8 @@ WorkingBlock<T>::WorkingBlock(Gram& gram, Index most_members, bool saves_entries
       most_members_(most_members),
       saves_entries_(saves_entries),
       stride_(block_stride(most_members)),
-      zeros_(padded(gram.size())) {
-  std::fill_n(zeros_.data(), padded(gram.size()), T{0});
+      zeros_(padded(most_members)) {
+  std::fill_n(zeros_.data(), padded(most_members), T{0});
 }
 
 template <Real T>
@@ -118,6 +118,8 @@ void WorkingBlock<T>::assign_all() {
     if (block_.fetch) return;
     const std::vector<double>& diagonal = gram_.diagonal();
     members_ = all_indices(gram_.size());
+    zeros_ = Buffer<T>(padded(gram_.size()));
+    std::fill_n(zeros_.data(), padded(gram_.size()), T{0});
     kernel_rows_.assign(gram_.size(), nullptr);
     kernel_rows_.push_back(zeros_.data());
     auto fetch = [this, found = std::vector<const T*>()](Indices rows) mutable {
