@@ -43,31 +43,37 @@ HWY_INLINE Sum add_dot(Sum sum, Sum x, Sum z) {
 #elif HWY_TARGET == HWY_AVX3
   return hn::Add(sum, Sum{_mm512_madd_epi16(x.raw, z.raw)});
 #else
-  return hn::Add(sum, Sum{_mm256_madd_epi16(x.raw, z.raw)});
+  // In place, as GCC would otherwise copy each sum to another register in every step.
+  asm("vpaddd %1, %0, %0" : "+x"(sum.raw) : "x"(_mm256_madd_epi16(x.raw, z.raw)));
+  return sum;
 #endif
 }
 
+/// The vectors of a panel that go together. With six rows, their sums fill the registers.
+constexpr int together = word_lanes < 16 ? 2 : 4;
+
 template <int bits, int rows>
 HWY_INLINE void accumulate_words(WordBlock strip, WordBlock panel, float factor, float offset,
-                                 Tile<float> tile, Index first) {
+                                 Tile<float> tile, Index first, Index column) {
   const Words d;
   const hn::RebindToSigned<Words> whole;
   const hn::RebindToFloat<Words> real;
-  Sum sums[rows * vectors];
+  Sum sums[rows * together];
   HWY_UNROLL(24)
   for (Sum& sum : sums) sum = hn::Zero(d);
   const Word* features = strip.words + first * strip.depth;
   for (Index w = 0; w < strip.depth; ++w) {
+    const Word* others = panel.words + w * vectors * word_lanes + column;
     HWY_UNROLL(24)
-    for (int k = 0; k < rows * vectors; ++k) {
-      sums[k] = add_dot<bits>(sums[k], hn::Set(d, features[k / vectors * strip.depth + w]),
-                              hn::Load(d, panel.words + (w * vectors + k % vectors) * word_lanes));
+    for (int k = 0; k < rows * together; ++k) {
+      sums[k] = add_dot<bits>(sums[k], hn::Set(d, features[k / together * strip.depth + w]),
+                              hn::Load(d, others + k % together * word_lanes));
     }
   }
   HWY_UNROLL(24)
-  for (int k = 0; k < rows * vectors; ++k) {
-    const Index i = first + k / vectors;
-    const Index j = k % vectors * word_lanes;
+  for (int k = 0; k < rows * together; ++k) {
+    const Index i = first + k / together;
+    const Index j = column + k % together * word_lanes;
     const auto terms = hn::Add(hn::Set(d, strip.terms[i]), hn::Load(d, panel.terms + j));
     const auto total = hn::BitCast(whole, hn::Sub(hn::Add(sums[k], sums[k]), terms));
     hn::Store(hn::MulAdd(hn::ConvertTo(real, total), hn::Set(real, factor), hn::Set(real, offset)),
@@ -77,12 +83,14 @@ HWY_INLINE void accumulate_words(WordBlock strip, WordBlock panel, float factor,
 
 template <int bits>
 void accumulate(WordBlock strip, WordBlock panel, float factor, float offset, Tile<float> tile) {
-  constexpr int register_rows = word_lanes < 16 ? 2 : bits == 1 ? 4 : 6;
-  Index i = 0;
-  for (; i + register_rows <= tile.rows; i += register_rows) {
-    accumulate_words<bits, register_rows>(strip, panel, factor, offset, tile, i);
+  constexpr int register_rows = bits == 1 ? 4 : 6;
+  for (Index j = 0; j < vectors * word_lanes; j += together * word_lanes) {
+    Index i = 0;
+    for (; i + register_rows <= tile.rows; i += register_rows) {
+      accumulate_words<bits, register_rows>(strip, panel, factor, offset, tile, i, j);
+    }
+    for (; i < tile.rows; ++i) accumulate_words<bits, 1>(strip, panel, factor, offset, tile, i, j);
   }
-  for (; i < tile.rows; ++i) accumulate_words<bits, 1>(strip, panel, factor, offset, tile, i);
 }
 
 constexpr Index level_run = 32;

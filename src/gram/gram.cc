@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "compute/parallel.h"
+#include "gram/panels.h"
 #include "gram/stored_matrix.h"
 #include "gram/stored_rows.h"
 
@@ -230,7 +231,7 @@ Product Gram::product(Indices rows, Indices columns, std::span<const double> vec
       // A row that was skipped whole has no rounding.
       if (count == 1 && result.left_out > 0 && result.variances[i] == 0 && result.values[i] == 0)
         continue;
-      const RowRounding row = rounding(rows[i], precision);
+      const RowRounding row = in_product(rounding(rows[i], precision), count, precision);
       for (Index r = 0, at = i; r < count; ++r, at += std::ssize(rows)) {
         result.variances[at] = row.variance(result.values[at], result.variances[at], masses[r]);
       }

@@ -66,8 +66,8 @@ void Panels<T>::pack_features(const Points& points, Indices columns) {
 
 template <Real T>
 Index Panels<T>::most_columns(const Geometry& geometry) {
-  constexpr Index bytes = Index{4} << 20;
-
+  // Sparse rows jump about a panel, which is too slow from beyond the L2 cache.
+  const Index bytes = geometry.is_sparse && !geometry.has_tail ? 256 << 10 : 4 << 20;
   const Index fitting = bytes / (bytes_of<T> * (geometry.depth() + 1));
   return std::clamp<Index>(fitting / widest_panel * widest_panel, widest_panel,
                            geometry.has_tail ? 2048 : 4096);
@@ -103,18 +103,34 @@ void Panels<T>::pack_sparse(const Points& points, Indices columns, T* panel) con
   }
 }
 
+RowRounding in_product(RowRounding rounding, Index count, Precision precision) {
+  if (count < many_vectors) return rounding;
+  // Its n terms may all be alike, and the k-th partial sum is then rounded by about k·ε/5 of one.
+  const Index terms = precision == Precision::float32 ? tile_routines<float>().width
+                                                      : tile_routines<double>().width;
+  rounding.relative = std::hypot(rounding.relative, epsilon(precision) * to_double(terms) / 8);
+  return rounding;
+}
+
 template <Real T>
 Coefficients<T>::Coefficients(Index columns, const double* values, Index count, Index stride)
-    : stride_(round_up(columns, widest_panel)), values_(count * stride_), units_(count) {
-  for (Index r = 0; r < count; ++r) {
-    const std::span<const double> source(values + r * stride, columns);
-    double largest = 0;
-    for (const double value : source) largest = std::max(largest, std::abs(value));
-    units_[r] = std::isnormal(largest) ? std::ldexp(1.0, std::ilogb(largest)) : 1;
-    T* out = values_.data() + r * stride_;
-    for (const double value : source) *out++ = static_cast<T>(value / units_[r]);
-    std::fill_n(out, stride_ - columns, T{0});
-  }
+    : count_(count),
+      stride_(count < many_vectors ? round_up(columns, widest_panel) : columns),
+      units_(count) {
+  const Index width = count < many_vectors ? 1 : tile_routines<T>().width;
+  values_ = Buffer<T>(round_up(count, width) * stride_);
+  parallel_for(count, width * grain_for(4 * width * columns), [&](Index begin, Index end) {
+    std::fill(&values_[begin * stride_], values_.data() + round_up(end, width) * stride_, T{0});
+    for (Index r = begin; r < end; ++r) {
+      const std::span<const double> source(values + r * stride, columns);
+      double largest = 0;
+      for (const double value : source) largest = std::max(largest, std::abs(value));
+      units_[r] = std::isnormal(largest) ? std::ldexp(1.0, std::ilogb(largest)) : 1;
+      T* out = values_.data() + (r - r % width) * stride_ + r % width;
+      const double factor = 1 / units_[r];
+      for (Index j = 0; j < columns; ++j) out[j * width] = static_cast<T>(source[j] * factor);
+    }
+  });
 }
 
 template class Panels<float>;

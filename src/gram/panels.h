@@ -57,19 +57,29 @@ class Panels {
   std::vector<Panels> factors_;
 };
 
+/// From this many vectors on, a product with them is one of matrices.
+inline constexpr Index many_vectors = 8;
+
+/// That rounding, in a product with `count` vectors. Many are summed along a whole tile.
+[[nodiscard]] RowRounding in_product(RowRounding rounding, Index count, Precision precision);
+
 /// Vectors to multiply the columns of some panels by. Each is divided by a power of two that brings
 /// it near 1, so that neither it nor its squares leave the range of T.
 template <Real T>
 class Coefficients {
  public:
-  /// Vector r starts at values + r·stride. Each is padded with zeros to a whole panel.
+  /// Vector r starts at values + r·stride.
   Coefficients(Index columns, const double* values, Index count, Index stride);
 
-  [[nodiscard]] Index count() const { return std::ssize(units_); }
-  [[nodiscard]] const T* vector(Index r) const { return values_.data() + r * stride_; }
+  [[nodiscard]] Index count() const { return count_; }
   [[nodiscard]] double unit(Index r) const { return units_[r]; }
+  /// If they are not many. It is padded with zeros to a whole panel.
+  [[nodiscard]] const T* vector(Index r) const { return values_.data() + r * stride_; }
+  /// If they are: a panel of the vectors from r, whose features are the columns.
+  [[nodiscard]] const T* panel(Index r) const { return vector(r); }
 
  private:
+  Index count_;
   Index stride_;
   Buffer<T> values_;
   std::vector<double> units_;

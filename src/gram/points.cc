@@ -93,6 +93,18 @@ bool Points::suits_float32() const {
   return has_moderate_sum_ && std::ranges::all_of(factors_, &Points::suits_float32);
 }
 
+RowRounding Points::rounding(Index i, Precision precision) const {
+  RowRounding usual = geometry_->rounding(sizes(i), precision);
+  if (!quantised_ || precision != Precision::float32 || geometry_->metric != Metric::dot ||
+      geometry_->profile.shape != Profile::Shape::exp2) {
+    return usual;
+  }
+  // The distance is exact, and is then rounded as one number of about the two rows' sizes.
+  const double exact = epsilon(precision) * (1 + (size(i) + geometry_->typical_size) / 2);
+  usual.relative = std::min(usual.relative, exact + quantised_->slack() * usual.relative);
+  return usual;
+}
+
 /// `names` are the rows' numbers in the caller's matrix.
 void Points::choose_geometry(const KernelRules& rules, Indices names) {
   const auto geometry = std::make_shared<Geometry>(rules, x_, rows_);

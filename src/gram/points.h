@@ -66,6 +66,7 @@ class Points {
     return {sizes_.data() + i * count, static_cast<std::size_t>(count)};
   }
   [[nodiscard]] bool suits_float32() const;
+  [[nodiscard]] RowRounding rounding(Index i, Precision precision) const;
 
   /// The part of an entry's accumulator that depends on point i alone, as a row or as a column.
   [[nodiscard]] double row_term(Index i) const {

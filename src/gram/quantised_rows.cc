@@ -94,13 +94,33 @@ std::shared_ptr<const QuantisedRows> QuantisedRows::of(const Points& points, Ind
       grid.origin -= std::floor((grid.top - guess->top) / 4) * grid.step;
     }
     quantised.routines_ = *routines;
-    if (quantised.encode(points, grid))
-      return std::make_shared<const QuantisedRows>(std::move(quantised));
+    quantised.grid_ = grid;
+    // Features that were never float32 are far closer, and their entries are then that much better.
+    for (const double slack : {0x1p-8, 1.0}) {
+      quantised.slack_ = slack;
+      if (quantised.encode(points))
+        return std::make_shared<const QuantisedRows>(std::move(quantised));
+    }
   }
   return nullptr;
 }
 
-bool QuantisedRows::encode(const Points& points, const Grid& grid) {
+std::shared_ptr<const QuantisedRows> QuantisedRows::further(const Points& points) const {
+  const auto others = std::make_shared<QuantisedRows>();
+  others->routines_ = routines_;
+  others->grid_ = grid_;
+  others->depth_ = depth_;
+  for (const double slack : {slack_, 1.0}) {
+    others->slack_ = slack;
+    if (points.matrix().columns() == columns_ && others->encode(points)) return others;
+  }
+  return nullptr;
+}
+
+bool QuantisedRows::encode(const Points& points) {
+  Grid grid = grid_;
+  grid.slack *= slack_;
+  columns_ = points.matrix().columns();
   const Geometry& geometry = points.geometry();
   const double unit = grid.step * geometry.scale;
   factor_ = static_cast<float>(unit * unit / (geometry.metric == Metric::dot ? 2 : 1));
@@ -108,13 +128,12 @@ bool QuantisedRows::encode(const Points& points, const Grid& grid) {
   words_ = Buffer<Word>(points.count() * depth_);
   row_terms_.resize(points.count());
   column_terms_.resize(points.count());
-  const Index width = points.matrix().columns();
   std::atomic<bool> holds = std::isnormal(factor_);
-  parallel_for(points.count(), grain_for(width), [&](Index begin, Index end) {
+  parallel_for(points.count(), grain_for(columns_), [&](Index begin, Index end) {
     std::vector<double> spare;
     for (Index i = begin; i < end && holds; ++i) {
       const std::optional<LevelSums> sums =
-          routines_.encode(grid, features_of(points, i, spare), width, &words_[i * depth_]);
+          routines_.encode(grid, features_of(points, i, spare), columns_, &words_[i * depth_]);
       if (!sums) {
         holds = false;
         return;

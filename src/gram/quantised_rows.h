@@ -22,6 +22,11 @@ class QuantisedRows {
   [[nodiscard]] static std::shared_ptr<const QuantisedRows> of(const Points& points,
                                                                Index most_bytes);
 
+  /// Other points of the same geometry, on this grid. Null if any is off it.
+  [[nodiscard]] std::shared_ptr<const QuantisedRows> further(const Points& points) const;
+
+  /// The share of that allowance that the features may use.
+  [[nodiscard]] double slack() const { return slack_; }
   [[nodiscard]] Index bytes() const { return bytes(std::ssize(row_terms_), depth_); }
   /// In words.
   [[nodiscard]] Index depth() const { return depth_; }
@@ -39,9 +44,12 @@ class QuantisedRows {
   [[nodiscard]] static Index bytes(Index count, Index depth) {
     return bytes_of<Word> * count * (depth + 2);
   }
-  bool encode(const Points& points, const Grid& grid);
+  bool encode(const Points& points);
 
   IntegerRoutines routines_{};
+  Grid grid_{};
+  double slack_ = 1;
+  Index columns_ = 0;
   Index depth_ = 0;
   float factor_ = 0;
   float offset_ = 0;

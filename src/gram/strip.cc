@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "compute/dense.h"
+
 namespace mercer {
 namespace {
 
@@ -174,6 +176,8 @@ void Strip<T>::add_products(const Panels<T>& panels, const Coefficients<T>& coef
                             std::span<const char> is_needed, const Mirror<T>* mirror) {
   const Index rows = std::ssize(rows_);
   const Index count = coefficients.count();
+  if (count >= many_vectors)
+    return add_matrix_products(panels, coefficients, sums, squares, stride, is_needed);
   const Index sum_lanes = routines_.sum_lanes;
   const Index lanes = routines_.lanes;
   Buffer<double> lane_sums(count * rows * sum_lanes);
@@ -202,9 +206,65 @@ void Strip<T>::add_products(const Panels<T>& panels, const Coefficients<T>& coef
       const double* sum = &lane_sums[(r * rows + i) * sum_lanes];
       const T* square = &lane_squares[(r * rows + i) * lanes];
       sums[r * stride + i] += unit * std::reduce(sum, sum + sum_lanes);
-      squares[r * stride + i] += unit * unit * std::reduce(square, square + lanes);
+      if (squares != nullptr)
+        squares[r * stride + i] += unit * unit * std::reduce(square, square + lanes);
     }
   }
+}
+
+/// Some tiles at a time are kept, and become the strips of a product with the vectors' panels.
+template <Real T>
+void Strip<T>::add_matrix_products(const Panels<T>& panels, const Coefficients<T>& coefficients,
+                                   double* sums, double* squares, Index stride,
+                                   std::span<const char> is_needed) {
+  const Index rows = std::ssize(rows_);
+  const Index width = routines_.width;
+  const Index area = rows * width;
+  const Index together = std::min<Index>(16, panels.padded_columns() / width);
+  Buffer<T> kept(2 * together * area);  // Each tile, and then its squares.
+  Buffer<T> scratch(2 * area + width * width);
+  T* const terms = scratch.data();
+  T* const total_squares = terms + area;
+  T* const squared_panel = total_squares + area;
+  std::vector<double> totals(area);
+  alignas(64) static constexpr std::array<T, widest_panel> zeros{};
+  const StartTerms<T> afresh{zeros.data(), zeros.data()};
+  const auto square = [](T value) { return value * value; };
+
+  std::vector<Index> firsts;
+  const auto multiply = [&] {
+    for (Index r = 0; r < coefficients.count() && !firsts.empty(); r += width) {
+      std::ranges::fill(totals, 0);
+      for (Index k = 0; k < std::ssize(firsts); ++k) {
+        const Index depth = std::min(width, panels.columns() - firsts[k]);
+        const T* panel = coefficients.panel(r) + firsts[k] * width;
+        routines_.accumulate(Metric::dot, {&kept[2 * k * area], width, depth}, panel, afresh,
+                             {terms, rows, width});
+        add_scaled(totals.data(), 1, terms, area);
+        if (squares == nullptr) continue;
+        std::transform(panel, panel + depth * width, squared_panel, square);
+        routines_.accumulate(Metric::dot, {&kept[(2 * k + 1) * area], width, depth}, squared_panel,
+                             k == 0 ? afresh : StartTerms<T>{}, {total_squares, rows, width});
+      }
+      for (Index k = 0; k < std::min(width, coefficients.count() - r); ++k) {
+        const double unit = coefficients.unit(r + k);
+        for (Index i = 0; i < rows; ++i) sums[(r + k) * stride + i] += unit * totals[i * width + k];
+        for (Index i = 0; i < rows && squares != nullptr; ++i)
+          squares[(r + k) * stride + i] += unit * unit * total_squares[i * width + k];
+      }
+    }
+    firsts.clear();
+  };
+  const std::vector<T*> kept_rows = row_pointers(kept.data(), rows, width);
+  sweep(panels, is_needed, [&](Tile<T> tile, Index first) {
+    const Index start = 2 * std::ssize(firsts) * area;
+    routines_.apply(points_.geometry().profile, tile, kept_rows.data(), start);
+    if (squares != nullptr)
+      std::transform(&kept[start], &kept[start + area], &kept[start + area], square);
+    firsts.push_back(first);
+    if (std::ssize(firsts) == together) multiply();
+  });
+  multiply();
 }
 
 template class Strip<float>;

@@ -36,7 +36,7 @@ class Strip {
   /// For vector r and row i, adds Σ_j K_ij v_rj to sums[r·stride + i], and the sum of the squares
   /// of those terms to squares[r·stride + i]. If `is_needed` has a flag for each panel, the others
   /// are left out. A `mirror`, for a single vector, has an element for each row and sums for each
-  /// padded column.
+  /// padded column. `squares` may be null.
   void add_products(const Panels<T>& panels, const Coefficients<T>& coefficients, double* sums,
                     double* squares, Index stride, std::span<const char> is_needed = {},
                     const Mirror<T>* mirror = nullptr);
@@ -44,6 +44,9 @@ class Strip {
  private:
   template <class Consumer>
   void sweep(const Panels<T>& panels, std::span<const char> is_needed, Consumer&& consume);
+  void add_matrix_products(const Panels<T>& panels, const Coefficients<T>& coefficients,
+                           double* sums, double* squares, Index stride,
+                           std::span<const char> is_needed);
   void begin_sweep(const Panels<T>& panels);
   [[nodiscard]] Tile<T> make_tile(const Panels<T>& panels, Index first);
   void combine_factors(const Panels<T>& panels, Index first, Tile<T> tile);

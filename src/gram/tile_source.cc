@@ -59,7 +59,7 @@ class TileSource final : public Source {
     for (const Index i : rows) *out++ = geometry().diagonal(points_.sizes(i));
   }
   [[nodiscard]] RowRounding rounding(Index i, Precision precision) const override {
-    return geometry().rounding(points_.sizes(i), is_linear_ ? Precision::float64 : precision);
+    return points_.rounding(i, is_linear_ ? Precision::float64 : precision);
   }
   [[nodiscard]] double magnitude(Index j) const override {
     return geometry().magnitude(points_.sizes(j));

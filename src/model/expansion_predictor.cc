@@ -96,41 +96,37 @@ bool ExpansionPredictor::gains_from_float32() const {
 }
 
 template <Real T>
-std::vector<ExpansionPredictor::Run<T>> ExpansionPredictor::pack() const {
-  const Index total = support_->count();
-  const Index count = layout_.height();
+std::vector<std::optional<ExpansionPredictor::Run<T>>> ExpansionPredictor::pack() const {
   const Index most = Panels<T>::most_columns(support_->geometry());
-  const std::vector<Index> all = all_indices(total);
-  // Two classes' support vectors serve the same pair, so they may share panels.
-  const std::vector<Group> groups =
-      count > 1 ? layout_.groups() : std::vector<Group>{{0, 0, total}};
-
-  std::vector<Run<T>> runs;
-  for (const Group& group : groups) {
-    for (Index first = group.begin; first < group.end;) {
-      const Indices columns = Indices(all).subspan(first, std::min(most, group.end - first));
-      Panels<T> panels(*support_, columns);
-      Coefficients<T> coefficients(panels.columns(), &expansion_.coefficients[first], count, total);
-      std::vector<Index> outputs(count);
-      std::vector<double> masses(count);
-      for (Index r = 0; r < count; ++r) outputs[r] = layout_.output(group, r);
-      for (const Index j : columns) {
-        const double magnitude = support_->geometry().magnitude(support_->sizes(j));
-        for (Index r = 0; r < count; ++r) {
-          const double term = magnitude * expansion_.coefficients[r * total + j];
-          masses[r] += term * term;
-        }
-      }
-      runs.push_back(
-          {std::move(panels), std::move(coefficients), std::move(outputs), std::move(masses)});
-      first += std::ssize(columns);
-    }
+  std::vector<Group> pieces;
+  for (const Group& group : layout_.runs()) {
+    for (Index first = group.begin; first < group.end; first += most)
+      pieces.push_back({group.number, first, std::min(first + most, group.end)});
   }
+  std::vector<std::optional<Run<T>>> runs(pieces.size());
+  parallel_for(std::ssize(pieces), 1, [&](Index k, Index) {
+    const auto& [number, begin, end] = pieces[k];
+    runs[k].emplace(
+        Run<T>{{*support_, indices_between(begin, end)},
+               {end - begin, &expansion_.coefficients[begin], layout_.height(), layout_.size()},
+               pieces[k]});
+  });
   return runs;
 }
 
+std::vector<double> ExpansionPredictor::masses() const {
+  std::vector<double> magnitudes(support_->count());
+  for (Index j = 0; j < support_->count(); ++j)
+    magnitudes[j] = support_->geometry().magnitude(support_->sizes(j));
+  std::vector<double> masses(expansion_.intercepts.size());
+  layout_.for_each(
+      [&](Index j, Index output, double a) { masses[output] += std::pow(a * magnitudes[j], 2); });
+  return masses;
+}
+
 void ExpansionPredictor::evaluate(const MatrixView& x, Indices rows, Precision precision,
-                                  Meter& meter, const Consumer& consume) const {
+                                  Meter& meter, const Consumer& consume,
+                                  bool wants_variances) const {
   if (rows.empty()) return;
   if (tables_) return evaluate_tables(x, rows, meter, consume);
   if (given_) return evaluate_given(x, rows, meter, consume);
@@ -140,17 +136,18 @@ void ExpansionPredictor::evaluate(const MatrixView& x, Indices rows, Precision p
   if (!weights_.empty()) {
     evaluate_linear(x, rows, meter, consume);
   } else if (precision == Precision::float32) {
-    evaluate_in<float>(x, rows, meter, consume);
+    evaluate_in<float>(x, rows, meter, consume, wants_variances);
   } else {
-    evaluate_in<double>(x, rows, meter, consume);
+    evaluate_in<double>(x, rows, meter, consume, wants_variances);
   }
 }
 
 template <Real T>
 void ExpansionPredictor::evaluate_in(const MatrixView& x, Indices rows, Meter& meter,
-                                     const Consumer& consume) const {
+                                     const Consumer& consume, bool wants_variances) const {
   auto& packed = std::get<Packed<T>>(packed_);
   std::call_once(packed.once, [&] { packed.runs = pack<T>(); });
+  if (wants_variances) std::call_once(has_masses_, [&] { masses_ = masses(); });
 
   // With very many class pairs, a full strip of outputs would be large.
   const Index grain =
@@ -158,50 +155,47 @@ void ExpansionPredictor::evaluate_in(const MatrixView& x, Indices rows, Meter& m
   std::atomic<Index> done = 0;
   parallel_for(std::ssize(rows), grain, [&](Index begin, Index end) {
     meter.check();
-    evaluate_piece<T>(x, rows.subspan(begin, end - begin), consume);
+    evaluate_piece<T>(x, rows.subspan(begin, end - begin), consume, wants_variances);
     meter.set_progress(static_cast<double>(done += end - begin) / static_cast<double>(rows.size()));
   });
 }
 
 template <Real T>
-void ExpansionPredictor::evaluate_piece(const MatrixView& x, Indices rows,
-                                        const Consumer& consume) const {
-  const std::vector<Run<T>>& runs = std::get<Packed<T>>(packed_).runs;
+void ExpansionPredictor::evaluate_piece(const MatrixView& x, Indices rows, const Consumer& consume,
+                                        bool wants_variances) const {
   const Index count = std::ssize(rows);
+  const Index height = layout_.height();
   const Index outputs = std::ssize(expansion_.intercepts);
+  const Index tracked = wants_variances ? outputs : 0;
   std::vector<double> values(count * outputs);
-  std::vector<double> variances(count * outputs);
-  if (!runs.empty()) {
-    const Points points(x, {rows.begin(), rows.end()}, *support_);
-    const std::vector<Index> all = all_indices(count);
-    std::vector<RowRounding> rounding(count);
-    for (const Index i : all) {
-      rounding[i] = points.geometry().rounding(points.sizes(i), precision_of<T>);
-    }
-    Strip<T> strip(points, runs.front().panels.routines(), count);
-    strip.load(all);
-    std::vector<double> sums;
-    std::vector<double> squares;
-    for (const Run<T>& run : runs) {
-      sums.assign(run.outputs.size() * count, 0);
-      squares.assign(sums.size(), 0);
-      strip.add_products(run.panels, run.coefficients, sums.data(), squares.data(), count);
+  std::vector<double> variances(count * tracked);  // At first, the sums of the terms' squares.
+  const Points points(x, {rows.begin(), rows.end()}, *support_);
+  const std::vector<Index> all = all_indices(count);
+  Strip<T> strip(points, tile_routines<T>(), count);
+  strip.load(all);
+  std::vector<double> sums;
+  std::vector<double> squares;
+  for (const std::optional<Run<T>>& run : std::get<Packed<T>>(packed_).runs) {
+    sums.assign(height * count, 0);
+    squares.assign(wants_variances ? sums.size() : 0, 0);
+    strip.add_products(run->panels, run->coefficients, sums.data(),
+                       wants_variances ? squares.data() : nullptr, count);
+    for (Index r = 0; r < height; ++r) {
+      const Index output = layout_.output(run->group, r);
       for (const Index i : all) {
-        for (Index r = 0; r < std::ssize(run.outputs); ++r) {
-          values[i * outputs + run.outputs[r]] += sums[r * count + i];
-          // A run's own sum may be large and cancel with another's, so it is left out here.
-          variances[i * outputs + run.outputs[r]] +=
-              rounding[i].variance(0, squares[r * count + i], run.masses[r]);
-        }
+        values[i * outputs + output] += sums[r * count + i];
+        if (wants_variances) variances[i * outputs + output] += squares[r * count + i];
       }
     }
-    for (Index k = 0; k < count * outputs; ++k) {
-      variances[k] += rounding[k / outputs].variance(values[k], 0, 0);
-    }
   }
-  for (Index i = 0; i < count; ++i) {
-    consume(rows[i], std::span(values).subspan(i * outputs, outputs),
-            std::span(variances).subspan(i * outputs, outputs));
+  for (const Index i : all) {
+    const std::span own = std::span(values).subspan(i * outputs, outputs);
+    const std::span spread = std::span(variances).subspan(i * tracked, tracked);
+    const RowRounding rounding =
+        in_product(points.rounding(i, precision_of<T>), height, precision_of<T>);
+    for (Index k = 0; k < tracked; ++k)
+      spread[k] = rounding.variance(own[k], spread[k], masses_[k]);
+    consume(rows[i], own, spread);
   }
 }
 

@@ -31,12 +31,15 @@ class ExpansionPredictor {
   /// rounding errors. It is called from several threads at once.
   using Consumer = std::function<void(Index, std::span<const double>, std::span<const double>)>;
 
-  /// A row's result does not depend on the other rows. Throws Interrupted.
+  /// A row's result does not depend on the other rows. Without `wants_variances`, they may be
+  /// empty. Throws Interrupted.
   void evaluate(const MatrixView& x, Indices rows, Precision precision, Meter& meter,
-                const Consumer& consume) const;
+                const Consumer& consume, bool wants_variances = true) const;
 
   /// Whether float32 is safe for these support vectors, and they are enough for it to pay.
   [[nodiscard]] bool gains_from_float32() const;
+  /// If it does.
+  [[nodiscard]] const Points& support() const { return *support_; }
 
  private:
   /// Consecutive support vectors whose coefficient rows serve the same outputs.
@@ -44,13 +47,12 @@ class ExpansionPredictor {
   struct Run {
     Panels<T> panels;
     Coefficients<T> coefficients;
-    std::vector<Index> outputs;
-    std::vector<double> masses;  ///< See RowRounding.
+    Group group;
   };
   template <Real T>
   struct Packed {
     std::once_flag once;
-    std::vector<Run<T>> runs;
+    std::vector<std::optional<Run<T>>> runs;
   };
 
   void evaluate_given(const MatrixView& x, Indices rows, Meter& meter,
@@ -60,11 +62,15 @@ class ExpansionPredictor {
   void evaluate_linear(const MatrixView& x, Indices rows, Meter& meter,
                        const Consumer& consume) const;
   template <Real T>
-  [[nodiscard]] std::vector<Run<T>> pack() const;
+  [[nodiscard]] std::vector<std::optional<Run<T>>> pack() const;
+  /// For each output. See RowRounding.
+  [[nodiscard]] std::vector<double> masses() const;
   template <Real T>
-  void evaluate_in(const MatrixView& x, Indices rows, Meter& meter, const Consumer& consume) const;
+  void evaluate_in(const MatrixView& x, Indices rows, Meter& meter, const Consumer& consume,
+                   bool wants_variances) const;
   template <Real T>
-  void evaluate_piece(const MatrixView& x, Indices rows, const Consumer& consume) const;
+  void evaluate_piece(const MatrixView& x, Indices rows, const Consumer& consume,
+                      bool wants_variances) const;
 
   const Expansion& expansion_;
   Layout layout_;
@@ -72,6 +78,8 @@ class ExpansionPredictor {
   std::unique_ptr<const CrossKernel> given_;  ///< If not.
   std::vector<PrimalWeights> weights_;  ///< For each output, if the kernel is linear and they fit.
   std::optional<SequenceTables> tables_;
+  mutable std::once_flag has_masses_;
+  mutable std::vector<double> masses_;
   mutable std::tuple<Packed<float>, Packed<double>> packed_;
 };
 

@@ -33,6 +33,10 @@ class Layout {
     }
     return result;
   }
+  /// The same, but that two classes are one, as they serve the same pair.
+  [[nodiscard]] std::vector<Group> runs() const {
+    return height() > 1 ? groups() : std::vector<Group>{{0, 0, size()}};
+  }
   [[nodiscard]] Index output(const Group& group, Index row) const {
     return classes_ > 0 ? pair_of_row(group.number, row, classes_) : row;
   }

@@ -3,12 +3,16 @@
 #include <mercer/model.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <mutex>
 #include <optional>
+#include <ranges>
 
+#include "compute/evenly_spaced.h"
 #include "compute/parallel.h"
 #include "model/class_order.h"
+#include "model/label_screen.h"
 #include "model/model_checks.h"
 #include "model/predictor.h"
 #include "model/probabilities.h"
@@ -32,23 +36,46 @@ bool gives_labels(const ModelParts& parts) {
   return !parts.classes.empty() || parts.problem.task == Task::one_class;
 }
 
-/// Whether rounding can have changed no vote, or no target by more than the tolerance.
+/// Whether rounding can have changed no label, and no target by more than the tolerance.
 bool is_accurate(const ModelParts& parts, Values values, Values variances) {
-  for (std::size_t k = 0; k < values.size(); ++k) {
-    const double allowed =
-        gives_labels(parts) ? values[k] + parts.intercepts[k] : parts.prediction_tolerance;
-    if (!(error_deviations * error_deviations * variances[k] < allowed * allowed)) return false;
+  const auto is_within = [&](Index k, double allowed) {
+    return error_deviations * error_deviations * variances[k] < allowed * allowed;
+  };
+  const auto is_sure = [&](Index k) {
+    return is_within(
+        k, gives_labels(parts) ? values[k] + parts.intercepts[k] : parts.prediction_tolerance);
+  };
+  if (parts.classes.size() <= 2)
+    return std::ranges::all_of(std::views::iota(Index{0}, std::ssize(values)), is_sure);
+  // The pairs that are in doubt may not matter.
+  const ClassOrder order(parts);
+  std::vector<Index> least(order.size());
+  std::vector<Index> most(order.size(), order.size() - 1);
+  order.for_each_pair([&](Index i, Index j, Index pair, double sign) {
+    if (!is_sure(pair)) return;
+    const Index winner = pair_winner(i, j, sign * (values[pair] + parts.intercepts[pair]));
+    ++least[winner];
+    --most[i + j - winner];
+  });
+  const Index leader = std::ranges::max_element(least) - least.begin();
+  for (Index k = 0; k < order.size(); ++k) {
+    if (k != leader && most[k] + (k < leader ? 1 : 0) > least[leader]) return false;
   }
-  return true;
+  return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
 }
 
-/// No row near the largest coefficient's support vector could be accurate enough in float32.
-bool needs_float64(const ModelParts& parts) {
-  const auto too_large = [&](double coefficient) {
-    return error_deviations * epsilon(Precision::float32) * std::abs(coefficient) >=
-           parts.prediction_tolerance / 4;
-  };
-  return !gives_labels(parts) && std::ranges::any_of(parts.coefficients, too_large);
+/// Whether float32 gives most targets accurately enough, as far as a few support vectors show.
+bool gives_targets_in_float32(const Predictor& predictor) {
+  const ModelParts& parts = predictor.parts();
+  if (!(parts.prediction_tolerance > 0)) return false;
+  const std::vector<Index> rows = evenly_spaced(all_indices(parts.support_vectors.rows()), 24);
+  std::atomic<Index> accurate = 0;
+  Meter unlimited;
+  predictor.evaluate(parts.support_vectors, rows, Precision::float32, unlimited,
+                     [&](Index, Values values, Values variances) {
+                       accurate += is_accurate(parts, values, variances) ? 1 : 0;
+                     });
+  return 2 * accurate > std::ssize(rows);
 }
 
 void check_finite(Index row, Values values) {
@@ -98,24 +125,40 @@ struct Model::State {
   const Predictor& predictor() const {
     std::call_once(once, [&] {
       made.emplace(parts);
-      tries_float32 = made->gains_from_float32() && !needs_float64(parts);
+      tries_float32 =
+          made->gains_from_float32() && (gives_labels(parts) || gives_targets_in_float32(*made));
     });
     return *made;
   }
 
   /// The one that is kept or, if that would not fit, one that is made in `passing`.
   const Predictor& predictor(const Execution& execution, std::optional<Predictor>& passing) const {
-    constexpr Index usual_memory = Index{8} << 30;
     const Index most = std::max(execution.memory_bytes.value_or(usual_memory) / 4, Index{1} << 18);
     return packed_bytes <= most ? predictor()
                                 : passing.emplace(parts, std::min(most, Index{64} << 20));
   }
 
+  /// Null unless that many rows gain by it, and there is ample memory.
+  const LabelScreen* screen(Index rows, const Execution& execution) const {
+    constexpr Index bytes = Index{32} << 20;
+    constexpr Index most_outputs = bytes / 16 / LabelScreen::fewest_rows;
+    if (!gives_labels(parts) || rows < LabelScreen::fewest_rows ||
+        std::ssize(parts.intercepts) > most_outputs ||
+        execution.memory_bytes.value_or(usual_memory) < 8 * bytes) {
+      return nullptr;
+    }
+    std::call_once(screen_once, [&] { made_screen.emplace(parts, predictor().support(), bytes); });
+    return &*made_screen;
+  }
+
+  static constexpr Index usual_memory = Index{8} << 30;
   ModelParts parts;
   Index packed_bytes;
   mutable std::once_flag once;
   mutable std::optional<Predictor> made;
   mutable bool tries_float32 = false;
+  mutable std::once_flag screen_once;
+  mutable std::optional<LabelScreen> made_screen;
 };
 
 Model::Model(ModelParts parts) {
@@ -152,15 +195,19 @@ std::vector<double> Model::predict(const MatrixView& x, const Execution& executi
     std::vector<Index> rows = all_indices(x.rows());
     if (!passing && state_->tries_float32) {
       std::vector<char> is_done(x.rows());
-      predictor.evaluate(x, rows, Precision::float32, meter,
-                         [&](Index row, Values values, Values variances) {
-                           if (!is_accurate(parts(), values, variances)) return;
-                           write(row, values, variances);
-                           is_done[row] = 1;
-                         });
+      const auto write_if_accurate = [&](Index row, Values values, Values variances) {
+        if (!is_accurate(parts(), values, variances)) return;
+        write(row, values, variances);
+        is_done[row] = 1;
+      };
+      if (const LabelScreen* screen = state_->screen(x.rows(), execution)) {
+        screen->evaluate(x, meter, write_if_accurate);
+      } else {
+        predictor.evaluate(x, rows, Precision::float32, meter, write_if_accurate);
+      }
       std::erase_if(rows, [&](Index row) { return is_done[row] != 0; });
     }
-    predictor.evaluate(x, rows, Precision::float64, meter, write);
+    predictor.evaluate(x, rows, Precision::float64, meter, write, false);
   });
   return result;
 }
@@ -171,11 +218,13 @@ std::vector<double> Model::decision_function(const MatrixView& x,
   run(*this, x, execution, [&](Meter& meter) {
     std::optional<Predictor> passing;
     state_->predictor(execution, passing)
-        .evaluate(x, all_indices(x.rows()), Precision::float64, meter,
-                  [&](Index row, Values values, Values /*variances*/) {
-                    check_finite(row, values);
-                    write_outputs(parts(), row, values, result);
-                  });
+        .evaluate(
+            x, all_indices(x.rows()), Precision::float64, meter,
+            [&](Index row, Values values, Values /*variances*/) {
+              check_finite(row, values);
+              write_outputs(parts(), row, values, result);
+            },
+            false);
   });
   return result;
 }
@@ -206,7 +255,7 @@ Predictions Model::predict_in_detail(const MatrixView& x, const Execution& execu
   run(*this, x, execution, [&](Meter& meter) {
     std::optional<Predictor> passing;
     state_->predictor(execution, passing)
-        .evaluate(x, all_indices(x.rows()), Precision::float64, meter, write);
+        .evaluate(x, all_indices(x.rows()), Precision::float64, meter, write, false);
   });
   return result;
 }

@@ -49,7 +49,7 @@ void evaluate_in_slices(const Expansion& expansion, const Kernel& kernel, Index 
       std::max(widest_panel, most_bytes / (2 * packed_bytes_each(expansion, kernel)));
   for (Index begin = 0; begin < size; begin += step) {
     const Expansion slice = slice_of(expansion, begin, std::min(size, begin + step));
-    ExpansionPredictor(slice, kernel).evaluate(x, rows, Precision::float64, meter, consume);
+    ExpansionPredictor(slice, kernel).evaluate(x, rows, Precision::float64, meter, consume, false);
   }
 }
 
@@ -75,9 +75,9 @@ Predictor::Predictor(const ModelParts& parts, std::optional<Index> most_bytes)
 }
 
 void Predictor::evaluate(const MatrixView& x, Indices rows, Precision precision, Meter& meter,
-                         const Consumer& consume) const {
+                         const Consumer& consume, bool wants_variances) const {
   if (parts_.is_in_kernel_space() && whole_) {
-    whole_->evaluate(x, rows, precision, meter, consume);
+    whole_->evaluate(x, rows, precision, meter, consume, wants_variances);
     return;
   }
   const Index outputs = std::ssize(parts_.intercepts);
@@ -118,7 +118,7 @@ void Predictor::evaluate_sum(const MatrixView& x, Indices rows, Meter& meter,
   const Kernel& kernel = parts_.problem.kernel;
   const auto apply = [&](const Expansion& expansion, const ExpansionPredictor* kept, Indices own,
                          const Consumer& take) {
-    if (kept != nullptr) return kept->evaluate(x, own, Precision::float64, meter, take);
+    if (kept != nullptr) return kept->evaluate(x, own, Precision::float64, meter, take, false);
     evaluate_in_slices(expansion, kernel, most_bytes_.value_or(0), x, own, meter, take);
   };
   apply(parts_, whole_ ? &*whole_ : nullptr, rows,

@@ -23,7 +23,7 @@ class Predictor {
   using Consumer = ExpansionPredictor::Consumer;
   /// `rows` rise, unless the model is in the kernel's space and is kept packed. Throws Interrupted.
   void evaluate(const MatrixView& x, Indices rows, Precision precision, Meter& meter,
-                const Consumer& consume) const;
+                const Consumer& consume, bool wants_variances = true) const;
 
   /// In float64, on rows in any order, which may repeat. `consume` gets a row's place among them.
   void evaluate_in_any_order(const MatrixView& x, Indices rows, Meter& meter,
@@ -33,6 +33,8 @@ class Predictor {
   [[nodiscard]] bool gains_from_float32() const {
     return parts_.is_in_kernel_space() && whole_ && whole_->gains_from_float32();
   }
+  /// If it does.
+  [[nodiscard]] const Points& support() const { return whole_->support(); }
 
  private:
   void evaluate_sum(const MatrixView& x, Indices rows, Meter& meter, const Consumer& consume) const;
