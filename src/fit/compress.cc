@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "compute/parallel.h"
+#include "compute/random.h"
 #include "compute/resources.h"
 #include "gram/oracle.h"
 #include "io/text.h"
@@ -41,24 +42,38 @@ void check_request(const ModelParts& parts, const CompressionGoal& goal) {
   }
 }
 
+/// Beyond this many outputs, support vectors are scored on as many random sums of them.
+constexpr Index most_scored = 64;
+
 class Pursuit {
  public:
   Pursuit(const Expansion& expansion, Gram& gram)
-      : gram_(gram),
+      : expansion_(expansion),
+        layout_(expansion),
+        gram_(gram),
         all_(all_indices(gram.size())),
         outputs_(std::ssize(expansion.intercepts)),
-        coefficients_(outputs_ * gram.size()),
+        scored_(std::min(outputs_, most_scored)),
         factor_(gram, 0, negligible_landmark) {
-    Layout(expansion).for_each(
-        [&](Index j, Index output, double a) { coefficients_[output * gram.size() + j] = a; });
-    residuals_ = gram.product(all_, all_, coefficients_, Precision::float64).values;
-    left_ = dot(coefficients_.data(), residuals_.data(), std::ssize(coefficients_));
+    std::vector<double> coefficients(scored_ * gram.size());
+    // Each output is added to one sum, with a random sign, which keeps sums of squares on average.
+    Random random(0);
+    std::vector<Index> order = all_indices(outputs_);
+    if (outputs_ > scored_) random.shuffle(order);
+    layout_.for_each([&](Index j, Index output, double a) {
+      const double sign = order[output] / scored_ % 2 == 0 ? 1 : -1;
+      coefficients[order[output] % scored_ * gram.size() + j] += sign * a;
+    });
+    residuals_ = gram.product(all_, all_, coefficients, Precision::float64).values;
+    left_ = outputs_ > scored_
+                ? squared_distance({}).value
+                : dot(coefficients.data(), residuals_.data(), std::ssize(coefficients));
   }
 
   void run(Index most, double distance) {
     const auto score = [&](Index j, double remainder) {
       double sum = 0;
-      for (Index r = 0; r < outputs_; ++r) sum += std::pow(residuals_[r * gram_.size() + j], 2);
+      for (Index r = 0; r < scored_; ++r) sum += std::pow(residuals_[r * gram_.size() + j], 2);
       return sum / remainder;
     };
     for (Index capacity = 0; rank_ < most && left_ > distance * distance; ++rank_) {
@@ -84,38 +99,91 @@ class Pursuit {
     return result;
   }
 
-  /// Measured afresh from the two sets of coefficients, with its rounding added.
-  [[nodiscard]] double distance_of(const std::vector<double>& projection) const {
-    std::vector<double> difference = coefficients_;
-    for (Index at = 0; at < std::ssize(projection); ++at) {
-      difference[at / rank_ * gram_.size() + chosen()[at % rank_]] -= projection[at];
-    }
-    Product product = gram_.product(all_, all_, difference, Precision::float64);
-    Iterate point;
-    point.coefficients = std::move(difference);
-    point.values = std::move(product.values);
-    point.variances = std::move(product.variances);
-    return std::sqrt(squared_norm(point, error_deviations).most());
+  /// Measured afresh from the two sets of coefficients.
+  [[nodiscard]] SquaredNorm squared_distance(const std::vector<double>& projection) const {
+    const std::vector<Group> groups = layout_.runs();
+    if (groups.size() == 1) return part_of_distance(all_, expansion_.coefficients, projection);
+    // A pair of classes has only their own support vectors.
+    const Index classes = std::ssize(groups);
+    std::vector<SquaredNorm> parts(outputs_);
+    parallel_for(classes, 1, [&](Index first, Index) {
+      for (Index second = first + 1; second < classes; ++second) {
+        std::vector<Index> rows;
+        std::vector<double> coefficients;
+        for (const auto& [own, other] : {std::pair(first, second), std::pair(second, first)}) {
+          for (Index j = groups[own].begin; j < groups[own].end; ++j) {
+            rows.push_back(j);
+            coefficients.push_back(
+                expansion_.coefficients[coefficient_row(own, other) * gram_.size() + j]);
+          }
+        }
+        const Index pair = pair_index(first, second, classes);
+        parts[pair] = part_of_distance(std::move(rows), coefficients,
+                                       std::span(projection).subspan(pair * rank_, rank_));
+      }
+    });
+    SquaredNorm total;
+    for (const SquaredNorm& part : parts)
+      total = {total.value + part.value, total.error + part.error};
+    return total;
   }
 
  private:
+  /// For some outputs, each with `coefficients` on the rising `rows` and a `projection` on the
+  /// chosen.
+  [[nodiscard]] SquaredNorm part_of_distance(std::vector<Index> rows,
+                                             std::span<const double> coefficients,
+                                             std::span<const double> projection) const {
+    const Index own = std::ssize(rows);
+    std::vector<Index> places;
+    for (const Index j : chosen()) {
+      const Index place = std::lower_bound(rows.begin(), rows.begin() + own, j) - rows.begin();
+      const bool is_own = place < own && rows[place] == j;
+      places.push_back(is_own ? place : std::ssize(rows));
+      if (!is_own) rows.push_back(j);
+    }
+    if (rows.empty()) return {};
+    const Index size = std::ssize(rows);
+    const Index count = own > 0 ? std::ssize(coefficients) / own : 1;
+    Iterate point;
+    point.coefficients.resize(count * size);
+    for (Index r = 0; r < count; ++r) {
+      std::ranges::copy(coefficients.subspan(r * own, own), &point.coefficients[r * size]);
+      for (Index k = 0; k < rank_; ++k)
+        point.coefficients[r * size + places[k]] -= projection[r * rank_ + k];
+    }
+    const std::vector<Index> all = all_indices(size);
+    Product product =
+        gram_.view(rows, gram_.meter()).product(all, all, point.coefficients, Precision::float64);
+    point.values = std::move(product.values);
+    point.variances = std::move(product.variances);
+    return squared_norm(point, error_deviations);
+  }
+
   void project_out(Index k) {
     const Index pivot = factor_.pivots()[k];
     std::vector<double> column(all_.size());
     for (const Index j : all_) column[j] = factor_.row(j)[k];
-    for (Index r = 0; r < outputs_; ++r) {
+    weights_.resize((k + 1) * outputs_);
+    double* weights = &weights_[k * outputs_];
+    for (Index r = 0; r < scored_; ++r) {
       double* residual = &residuals_[r * gram_.size()];
-      const double weight = weights_.emplace_back(residual[pivot] / column[pivot]);
+      const double weight = residual[pivot] / column[pivot];
       add_scaled(residual, -weight, column.data(), gram_.size());
-      left_ -= weight * weight;
+      if (outputs_ == scored_) weights[r] = weight;
     }
+    if (outputs_ > scored_)
+      layout_.for_each([&](Index j, Index output, double a) { weights[output] += a * column[j]; });
+    left_ -= dot(weights, weights, outputs_);
   }
 
+  const Expansion& expansion_;
+  Layout layout_;
   Gram& gram_;
   std::vector<Index> all_;
   Index outputs_;
-  std::vector<double> coefficients_;
-  std::vector<double> residuals_;  ///< g at each support vector, for each output.
+  Index scored_;
+  std::vector<double> residuals_;  ///< g at each support vector, for each that is scored.
   double left_ = 0;                ///< ‖g‖²
   PartialCholesky<double> factor_;
   Index rank_ = 0;
@@ -137,7 +205,7 @@ Compression compress_within(const Model& model, const CompressionGoal& goal, Met
   parts.report.validation.reset();
   if (parts.insight) parts.insight->errors.clear();
   parts.coefficients = pursuit.projection();
-  const double distance = pursuit.distance_of(parts.coefficients);
+  const double distance = std::sqrt(pursuit.squared_distance(parts.coefficients).most());
   if (!oracle.is_semidefinite() || whole.report.is_indefinite) {
     throw std::invalid_argument(
         "the kernel is not positive semi-definite, so there is no distance to compress by");

@@ -149,9 +149,13 @@ void ExpansionPredictor::evaluate_in(const MatrixView& x, Indices rows, Meter& m
   std::call_once(packed.once, [&] { packed.runs = pack<T>(); });
   if (wants_variances) std::call_once(has_masses_, [&] { masses_ = masses(); });
 
-  // With very many class pairs, a full strip of outputs would be large.
+  // Several strips share each run while it is in the cache, unless their outputs would not fit
+  // there.
+  const Index strips =
+      std::clamp<Index>(std::ssize(rows) / (8 * strip_rows * thread_count()), 1, 4);
+  const Index outputs = std::ssize(expansion_.intercepts);
   const Index grain =
-      std::clamp<Index>((1 << 20) / std::ssize(expansion_.intercepts), 1, strip_rows);
+      std::clamp<Index>((1 << 20) / outputs, 1, strip_rows * (outputs < 64 ? strips : 1));
   std::atomic<Index> done = 0;
   parallel_for(std::ssize(rows), grain, [&](Index begin, Index end) {
     meter.check();
@@ -171,15 +175,21 @@ void ExpansionPredictor::evaluate_piece(const MatrixView& x, Indices rows, const
   std::vector<double> variances(count * tracked);  // At first, the sums of the terms' squares.
   const Points points(x, {rows.begin(), rows.end()}, *support_);
   const std::vector<Index> all = all_indices(count);
-  Strip<T> strip(points, tile_routines<T>(), count);
-  strip.load(all);
+  std::vector<Strip<T>> strips;
+  strips.reserve(ceil_div(count, strip_rows));
+  for (Index first = 0; first < count; first += strip_rows) {
+    const Index size = std::min(strip_rows, count - first);
+    strips.emplace_back(points, tile_routines<T>(), size).load(Indices(all).subspan(first, size));
+  }
   std::vector<double> sums;
   std::vector<double> squares;
   for (const std::optional<Run<T>>& run : std::get<Packed<T>>(packed_).runs) {
     sums.assign(height * count, 0);
     squares.assign(wants_variances ? sums.size() : 0, 0);
-    strip.add_products(run->panels, run->coefficients, sums.data(),
-                       wants_variances ? squares.data() : nullptr, count);
+    for (Index first = 0; first < count; first += strip_rows) {
+      strips[first / strip_rows].add_products(run->panels, run->coefficients, &sums[first],
+                                              wants_variances ? &squares[first] : nullptr, count);
+    }
     for (Index r = 0; r < height; ++r) {
       const Index output = layout_.output(run->group, r);
       for (const Index i : all) {

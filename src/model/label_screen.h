@@ -20,6 +20,8 @@ class LabelScreen {
   /// a call takes, are each about `most_bytes` at the most.
   LabelScreen(const Expansion& expansion, const Points& support, Index most_bytes);
 
+  [[nodiscard]] bool saves_work() const { return in_integers_ || is_local_; }
+
   /// As ExpansionPredictor::evaluate, on all the rows. The variances cover what is left out.
   void evaluate(const MatrixView& x, Meter& meter,
                 const ExpansionPredictor::Consumer& consume) const;

@@ -148,7 +148,7 @@ struct Model::State {
       return nullptr;
     }
     std::call_once(screen_once, [&] { made_screen.emplace(parts, predictor().support(), bytes); });
-    return &*made_screen;
+    return made_screen->saves_work() ? &*made_screen : nullptr;
   }
 
   static constexpr Index usual_memory = Index{8} << 30;

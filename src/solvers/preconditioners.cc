@@ -77,7 +77,13 @@ LowRankInverse<T>::LowRankInverse(Gram& gram, std::span<const double> ridges, In
   if (leaves_much && with_neighbours) {
     whiten(gram, seed);
   } else {
-    for (Index i = 0; i < n; ++i) inverse_[i] = 1 / (1 / inverse_[i] + factor_.remainder(i));
+    // The ridge alone keeps most eigenvalues together at 1, which suits conjugate gradients best,
+    // unless what is left is nearly diagonal: a pivot then takes little more than its own entry.
+    double squares = 0;
+    for (Index i = 0; i < n; ++i) squares += std::pow(factor_.remainder(i) * inverse_[i], 2);
+    const bool is_diagonal = gain * excess() < 2 * squares;
+    for (Index i = 0; i < n && is_diagonal; ++i)
+      inverse_[i] = 1 / (1 / inverse_[i] + factor_.remainder(i));
   }
 
   const auto check = [&] { gram.meter().check(); };

@@ -16,8 +16,9 @@ namespace mercer {
 /// Cholesky's factor of K + R. Cost: one triangle of K, n³/3 flops and 4n² bytes.
 [[nodiscard]] Cholesky factor_whole(Gram& gram, std::span<const double> ridges);
 
-/// (F·Fᵀ + D)⁻¹, where F·Fᵀ ⪯ K comes from randomly pivoted Cholesky. D is R plus the diagonal of
-/// what that leaves or, `with_neighbours`, the inverse of a NeighbourFactor's GᵀG.
+/// (F·Fᵀ + D)⁻¹, where F·Fᵀ ⪯ K comes from randomly pivoted Cholesky. D is R, with the diagonal of
+/// what that leaves if it leaves little else or, `with_neighbours`, the inverse of a
+/// NeighbourFactor's GᵀG.
 ///
 /// Cost       n·rank entries, 2n·rank² flops, and n·rank numbers in T; 4n·rank flops to apply.
 template <Real T>

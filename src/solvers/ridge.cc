@@ -140,13 +140,24 @@ class RidgeSolver {
     gram_.meter().set_stage("solving");
 
     double last_replaced = 1;
+    bool may_refresh = precision == Precision::float32;
     for (Index count = 0; !live.empty() && count < most_steps; ++count, live = unconverged()) {
       step(live, true, precision);
+      // Once, while that hardly disturbs the recurrence, the first long steps' rounding is taken
+      // out.
+      const auto will_be_swamped = [&](auto* t) {
+        return t->noise() > tolerance_ && t->residual() < 100 * t->noise();
+      };
+      if (may_refresh && std::ranges::any_of(live, will_be_swamped)) {
+        may_refresh = false;
+        replace_values(live, false);
+        continue;
+      }
       // Below its rounding error, the recurrence's residual says nothing about the true one.
       if (std::ranges::all_of(live, [](auto* t) { return t->residual() > t->noise() / 4; }))
         continue;
       if (unconverged().empty()) return;
-      replace_values(live);
+      replace_values(live, true);
       const double reached = worst_residual(live);
       if (!(reached < last_replaced / 4)) {
         if (precision == Precision::float64) return;
@@ -231,7 +242,7 @@ class RidgeSolver {
     }
   }
 
-  void replace_values(const Targets& live) {
+  void replace_values(const Targets& live, bool restarts) {
     const Index n = gram_.size();
     std::vector<double> coefficients;
     for (const RidgeTarget* target : live) {
@@ -240,7 +251,7 @@ class RidgeSolver {
     }
     const Product product = gram_.product(rows_, rows_, coefficients, Precision::float64);
     for (Index t = 0; t < std::ssize(live); ++t) {
-      live[t]->replace_values(&product.values[t * n], &product.variances[t * n]);
+      live[t]->replace_values(&product.values[t * n], &product.variances[t * n], restarts);
     }
   }
 

@@ -116,10 +116,10 @@ void RidgeTarget::step(const double* product, const double* variances, bool conj
   measure();
 }
 
-void RidgeTarget::replace_values(const double* product, const double* variances) {
+void RidgeTarget::replace_values(const double* product, const double* variances, bool restarts) {
   std::copy_n(product, problem_.size(), current_.values.begin());
   std::copy_n(variances, problem_.size(), current_.variances.begin());
-  alignment_ = 0;
+  if (restarts) alignment_ = 0;
   measure();
 }
 

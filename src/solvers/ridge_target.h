@@ -41,8 +41,9 @@ class RidgeTarget {
                                        bool conjugate);
   /// Moves along it, given K times it: to the minimum if `conjugate`, otherwise by all of it.
   void step(const double* product, const double* variances, bool conjugate);
-  /// Replaces the values, which have drifted, by K times the coefficients.
-  void replace_values(const double* product, const double* variances);
+  /// Replaces the values, which have drifted, by K times the coefficients. If it `restarts`, it
+  /// forgets the search directions.
+  void replace_values(const double* product, const double* variances, bool restarts);
 
  private:
   void measure();

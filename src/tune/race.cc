@@ -28,26 +28,63 @@ bool is_better(const Trial& a, const Trial& b) {
 
 void Race::run(const SearchGrid& grid, const std::optional<Setting>& earlier) {
   const Axis& gammas = grid.gammas();
-  const Index lowest = earlier ? std::max<Index>(0, grid.costs().nearest(earlier->c) - 1) : 0;
-  const Costs costs = Costs(grid.costs().values).subspan(lowest);
-  const Index first = earlier ? gammas.nearest(earlier->gamma) : gammas.usual;
+  // From a step below the best so far.
+  const auto costs = [&] {
+    if (!earlier) return Costs(grid.costs().values);
+    const std::optional<double> c =
+        is_climbing_ && leader_ ? trials_[leader_->trial].c : earlier->c;
+    return Costs(grid.costs().values).subspan(std::max<Index>(0, grid.costs().nearest(c) - 1));
+  };
+  deciding_ = deciding_folds();
+  is_climbing_ = earlier && deciding_ < trainer_.folds();
+  // More rows favour a narrower kernel.
+  const Index first =
+      earlier ? std::min(gammas.nearest(earlier->gamma) + (is_climbing_ ? 1 : 0), gammas.size() - 1)
+              : gammas.usual;
   const int patience = earlier ? 1 : 2;
   bench_.meter.set_stage("tuning");
   double paths = 1;
-  const PathResult start = run_path(gammas.values[first], costs);
+  const PathResult start = run_path(gammas.values[first], costs());
   // Narrow kernels are solved soonest, and give the slow, wide ones a score to beat.
   for (const Index step : {1, -1}) {
     PathResult last = start;
     int misses = 0;
     for (Index k = first + step; k >= 0 && k < gammas.size() && misses < patience; k += step) {
       bench_.meter.set_progress(paths++ / static_cast<double>(grid.most_kernels()));
-      const PathResult path = run_path(gammas.values[k], costs);
-      const bool is_miss = path.is_behind && path.best_opening <= last.best_opening;
+      const PathResult path = run_path(gammas.values[k], costs());
+      const bool is_miss =
+          path.is_behind && (is_climbing_ || path.best_opening <= last.best_opening);
       misses = search_.prune && leader_ && is_miss ? misses + 1 : 0;
       last = path;
     }
   }
   if (gammas.is_automatic && leader_) refine(grid);
+  complete_leader();
+}
+
+void Race::complete_leader() {
+  if (!leader_ || deciding_ == trainer_.folds()) return;
+  trainer_.set_gamma(trials_[leader_->trial].gamma);
+  if (!advance(*leader_, trainer_.folds())) leader_.reset();
+}
+
+/// A race that a limit may end needs a complete leader at all times.
+Index Race::deciding_folds() const {
+  const TrainingSet& set = bench_.set;
+  const Index all = trainer_.folds();
+  if (!search_.prune || !search_.folds.empty() || bench_.meter.is_limited()) return all;
+  const Index rows = std::ssize(bench_.sample.rows);
+  std::vector<Index> sizes(set.classifies() ? set.class_count() : 1);
+  for (const Index row : bench_.sample.rows) ++sizes[set.classifies() ? set.class_of(row) : 0];
+  // Held-out rows that are enough to choose by, or to start the next sample from; and of each
+  // class.
+  const Index enough = rows == std::ssize(set.weighted_rows()) ? 8000 : 2500;
+  constexpr Index enough_of_a_class = 200;
+  Index folds = opening_folds();
+  while (folds < all &&
+         (folds * rows < all * enough || folds * std::ranges::min(sizes) < all * enough_of_a_class))
+    folds *= 2;
+  return std::min(folds, all);
 }
 
 Review Race::review() const {
@@ -94,7 +131,12 @@ Index Race::opening_folds() const {
 /// Tries the gammas half a step either side of the best.
 void Race::refine(const SearchGrid& grid) {
   const Trial centre = trials_[leader_->trial];
+  const auto beside = [&](double factor) {
+    const auto found = best_openings_.find(centre.gamma.value_or(1) * factor * factor);
+    return found == best_openings_.end() ? infinity : found->second;
+  };
   for (const double factor : {2.0, 0.5}) {
+    if (is_climbing_ && beside(factor) < beside(1 / factor)) continue;
     std::vector<std::optional<double>> costs = grid.costs().values;
     if (grid.costs().is_automatic && centre.c) {
       // Along a ridge of good settings, C falls as gamma rises.
@@ -111,8 +153,8 @@ void Race::refine(const SearchGrid& grid) {
 
 Race::PathResult Race::run_path(std::optional<double> gamma, Costs costs) {
   trainer_.set_gamma(gamma);
-  const Index all = trainer_.folds();
-  latest_.assign(all, {});
+  const Index all = deciding_;
+  latest_.assign(trainer_.folds(), {});
   Index folds = opening_folds();
   std::vector<Runner> runners;
   PathResult result{-infinity, true};
@@ -133,11 +175,11 @@ Race::PathResult Race::run_path(std::optional<double> gamma, Costs costs) {
     runners = std::move(going);
   }
   for (Runner& runner : runners) {
-    result.is_behind = false;
-    if (!leader_ || is_better(trials_[runner.trial], trials_[leader_->trial])) {
-      leader_ = std::move(runner);
-    }
+    const bool leads = !leader_ || is_better(trials_[runner.trial], trials_[leader_->trial]);
+    if (leads || !is_climbing_) result.is_behind = false;
+    if (leads) leader_ = std::move(runner);
   }
+  best_openings_[gamma.value_or(1)] = result.best_opening;
   return result;
 }
 
@@ -184,9 +226,15 @@ bool Race::is_past_hope(std::span<const Runner> path, Index steps_left) const {
   };
   if (is_past_peak(path.size() - 1) && is_past_peak(path.size() - 2)) return true;
 
+  if (is_climbing_ && score(0) < score(1)) return true;
+
   constexpr double slow_steps_per_row = 10;
-  if (path.back().steps_per_row < slow_steps_per_row) return false;
+  if (path.back().steps_per_row < slow_steps_per_row && !is_climbing_) return false;
+  // Where solves are long, gains are taken to halve at each step.
+  if (deciding_ < trainer_.folds()) steps_left = std::min<Index>(steps_left, 1);
   const double gain = std::max({0.0, score(0) - score(1), (score(0) - score(2)) / 2});
+  if (is_climbing_ && gain == 0 && path.back().steps_per_row < slow_steps_per_row)
+    return false;  // It may not have begun.
   return score(0) + gain * static_cast<double>(steps_left) <=
          mean_of_first(front(path, folds).folds, folds);
 }

@@ -3,7 +3,13 @@
 /// It takes one gamma at a time, as that is what the folds share. The first two folds go up the
 /// path of C. The settings that are not then clearly behind meet two more folds, then four, and so
 /// on. From its first gamma it walks both ways, until whole paths are behind and falling further.
+///
+/// On a large sample the first folds are enough to choose by, and only the winner meets the rest.
+/// If it also has a smaller sample's choice to start from, it stops wherever the score stops
+/// rising.
 #pragma once
+
+#include <map>
 
 #include "tune/scoring.h"
 #include "tune/trainer.h"
@@ -28,7 +34,8 @@ class Race {
 
   /// A place in the trials.
   [[nodiscard]] std::optional<Index> best() const {
-    return leader_ ? std::optional(leader_->trial) : std::nullopt;
+    return leader_ && std::ssize(leader_->folds) == trainer_.folds() ? std::optional(leader_->trial)
+                                                                     : std::nullopt;
   }
   /// What that trial's held-out rows say beyond its score. There must be such a trial.
   [[nodiscard]] Review review() const;
@@ -41,11 +48,13 @@ class Race {
   };
   struct PathResult {
     double best_opening;  ///< The best score on the first folds.
-    bool is_behind;       ///< No setting was completed.
+    bool is_behind;       ///< No setting was completed or, when climbing, took the lead.
   };
   using Costs = std::span<const std::optional<double>>;
 
   [[nodiscard]] Index opening_folds() const;
+  [[nodiscard]] Index deciding_folds() const;
+  void complete_leader();
   PathResult run_path(std::optional<double> gamma, Costs costs);
   void refine(const SearchGrid& grid);
   /// Returns whether it has a score.
@@ -58,8 +67,11 @@ class Race {
   Bench bench_;
   const Search& search_;
   std::vector<Trial>& trials_;
-  std::vector<FoldScore> latest_;  ///< Of each fold, on this path.
-  std::optional<Runner> leader_;   ///< The best that is complete.
+  Index deciding_ = 0;  ///< The folds that settings race on.
+  bool is_climbing_ = false;
+  std::map<double, double> best_openings_;  ///< Of each gamma's path.
+  std::vector<FoldScore> latest_;           ///< Of each fold, on this path.
+  std::optional<Runner> leader_;            ///< The best that has met all the deciding folds.
 };
 
 }  // namespace mercer::tuning

@@ -95,11 +95,14 @@ class SharedFits final : public Trainer {
   };
 
   /// Ten times the usual tolerance moves a value far less than the folds' own randomness does.
+  /// Of many rows' labels, so does a hundred times.
   [[nodiscard]] SolverSettings settings(Index rows) const {
     const Options& options = bench_.options;
     const double usual = bench_.set.is_ridge() ? default_ridge_tolerance : default_box_tolerance;
+    const double looseness =
+        bench_.set.classifies() && !bench_.set.is_ridge() && rows > 4000 ? 100 : 10;
     const Index caches = kept_ == Kept::columns ? folds() : at_once_;
-    return {.tolerance = options.tolerance.value_or(10 * usual),
+    return {.tolerance = options.tolerance.value_or(looseness * usual),
             .max_iterations = options.max_iterations,
             .shrinking = options.shrinking,
             .float64 = options.float64,
