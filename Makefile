@@ -84,6 +84,7 @@ bench: needs-bench build $(if $(CASES),,bench-gram bench-small)
 bench-small: needs-bench build
 	$(BIN)/python bench/latency.py --folder $(BENCH_DIR)
 	$(BIN)/python bench/tiny_ridge.py
+	$(BIN)/python bench/outputs.py
 
 bench-gram: needs-bench build
 	cmake -B $(BUILD) -DMERCER_BUILD_BENCHMARKS=ON

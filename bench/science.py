@@ -1,4 +1,4 @@
-"""The kernels of molecules, DNA and series, and an alpha for each target, beside their peers.
+"""Kernels of molecules, DNA and series, the store, and an alpha for each target, beside peers.
 
 Every library has the same threads. Each fit of the molecules runs in a process of its own, whose
 peak memory is shown.
@@ -6,7 +6,10 @@ peak memory is shown.
 
 import argparse
 import multiprocessing
+import os
 import resource
+import signal
+import tempfile
 import time
 import warnings
 from collections.abc import Callable
@@ -18,6 +21,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn import svm
 from sklearn.metrics import r2_score, roc_auc_score
+from sklearn.metrics.pairwise import rbf_kernel
 
 import mercer
 from mercer import kernels
@@ -148,8 +152,47 @@ def targets(_: Path) -> None:
         print(f"fit {fitting:.2f} s, predict {predicting:.2f} s")
 
 
+class CountingKernel:
+    """A Gaussian that kills its process once it has been asked for `fatal` entries."""
+
+    def __init__(self, fatal: float = np.inf) -> None:
+        self.asked, self.fatal = 0, fatal
+
+    def __call__(self, A: Any, B: Any) -> Any:
+        self.asked += len(A) * len(B)
+        if self.asked >= self.fatal:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return rbf_kernel(A, B, gamma=0.2)
+
+
+def stored_fit(path: Path, X: Any, function: CountingKernel) -> Any:
+    kernel = kernels.BlockKernel(function, store=path)
+    return mercer.KernelRidge(kernel=kernel).fit(X, np.sin(X[:, 0]))
+
+
+def store(_: Path) -> None:
+    X = np.random.default_rng(0).normal(size=(1012, 5))
+    whole, rest, added = CountingKernel(), CountingKernel(), CountingKernel()
+    with tempfile.TemporaryDirectory() as folder:
+        stored_fit(Path(folder, "whole"), X[:1000], whole)
+        path = Path(folder, "killed")
+        doomed = multiprocessing.get_context("spawn").Process(
+            target=stored_fit, args=(path, X[:1000], CountingKernel(0.8 * whole.asked))
+        )
+        doomed.start()
+        doomed.join()
+        stored_fit(path, X[:1000], rest)
+        model = stored_fit(path, X[:1010], added)
+        print(f"1,000 rows: {whole.asked:,} entries, or {rest.asked:,} after a kill at 80%")
+        print(f"10 more rows: {added.asked:,} entries")
+        model.predict(X[1010:1011], return_std=True)
+        added.asked = 0
+        model.predict(X[1011:], return_std=True)
+        print(f"A second deviation: {added.asked:,} entries")
+
+
 def main() -> None:
-    cases = {case.__name__: case for case in (molecules, dna, series, targets)}
+    cases = {case.__name__: case for case in (molecules, dna, series, store, targets)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"by default all of {', '.join(cases)}")
     parser.add_argument("--folder", type=Path, required=True, help="that of the data")

@@ -33,8 +33,9 @@ endforeach()
 # Most of a file's compilation is the same headers and templates again, so neighbouring folders are
 # compiled as one. Highway's sources include themselves, and stay apart.
 set_target_properties(mercer PROPERTIES UNITY_BUILD ${MERCER_UNITY} UNITY_BUILD_MODE GROUP)
-set(groups "libsvm" "io" "tables" "data|model" "gram|kernels|comm|compute" "solvers|losses"
-           "methods" "fit|training|evaluate" "lab|transform|tune|frontier|diagnostics" "learning|auto")
+set(groups "libsvm|io|tables" "data|model|gram|kernels|comm|compute"
+           "solvers|losses|methods|fit|training|evaluate"
+           "lab|transform|tune|frontier|diagnostics|learning|auto")
 foreach(source IN LISTS sources)
   file(STRINGS ${source} is_simd REGEX "foreach_target")
   if(is_simd AND MERCER_SANITIZE)  # The rest is built at -Og, but these must run fast.

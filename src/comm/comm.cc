@@ -13,7 +13,7 @@ namespace mercer {
 namespace {
 
 /// An exception travels as its kind's letter and its message. The gravest kind is last.
-enum Kind : char {
+enum Failure : char {
   interrupted = 'a',
   cancelled,
   bad_argument,
@@ -25,7 +25,7 @@ enum Kind : char {
 };
 
 std::string account_of(const std::exception_ptr& error) {
-  const auto of = [](Kind kind, std::string_view text) {
+  const auto of = [](Failure kind, std::string_view text) {
     return static_cast<char>(kind) + std::string(text);
   };
   try {

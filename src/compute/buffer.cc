@@ -8,7 +8,6 @@
 namespace mercer {
 
 void* allocate_aligned(std::size_t bytes) {
-  constexpr std::size_t cache_line = 64;
   const bool large = bytes >= 2 * huge_page;
   void* memory = nullptr;
   if (posix_memalign(&memory, large ? huge_page : cache_line, std::max(bytes, cache_line)) != 0) {

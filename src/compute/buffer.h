@@ -6,9 +6,12 @@
 #include <cstddef>
 #include <cstdlib>
 #include <memory>
+#include <new>
 #include <type_traits>
 
 namespace mercer {
+
+inline constexpr std::size_t cache_line = 64;
 
 /// Large allocations ask for huge pages, which makes their first touch several times cheaper.
 /// Throws std::bad_alloc. Release with std::free.
@@ -19,8 +22,15 @@ requires std::is_trivial_v<T>
 class Buffer {
  public:
   Buffer() = default;
-  explicit Buffer(Index size)
-      : data_(static_cast<T*>(allocate_aligned(static_cast<std::size_t>(size) * sizeof(T)))) {}
+  explicit Buffer(Index size) {
+    std::size_t bytes = static_cast<std::size_t>(size) * sizeof(T);
+    // Plain small allocations are several times quicker than aligned ones.
+    constexpr std::size_t small = 1 << 16;
+    void* start = bytes < small ? std::malloc(bytes += cache_line) : allocate_aligned(bytes);
+    if (start == nullptr) throw std::bad_alloc();
+    void* aligned = start;
+    data_ = {static_cast<T*>(std::align(cache_line, 0, aligned, bytes)), Free{start}};
+  }
 
   [[nodiscard]] T* data() { return data_.get(); }
   [[nodiscard]] const T* data() const { return data_.get(); }
@@ -29,7 +39,8 @@ class Buffer {
 
  private:
   struct Free {
-    void operator()(T* pointer) const { std::free(pointer); }
+    void* start;
+    void operator()(T* /*aligned*/) const { std::free(start); }
   };
   std::unique_ptr<T, Free> data_;
 };

@@ -136,6 +136,8 @@ Index stored_per_row(const MatrixView& x) {
   return stored / std::max<Index>(x.rows(), 1);
 }
 
+bool are_finite(std::span<const double> values) { return all_finite(values); }
+
 void check_contents(const MatrixView& x) {
   const auto check = [&](const auto& rows) {
     check_indices(rows, x.columns());

@@ -53,6 +53,7 @@ void for_each_nonzero(const MatrixView& x, Index row, Visitor&& visit) {
 /// Throws std::invalid_argument, naming the first bad place, unless the values are finite and any
 /// sparse indices rise and are in range.
 void check_contents(const MatrixView& x);
+[[nodiscard]] bool are_finite(std::span<const double> values);
 
 /// A copy of those rows, stored as `x` is.
 [[nodiscard]] Matrix take_rows(const MatrixView& x, Indices rows);

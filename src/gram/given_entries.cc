@@ -14,10 +14,6 @@
 namespace mercer {
 namespace {
 
-bool are_finite(std::span<const double> entries) {
-  return std::ranges::all_of(entries, [](double entry) { return std::isfinite(entry); });
-}
-
 void read_row(const MatrixView& x, Index row, Indices columns, double* out) {
   const auto read = [&](const auto& stored) {
     std::ranges::transform(columns, out, [&](Index column) -> double {

@@ -101,6 +101,13 @@ class BlockMultiplier {
 
 }  // namespace
 
+DenseMatrix whole_matrix(Gram& gram) {
+  DenseMatrix square(gram.size(), gram.size());
+  gram.lower_triangle<double>(row_pointers(square[0], gram.size(), square.all().stride));
+  symmetrise(square.all());
+  return square;
+}
+
 Index many_products_cost(Index size) { return Gram::triangle_cost(size, band_rows); }
 
 Index many_products_bytes(Index size, Index vectors) {

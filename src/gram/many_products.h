@@ -15,6 +15,9 @@ struct ManyProducts {
 /// The operator must not be caching columns. Throws Interrupted, or std::overflow_error.
 [[nodiscard]] ManyProducts multiply_many(Gram& gram, Rectangle<const double> vectors);
 
+/// The whole matrix, for one triangle's evaluations.
+[[nodiscard]] DenseMatrix whole_matrix(Gram& gram);
+
 /// The evaluations and the memory that it takes at most.
 [[nodiscard]] Index many_products_cost(Index size);
 [[nodiscard]] Index many_products_bytes(Index size, Index vectors);

@@ -111,11 +111,22 @@ void TailIndex<T>::add_products(const Points& other, Index i, T* out) const {
 template <Real T>
 void TailIndex<T>::write_distances(const Points& other, Index i, T* out) const {
   const Geometry& geometry = other.geometry();
-  const auto size = [&](double value) { return geometry.size_of(value * geometry.scale); };
   std::fill_n(out, members_.size(), T{0});
-  for_each_match(other, i, [&](Index j, double x, double z) {
-    out[j] += static_cast<T>(size(x) + size(z) - geometry.distance(x, z));
-  });
+  // What a shared column saves.
+  const double scale = geometry.scale;
+  if (geometry.metric == Metric::squared) {
+    for_each_match(other, i, [=](Index j, double x, double z) {
+      out[j] += static_cast<T>(2 * x * scale * (z * scale));
+    });
+  } else if (geometry.metric == Metric::absolute) {
+    for_each_match(other, i, [=](Index j, double x, double z) {
+      out[j] += static_cast<T>(scale * (std::abs(x) + std::abs(z) - std::abs(x - z)));
+    });
+  } else {
+    for_each_match(other, i, [&](Index j, double x, double z) {
+      out[j] += static_cast<T>(scale * (x + z) - geometry.distance(x, z));
+    });
+  }
   for (std::size_t j = 0; j < members_.size(); ++j) {
     const double apart = other.size(i) + points_->size(members_[j]);
     double distance = apart - out[j];

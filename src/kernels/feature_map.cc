@@ -8,6 +8,7 @@
 
 #include "compute/parallel.h"
 #include "compute/vectors.h"
+#include "data/matrix_rows.h"
 #include "kernels/kernels.h"
 #include "kernels/rules.h"
 
@@ -17,10 +18,6 @@ namespace {
 template <class... Values>
 void demand(bool holds, fmt::format_string<Values...> complaint, Values&&... values) {
   if (!holds) throw std::invalid_argument(fmt::format(complaint, std::forward<Values>(values)...));
-}
-
-bool are_finite(const std::vector<double>& values) {
-  return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
 }
 
 /// The columns that it reads, or 0 if it suits any number.

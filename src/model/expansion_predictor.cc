@@ -183,6 +183,7 @@ void ExpansionPredictor::evaluate_piece(const MatrixView& x, Indices rows, const
   }
   std::vector<double> sums;
   std::vector<double> squares;
+  std::vector<Index> served(height);
   for (const std::optional<Run<T>>& run : std::get<Packed<T>>(packed_).runs) {
     sums.assign(height * count, 0);
     squares.assign(wants_variances ? sums.size() : 0, 0);
@@ -190,12 +191,11 @@ void ExpansionPredictor::evaluate_piece(const MatrixView& x, Indices rows, const
       strips[first / strip_rows].add_products(run->panels, run->coefficients, &sums[first],
                                               wants_variances ? &squares[first] : nullptr, count);
     }
-    for (Index r = 0; r < height; ++r) {
-      const Index output = layout_.output(run->group, r);
-      for (const Index i : all) {
-        values[i * outputs + output] += sums[r * count + i];
-        if (wants_variances) variances[i * outputs + output] += squares[r * count + i];
-      }
+    for (Index r = 0; r < height; ++r) served[r] = layout_.output(run->group, r);
+    for (const Index i : all) {
+      for (Index r = 0; r < height; ++r) values[i * outputs + served[r]] += sums[r * count + i];
+      for (Index r = 0; r < height && wants_variances; ++r)
+        variances[i * outputs + served[r]] += squares[r * count + i];
     }
   }
   for (const Index i : all) {

@@ -22,15 +22,11 @@ void require(bool condition, const char* what) {
   if (!condition) throw std::invalid_argument(fmt::format("the model is inconsistent: {}", what));
 }
 
-bool all_finite(const std::vector<double>& values) {
-  return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
-}
-
 void check_classes(const ModelParts& parts) {
   const Index classes = std::ssize(parts.classes);
   require(classes >= 2 && classes <= max_classes, "it has too few classes, or too many");
   require(
-      all_finite(parts.classes) &&
+      are_finite(parts.classes) &&
           std::ranges::adjacent_find(parts.classes, std::greater_equal()) == parts.classes.end(),
       "its classes are not finite and rising");
   require(std::ssize(parts.intercepts) == pair_count(classes),
@@ -58,7 +54,7 @@ void check_expansion(const Expansion& own, Index outputs, const ModelParts& part
           "its support vectors do not each have a training row");
   require(std::ssize(own.coefficients) == Layout(own).height() * size,
           "its coefficients do not match its support vectors");
-  require(all_finite(own.coefficients) && all_finite(own.intercepts),
+  require(are_finite(own.coefficients) && are_finite(own.intercepts),
           "a coefficient or an intercept is not finite");
   check_contents(vectors);
   if (!std::holds_alternative<Precomputed>(parts.problem.kernel)) return;
@@ -96,7 +92,7 @@ void check_fourier(const FourierFeatures& fourier, const ModelParts& parts) {
   const bool is_one_each = parts.problem.task == Task::transform;
   require(!is_one_each || frequencies.rows() == outputs, "it does not have one output for each ω");
   require(frequencies.columns() == parts.support_vectors.columns() && frequencies.columns() > 0 &&
-              !frequencies.is_sparse() && all_finite(fourier.weights) &&
+              !frequencies.is_sparse() && are_finite(fourier.weights) &&
               std::ssize(fourier.weights) == 2 * frequencies.rows() * (is_one_each ? 1 : outputs),
           "its random features do not match their weights");
   check_contents(frequencies);
@@ -106,11 +102,11 @@ void check_calibration(const ModelParts& parts) {
   const auto& [slopes, offsets, scales, marks] = parts.calibration;
   const bool is_one_class = parts.problem.task == Task::one_class;
   const auto holds = [](const std::vector<double>& values, bool may, std::size_t count) {
-    return values.empty() || (may && values.size() == count && all_finite(values));
+    return values.empty() || (may && values.size() == count && are_finite(values));
   };
   const std::size_t outputs = parts.intercepts.size();
   require(holds(slopes, !parts.classes.empty(), outputs) && offsets.size() == slopes.size() &&
-              all_finite(offsets) &&
+              are_finite(offsets) &&
               holds(scales, parts.classes.empty() && !is_one_class, outputs) &&
               holds(marks, is_one_class, density_mark_count) && std::ranges::is_sorted(marks),
           "its probabilities do not match its outputs");
@@ -119,7 +115,7 @@ void check_calibration(const ModelParts& parts) {
 void check_insight(const Insight& insight, const ModelParts& parts) {
   const Index targets = std::ssize(insight.spread.intercepts);
   const auto are_sizes = [](const std::vector<double>& values) {
-    return all_finite(values) && std::ranges::all_of(values, [](double v) { return v >= 0; });
+    return are_finite(values) && std::ranges::all_of(values, [](double v) { return v >= 0; });
   };
   require(are_sizes({insight.bend}) && insight.sharpness >= 1 &&
               insight.sharpness <= most_sharpness && are_sizes(insight.errors) &&

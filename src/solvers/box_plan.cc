@@ -44,16 +44,19 @@ BoxPlan::BoxPlan(Gram& gram, const Box& box, const SolverSettings& settings, Pre
     return;
   }
   const bool is_narrow = precision == Precision::float32;
+  // Those steps keep only one thread busy, and on their own pay only where kernel rows are dear.
+  const bool suits_steps = is_costly_ || !settings.is_alone || rows_ < 1500;
   const bool wants_all_rows =
-      is_narrow && is_small(gram, settings) &&
+      is_narrow && suits_steps && is_small(gram, settings) &&
       ColumnCache<float>::whole_bytes(rows_) <= std::min(spare / 2, settings.cache_bytes);
   has_cache_ = (has_cache_ && is_costly_) || wants_all_rows;
   if (is_narrow) gram.speed_up(std::min(spare / 2, most_to_speed_up), has_cache_);
   spare -= gram.held_bytes();
   if (has_cache_) gram.cache_columns(std::clamp<Index>(spare, 0, settings.cache_bytes), precision);
   takes_all_rows_ = wants_all_rows && gram.rows_at_once();
-  // Sets would contend for a cache, and for the mass that a tube has to spare.
-  takes_several_sets_ = !has_cache_ && has_neighbours_ && !box.may_lose_mass();
+  // Sets would contend for a cache, for other processes, and for the mass that a tube has to spare.
+  takes_several_sets_ =
+      !has_cache_ && has_neighbours_ && !box.may_lose_mass() && !gram.traits().is_remote;
 }
 
 /// The set should hold the free variables as they interact the most, with room to spare where

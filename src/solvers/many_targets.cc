@@ -6,6 +6,7 @@
 #include "compute/dense.h"
 #include "compute/dense_matrix.h"
 #include "compute/parallel.h"
+#include "gram/many_products.h"
 
 namespace mercer {
 namespace {
@@ -37,11 +38,7 @@ void step_together(Gram& gram, std::span<const double> ridges, bool has_intercep
                    std::span<RidgeTarget* const> targets) {
   const Index n = gram.size();
   const auto check = [&] { gram.meter().check(); };
-  DenseMatrix kernel(n, n);
-  gram.lower_triangle<double>(row_pointers(kernel[0], n, kernel.all().stride));
-  for (Index i = 0; i < n; ++i) {
-    for (Index j = 0; j < i; ++j) kernel[j][i] = kernel[i][j];
-  }
+  const DenseMatrix kernel = whole_matrix(gram);
   const DenseMatrix inverse = inverse_of(kernel, ridges, check);
   std::vector<double> balance(has_intercept ? n : 0);
   std::vector<double> norms(n);

@@ -27,7 +27,7 @@ double sharpen_margin(Gram& gram, const Subproblem& problem, const SolverSetting
   const double asked = settings.tolerance.value_or(default_box_tolerance);
   const double unit = box_tolerance(problem, settings) / asked;
   SolverSettings sharper = settings;
-  const Index most_steps = 10 * iterate.iterations + 20 * problem.size();
+  const Index most_steps = 10 * iterate.iterations + 20 * problem.size() + 50'000;
   sharper.max_iterations = std::min(settings.max_iterations.value_or(most_steps), most_steps);
   double met = asked * unit;
   while (iterate.stop == StopReason::converged && met > 2 * asked * iterate.learned &&

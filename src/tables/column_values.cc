@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "data/matrix_rows.h"
 #include "io/decimal_cells.h"
 #include "io/numbers.h"
 #include "io/text.h"
@@ -166,12 +167,6 @@ std::vector<double> read_weights(const Table& table, const TableColumn& column,
     }
   }
   return std::move(numbers.values);
-}
-
-bool are_finite(const std::vector<double>& values) {
-  double flag = 0;  // In this form, with no early exit, compilers vectorise the loop.
-  for (const double value : values) flag = value * 0 == 0 ? flag : 1;
-  return flag == 0;
 }
 
 const TextCells& text_cells(const TableColumn& column, TextCells& made) {

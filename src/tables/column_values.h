@@ -46,8 +46,6 @@ void require_numbers(const Table& table, const TableColumn& column, const Number
 [[nodiscard]] std::vector<double> read_weights(const Table& table, const TableColumn& column,
                                                const Spelling& spelling);
 
-[[nodiscard]] bool are_finite(const std::vector<double>& values);
-
 /// The column's own cells, or its numbers as text, which are then kept in `made`.
 [[nodiscard]] const TextCells& text_cells(const TableColumn& column, TextCells& made);
 

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "compute/huge_pages.h"
+#include "data/matrix_rows.h"
 #include "io/text.h"
 #include "tables/column_values.h"
 #include "tables/date_values.h"

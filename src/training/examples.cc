@@ -130,13 +130,21 @@ Output Examples::output(Index index) const {
       result.problem.weights.push_back(weights_[example]);
     }
   };
+  const auto reserve = [&](Index count) {
+    result.examples.reserve(count);
+    result.coefficient_rows.reserve(count);
+    result.problem.targets.reserve(count);
+    result.problem.weights.reserve(count);
+  };
   if (!set_.classifies()) {
+    reserve(size());
     result.problem.c = cost_of(problem, set_.rows(), index);
     add_class(0, index, [&](Index row) { return set_.targets(row)[index]; });
     return result;
   }
   const auto [i, j] = set_.pair_of(index);
   result.problem.c = cost_of(problem, set_.rows(), 0);
+  reserve(class_starts_[i + 1] - class_starts_[i] + class_starts_[j + 1] - class_starts_[j]);
   add_class(i, coefficient_row(i, j), [](Index) { return 1.0; });
   add_class(j, coefficient_row(j, i), [](Index) { return -1.0; });
   // A class of no weight leaves no room for any mass, and the plain form gives the other one.
@@ -188,7 +196,11 @@ ModelParts Examples::model(std::span<const double> coefficients,
       const Index first = member_starts_[example];
       const auto own =
           std::span(shares).subspan(r * count + first, member_starts_[example + 1] - first);
-      share_out(example, r, coefficient, own);
+      if (own.size() == 1 && set_.is_ridge()) {
+        own[0] = coefficient;
+      } else {
+        share_out(example, r, coefficient, own);
+      }
       for (Index k = 0; k < std::ssize(own); ++k) is_used[first + k] |= own[k] != 0 ? 1 : 0;
     }
   }

@@ -15,7 +15,7 @@ namespace mercer {
 namespace {
 
 /// Over the matrix, by the iterative solver.
-constexpr Index usual_passes = 6;
+constexpr Index davidson_passes = 6;
 
 }  // namespace
 
@@ -73,7 +73,7 @@ bool ExactPca::can_retain(Index rows) const {
 
 Index ExactPca::evaluations(Index rows) const {
   if (is_dense(rows) || can_retain(rows)) return Gram::triangle_cost(rows);
-  return usual_passes * many_products_cost(rows) + 2 * rows * sketch_rank(rows);
+  return davidson_passes * many_products_cost(rows) + 2 * rows * sketch_rank(rows);
 }
 
 double ExactPca::work(Index rows, double entry) const {
@@ -81,7 +81,7 @@ double ExactPca::work(Index rows, double entry) const {
   const auto wanted = static_cast<double>(count(rows));
   if (is_dense(rows)) return size * size * (entry / 2 + 4 * size + 8 * wanted);
   const auto block = static_cast<double>(davidson_block(count(rows)));
-  return usual_passes * size * (size * (entry / 2 + block) + 40 * block * block);
+  return davidson_passes * size * (size * (entry / 2 + block) + 40 * block * block);
 }
 
 Ceiling ExactPca::reach() const {

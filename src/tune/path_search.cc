@@ -8,6 +8,7 @@
 
 #include "compute/dense.h"
 #include "compute/resources.h"
+#include "gram/many_products.h"
 #include "gram/oracle.h"
 #include "training/limits.h"
 #include "training/sampler.h"
@@ -72,14 +73,8 @@ class PathSearch {
     Problem problem = set_.problem();
     apply({gamma, {}}, problem);
     const Oracle oracle(set_.x(), problem.kernel, memory_, options_.memo);
-    const Index size = std::ssize(rows);
-    DenseMatrix square(size, size);
-    oracle.gram(rows, meter_)
-        .lower_triangle<double>(row_pointers(square[0], size, square.all().stride));
-    for (Index i = 0; i < size; ++i) {
-      for (Index j = 0; j < i; ++j) square[j][i] = square[i][j];
-    }
-    return square;
+    Gram gram = oracle.gram(rows, meter_);
+    return whole_matrix(gram);
   }
 
   [[nodiscard]] static DenseMatrix block_of(const DenseMatrix& square, Indices rows,

@@ -109,7 +109,7 @@ Review Race::review() const {
   if (has_class_scores(set)) review.class_scores = class_scores(set, folds, outputs);
   if (scoring_of(search_) ==
       Scoring::log_loss) {  // Two estimates of one figure would only confuse.
-    review.class_scores.log_loss = -mean_of_first(scores, std::ssize(scores));
+    review.class_scores.log_loss = -trials_[leader_->trial].score();
     review.class_scores.constant_log_loss = -review.constant_score.value_or(0);
   }
   return review;

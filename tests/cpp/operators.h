@@ -9,6 +9,7 @@
 
 #include "gram/gram.h"
 #include "twins.h"
+#include "gram/panels.h"
 
 namespace mercer::testing {
 
@@ -77,6 +78,7 @@ void expect_operator_matches(const MatrixView& x, const auto& kernel,
   }
   expect_products_match(gram, plain, gram.traits().fastest, 1);
   expect_products_match(gram, plain, Precision::float64, 3);
+  expect_products_match(gram, plain, gram.traits().fastest, many_vectors + 1);
 }
 
 /// Counts the entries that are really asked of a source.

@@ -130,3 +130,52 @@ def test_a_wide_laplacian_with_a_tiny_ridge_agrees_with_cholesky():
     assert model.report_.stop_reason == "converged"
     expected = cholesky_predictions(X, y, queries, 1e-8, metric="laplacian", gamma=1 / 4000)
     assert_allclose(model.predict(queries), expected, rtol=0, atol=1e-6 * y.std())
+
+
+def test_several_working_sets_reach_the_optimum_on_any_number_of_threads():
+    random = np.random.default_rng(0)
+    X = random.uniform(size=(5000, 3))
+    y = random.integers(2, size=len(X))
+    model, alone = (mercer.SVC(gamma=300, C=5, n_jobs=jobs).fit(X, y) for jobs in (2, 1))
+    assert np.count_nonzero(np.abs(model.dual_coef_) < model.C) > 2500, "too few for several sets"
+    assert_optimal(model, X, y)
+    assert_array_equal(model.dual_coef_, alone.dual_coef_)
+
+
+def pixels():
+    X, y = load_digits(return_X_y=True)
+    return X / 16, y, 0.05
+
+
+def clusters():
+    random = np.random.default_rng(0)
+    X = random.uniform(size=(2600, 2))
+    return X, random.integers(3, size=len(X)), 500
+
+
+@pytest.mark.parametrize("problem", [pixels, clusters])
+@pytest.mark.parametrize("stray", [0, 1e-3])
+def test_labels_of_a_large_batch_are_those_of_float64(problem, stray):
+    X, y, gamma = problem()
+    model = mercer.SVC(gamma=gamma, decision_function_shape="ovo").fit(X[::2], y[::2])
+    # Mixtures of two rows are often near a boundary. A stray one takes its batch off any grid.
+    rows = np.round(8 * (X + X[::-1])) / 16 if problem is pixels else X + 0.003
+    rows[7, 1] += stray
+    votes = np.zeros((len(rows), len(model.classes_)))
+    pairs = combinations(range(len(model.classes_)), 2)
+    for (i, j), values in zip(pairs, model.decision_function(rows).T, strict=True):
+        votes[np.arange(len(rows)), np.where(values > 0, i, j)] += 1
+    assert_array_equal(model.predict(rows), votes.argmax(axis=1))
+
+
+@pytest.mark.parametrize("targets", [8, 70])
+def test_many_targets_are_predicted_as_by_a_plain_product(targets):
+    random = np.random.default_rng(0)
+    X, Y = random.normal(size=(1100, 4)), random.normal(size=(700, targets))
+    model = mercer.KernelRidge(kernel="rbf", gamma=0.3).fit(
+        X[:700], Y * np.logspace(-9, 9, targets)
+    )
+    expected = pairwise_kernels(X, X[:700], "rbf", gamma=0.3) @ model.dual_coef_
+    found = model.predict(X)
+    assert_allclose(found / expected.std(axis=0), expected / expected.std(axis=0), atol=1e-11)
+    assert_array_equal(model.predict(X[5:6]), found[5:6])

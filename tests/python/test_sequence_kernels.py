@@ -113,6 +113,17 @@ def test_gapped_words_are_counted_exactly(settings):
     assert_allclose(kernels.GappedKmer(*settings)(texts, texts[:-1]), expected, rtol=1e-12)
 
 
+@pytest.mark.parametrize("settings", [(6, 4, 1, True), (7, 4, 3, False)])
+def test_a_table_of_all_the_words_predicts_as_the_entries_do(settings):
+    texts = [*dna(60)[0], "ACG", "ACGTNACGTACGTA"]
+    kernel = kernels.GappedKmer(*settings)
+    model = mercer.KernelRidge(kernel=kernel).fit(
+        texts, np.random.default_rng(0).normal(size=(62, 2))
+    )
+    rows = [*dna(10, 1)[0], "", "AC", texts[0][:20] + "N" + texts[1]]
+    assert_allclose(model.predict(rows), kernel(rows, texts) @ model.dual_coef_, atol=1e-11)
+
+
 def test_all_the_mismatches_give_the_dot_product_of_gapped_words():
     def features(text):
         return Counter(

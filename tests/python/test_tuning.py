@@ -352,3 +352,15 @@ def test_tiny_first_folds_do_not_rule_out_the_setting_that_the_large_ones_need()
         for prune in (True, False)
     )
     assert pruned.best_params_ == whole.best_params_
+
+
+def test_a_large_sample_chooses_by_its_first_folds_and_completes_the_winner():
+    random = np.random.default_rng(0)
+    X = random.uniform(-1, 1, (24_000, 2))
+    y = (np.sin(4 * X[:, 0]) > X[:, 1]) ^ (random.uniform(size=len(X)) < 0.01)
+    search = mercer.KernelClassifierCV(gammas=[0.02, 0.3, 5], Cs=[0.01, 0.3, 10])
+    results = search.fit(X[:20_000], y[:20_000]).cv_results_
+    last = np.array(results["n_resources"]) == 20_000
+    assert np.flatnonzero(last & np.isfinite(results["split2_test_score"])) == [search.best_index_]
+    assert np.isfinite(results["split4_test_score"][search.best_index_])
+    assert search.score(X[20_000:], y[20_000:]) > 0.98

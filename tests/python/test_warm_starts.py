@@ -150,6 +150,19 @@ def test_compress_states_its_distance(estimator, limits, kernel):
     assert not hasattr(model, "compression_distance_")
 
 
+def test_compress_serves_more_class_pairs_than_it_scores():
+    random = np.random.default_rng(0)
+    y = np.arange(300) % 15
+    X = 2 * random.normal(size=(15, 3))[y] + random.normal(size=(300, 3))
+    model = mercer.SVC(gamma=0.2).fit(X, y)
+    whole, near = model.compress(0), model.compress(30)
+    for small in (whole, near):
+        assert small.compression_distance_ == pytest.approx(distance(model, small), rel=1e-6)
+    assert near.compression_distance_ < whole.compression_distance_ / 2
+    goal = near.compression_distance_ * 1.001
+    assert len(model.compress(distance=goal).support_) == 30
+
+
 def test_compress_closes_in_on_a_model_of_a_nearly_singular_kernel():
     rng = np.random.default_rng(0)
     X = rng.uniform(-3, 3, (1000, 1))

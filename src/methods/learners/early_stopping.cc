@@ -25,9 +25,9 @@
 namespace mercer {
 namespace {
 
-class Descent {
+class GradientDescent {
  public:
-  Descent(const FitContext& context, Gram& gram, const Subproblem& problem)
+  GradientDescent(const FitContext& context, Gram& gram, const Subproblem& problem)
       : context_(context), gram_(gram), problem_(problem), at_(size_) {}
 
   /// The iterate of the least objective. For a smooth loss that is the last.
@@ -190,7 +190,7 @@ Fitted fit_early_stopping(const FitContext& context) {
     gram.retain();
     context.oracle.examine(gram);
     Fitted parts = learn_outputs(examples, gram, [&](Gram& own, const Subproblem& problem) {
-      return Descent(context, own, problem).run();
+      return GradientDescent(context, own, problem).run();
     });
     StopReason& stop = parts.report.stop_reason;
     if (!examples.is_whole() && !is_interruption(stop)) stop = StopReason::rank;
