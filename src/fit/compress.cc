@@ -58,11 +58,10 @@ class Pursuit {
     std::vector<double> coefficients(scored_ * gram.size());
     // Each output is added to one sum, with a random sign, which keeps sums of squares on average.
     Random random(0);
-    std::vector<Index> order = all_indices(outputs_);
-    if (outputs_ > scored_) random.shuffle(order);
+    std::vector<double> signs(outputs_, 1);
+    for (Index r = scored_; r < outputs_; ++r) signs[r] = random.below(2) == 0 ? 1 : -1;
     layout_.for_each([&](Index j, Index output, double a) {
-      const double sign = order[output] / scored_ % 2 == 0 ? 1 : -1;
-      coefficients[order[output] % scored_ * gram.size() + j] += sign * a;
+      coefficients[output % scored_ * gram.size() + j] += signs[output] * a;
     });
     residuals_ = gram.product(all_, all_, coefficients, Precision::float64).values;
     left_ = outputs_ > scored_

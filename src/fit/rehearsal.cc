@@ -45,6 +45,7 @@ class Rehearsal {
     }
     const double limit = left();
     double before = 0;
+    double seen = most_growth;
     for (int k = most_halvings; k >= fewest_halvings; --k) {
       if (all >> k < fewest_rows) continue;
       const double allowed = left() / std::pow(least_growth_, k);
@@ -53,8 +54,10 @@ class Rehearsal {
                                        : to_double((all >> k) * fewest_rows) / 2;
       const std::optional<double> cost = least <= allowed ? run(k, allowed) : std::nullopt;
       if (!cost) return false;
-      const double growth =
-          before > 0 ? std::clamp(*cost / before, least_growth_, most_growth) : most_growth;
+      // As the factor in entries falls, one that is above the last is so by chance.
+      const double last = is_timed_ ? most_growth : seen;
+      if (before > 0) seen = std::clamp(*cost / before, least_growth_, most_growth);
+      const double growth = std::min(seen, k == fewest_halvings ? last : most_growth);
       const double forecast = *cost * std::pow(growth, k);
       if (!is_timed_) {
         found = {forecast, doubts.at(k),

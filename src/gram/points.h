@@ -53,6 +53,8 @@ class Points {
   [[nodiscard]] Index count() const { return std::ssize(rows_); }
   [[nodiscard]] const Geometry& geometry() const { return *geometry_; }
   [[nodiscard]] const MatrixView& matrix() const { return x_; }
+  /// Whether that is a copy, which a map has made of the rows.
+  [[nodiscard]] bool is_mapped() const { return map_ != nullptr; }
   [[nodiscard]] Index matrix_row(Index i) const { return rows_[i]; }
   [[nodiscard]] std::vector<Index> matrix_rows(Indices points) const {
     return gather(rows_, points);

@@ -210,6 +210,8 @@ ExactFit solve_examples(const FitContext& context, const Examples& examples, Gra
   SolverSettings settings = solver_settings(context, width, plan);
   // A part's model is further from the optimum than any rounding of stored entries could take it.
   settings.allows_for_rounding = examples.is_whole() || !gram.traits().is_free;
+  // With the threads to itself a solver spends entries to save time, which a budget would not want.
+  settings.is_alone = examples.is_whole() && !context.limits.evaluations;
   // Under a budget, a sample grows by what its solves find, so they must run as they did before.
   if (examples.is_whole() || !context.limits.evaluations)
     settings.journal = context.journal.within(examples.rows());

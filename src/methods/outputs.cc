@@ -176,7 +176,7 @@ void solve_outputs(const Examples& examples, const Gram& gram, const SolverSetti
   meter.set_stage("solving");
   SolverSettings each = settings;
   each.reports_progress = count == 1;
-  each.is_alone = count == 1 && examples.is_whole();
+  each.is_alone = settings.is_alone && count == 1;
 
   const bool can_run_out = meter.seconds_left() || (meter.is_limited() && !gram.traits().is_free);
   if (count > 1 && settings.reserve_for_values && can_run_out) {

@@ -27,7 +27,7 @@ void LabelScreen::evaluate(const MatrixView& x, Meter& meter,
                            const ExpansionPredictor::Consumer& consume) const {
   const Index row_bytes = 64 + 16 * (std::ssize(expansion_.intercepts) + layout_.height()) +
                           (in_integers_ ? 2 * x.columns() : 0) +
-                          (support_.geometry().is_sum() ? 16 * support_.geometry().depth() : 0) +
+                          (support_.is_mapped() ? 16 * stored_per_row(support_.matrix()) : 0) +
                           Points::bytes_per_point(x, support_.geometry());
   const Index batch = ceil_div(x.rows(), ceil_div(x.rows(), 1 + most_bytes_ / row_bytes));
   for (Index first = 0; first < x.rows(); first += batch) {

@@ -119,12 +119,15 @@ void run(const Model& model, const MatrixView& x, const Execution& execution,
 
 struct Model::State {
   explicit State(ModelParts given)
-      : parts(std::move(given)), packed_bytes(Predictor::packed_bytes(parts)) {}
+      : parts(std::move(given)),
+        packed_bytes(Predictor::packed_bytes(parts) +
+                     SequenceTables::bytes(parts.problem.kernel, parts.support_vectors,
+                                           std::ssize(parts.intercepts))) {}
 
   /// Made on first use, as many models are only saved.
   const Predictor& predictor() const {
     std::call_once(once, [&] {
-      made.emplace(parts);
+      made.emplace(parts, std::nullopt, true);
       tries_float32 =
           made->gains_from_float32() && (gives_labels(parts) || gives_targets_in_float32(*made));
     });

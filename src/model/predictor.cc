@@ -14,7 +14,9 @@ Index packed_bytes_each(const Expansion& expansion, const Kernel& kernel) {
   const MatrixView& vectors = expansion.support_vectors;
   const Index plain = (vectors.is_sparse() ? 48 : 12) * stored_per_row(vectors) + 48;
   const auto* composite = std::get_if<Composite>(&kernel);
-  Index bytes = 12 * Layout(expansion).height();
+  const Index height = Layout(expansion).height();
+  Index bytes =
+      12 * (height < many_vectors ? height : round_up(height, tile_routines<float>().width));
   if (composite == nullptr) return bytes + plain;
   // A factor may have features of its own too.
   for (const Factor& factor : composite->factors())
@@ -56,18 +58,16 @@ void evaluate_in_slices(const Expansion& expansion, const Kernel& kernel, Index 
 }  // namespace
 
 Index Predictor::packed_bytes(const ModelParts& parts) {
-  Index bytes = parts.support_vectors.rows() * packed_bytes_each(parts, parts.problem.kernel) +
-                SequenceTables::bytes(parts.problem.kernel, parts.support_vectors,
-                                      std::ssize(parts.intercepts));
+  Index bytes = parts.support_vectors.rows() * packed_bytes_each(parts, parts.problem.kernel);
   for (const Expansion& cell : parts.partition.cells)
     bytes += cell.support_vectors.rows() * packed_bytes_each(cell, parts.problem.kernel);
   return bytes;
 }
 
-Predictor::Predictor(const ModelParts& parts, std::optional<Index> most_bytes)
+Predictor::Predictor(const ModelParts& parts, std::optional<Index> most_bytes, bool is_kept)
     : parts_(parts), most_bytes_(most_bytes) {
   if (!most_bytes) {
-    whole_.emplace(parts, parts.problem.kernel, true);
+    whole_.emplace(parts, parts.problem.kernel, is_kept);
     for (const Expansion& cell : parts.partition.cells)
       cells_.emplace_back(cell, parts.problem.kernel);
   }

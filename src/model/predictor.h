@@ -13,10 +13,12 @@ namespace mercer {
 class Predictor {
  public:
   /// `parts` must outlive the predictor. With `most_bytes` it keeps nothing packed: each call packs
-  /// about so much at a time.
-  explicit Predictor(const ModelParts& parts, std::optional<Index> most_bytes = {});
+  /// about so much at a time. One that `is_kept`, to serve many calls, may make its kernel's
+  /// tables.
+  explicit Predictor(const ModelParts& parts, std::optional<Index> most_bytes = {},
+                     bool is_kept = false);
 
-  /// About what a predictor comes to hold if it keeps all the support vectors packed.
+  /// About what a predictor comes to hold if it has all the support vectors packed, but for tables.
   [[nodiscard]] static Index packed_bytes(const ModelParts& parts);
 
   /// Its outputs lack the model's own intercepts, but have the cells'.

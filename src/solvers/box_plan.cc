@@ -52,7 +52,7 @@ BoxPlan::BoxPlan(Gram& gram, const Box& box, const SolverSettings& settings, Pre
   has_cache_ = (has_cache_ && is_costly_) || wants_all_rows;
   if (is_narrow) gram.speed_up(std::min(spare / 2, most_to_speed_up), has_cache_);
   spare -= gram.held_bytes();
-  if (has_cache_) gram.cache_columns(std::clamp<Index>(spare, 0, settings.cache_bytes), precision);
+  gram.cache_columns(has_cache_ ? std::clamp<Index>(spare, 0, settings.cache_bytes) : 0, precision);
   takes_all_rows_ = wants_all_rows && gram.rows_at_once();
   // Sets would contend for a cache, for other processes, and for the mass that a tube has to spare.
   takes_several_sets_ =

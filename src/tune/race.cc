@@ -27,6 +27,16 @@ bool is_better(const Trial& a, const Trial& b) {
 }  // namespace
 
 void Race::run(const SearchGrid& grid, const std::optional<Setting>& earlier) {
+  walk(grid, earlier, deciding_folds());
+  if (!leader_ || deciding_ == trainer_.folds()) return;
+  trainer_.set_gamma(trials_[leader_->trial].gamma);
+  if (advance(*leader_, trainer_.folds())) return;
+  // Where one setting fails on a later fold, so may others.
+  leader_.reset();
+  walk(grid, earlier, trainer_.folds());
+}
+
+void Race::walk(const SearchGrid& grid, const std::optional<Setting>& earlier, Index folds) {
   const Axis& gammas = grid.gammas();
   // From a step below the best so far.
   const auto costs = [&] {
@@ -35,7 +45,7 @@ void Race::run(const SearchGrid& grid, const std::optional<Setting>& earlier) {
         is_climbing_ && leader_ ? trials_[leader_->trial].c : earlier->c;
     return Costs(grid.costs().values).subspan(std::max<Index>(0, grid.costs().nearest(c) - 1));
   };
-  deciding_ = deciding_folds();
+  deciding_ = folds;
   is_climbing_ = earlier && deciding_ < trainer_.folds();
   // More rows favour a narrower kernel.
   const Index first =
@@ -59,13 +69,6 @@ void Race::run(const SearchGrid& grid, const std::optional<Setting>& earlier) {
     }
   }
   if (gammas.is_automatic && leader_) refine(grid);
-  complete_leader();
-}
-
-void Race::complete_leader() {
-  if (!leader_ || deciding_ == trainer_.folds()) return;
-  trainer_.set_gamma(trials_[leader_->trial].gamma);
-  if (!advance(*leader_, trainer_.folds())) leader_.reset();
 }
 
 /// A race that a limit may end needs a complete leader at all times.

@@ -54,7 +54,7 @@ class Race {
 
   [[nodiscard]] Index opening_folds() const;
   [[nodiscard]] Index deciding_folds() const;
-  void complete_leader();
+  void walk(const SearchGrid& grid, const std::optional<Setting>& earlier, Index folds);
   PathResult run_path(std::optional<double> gamma, Costs costs);
   void refine(const SearchGrid& grid);
   /// Returns whether it has a score.

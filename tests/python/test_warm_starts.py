@@ -163,6 +163,16 @@ def test_compress_serves_more_class_pairs_than_it_scores():
     assert len(model.compress(distance=goal).support_) == 30
 
 
+def test_many_equal_targets_compress_as_one_does():
+    X, y = reference.targets(200)
+    one, many = (
+        mercer.KernelRidge(kernel="rbf", gamma=0.2).fit(X, Y).compress(10)
+        for Y in (y, np.tile(y[:, None], 128))
+    )
+    assert_array_equal(many.support_, one.support_)
+    assert many.compression_distance_ == pytest.approx(128**0.5 * one.compression_distance_)
+
+
 def test_compress_closes_in_on_a_model_of_a_nearly_singular_kernel():
     rng = np.random.default_rng(0)
     X = rng.uniform(-3, 3, (1000, 1))
