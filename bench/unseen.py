@@ -14,7 +14,7 @@ class Unseen(NamedTuple):
 UNSEEN = {
     "abalone": Unseen("abalone", "SVR"),
     "churn-4k": Unseen("churn", "SVC", 4_000),
-    "covtype-7-classes": Unseen("covtype", "SVC", 4_500),
+    "covtype-7": Unseen("covtype", "SVC", 4_500),
     "houses": Unseen("houses", "SVR"),
     "adult": Unseen("adult", "SVC"),
     "beijing": Unseen("beijing", "SVR"),

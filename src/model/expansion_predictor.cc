@@ -149,13 +149,13 @@ void ExpansionPredictor::evaluate_in(const MatrixView& x, Indices rows, Meter& m
   std::call_once(packed.once, [&] { packed.runs = pack<T>(); });
   if (wants_variances) std::call_once(has_masses_, [&] { masses_ = masses(); });
 
-  // Several strips share each run while it is in the cache, unless their outputs would not fit
-  // there.
-  const Index strips =
-      std::clamp<Index>(std::ssize(rows) / (8 * strip_rows * thread_count()), 1, 4);
+  // Several strips share each run while it is in the cache, unless their outputs or their tails'
+  // sums would not fit there.
   const Index outputs = std::ssize(expansion_.intercepts);
-  const Index grain =
-      std::clamp<Index>((1 << 20) / outputs, 1, strip_rows * (outputs < 64 ? strips : 1));
+  const Index most = outputs < 64 && !support_->geometry().has_tail ? 4 : 1;
+  const Index strips =
+      std::clamp<Index>(std::ssize(rows) / (8 * strip_rows * thread_count()), 1, most);
+  const Index grain = std::clamp<Index>((1 << 20) / outputs, 1, strip_rows * strips);
   std::atomic<Index> done = 0;
   parallel_for(std::ssize(rows), grain, [&](Index begin, Index end) {
     meter.check();
