@@ -166,7 +166,7 @@ class CountingKernel:
 
 
 def stored_fit(path: Path, X: Any, function: CountingKernel) -> Any:
-    kernel = kernels.BlockKernel(function, store=path)
+    kernel = mercer.BlockKernel(function, store=path)
     return mercer.KernelRidge(kernel=kernel).fit(X, np.sin(X[:, 0]))
 
 
