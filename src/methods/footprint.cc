@@ -89,7 +89,8 @@ Index Footprint::to_retain(Index rows, Precision precision) const {
 bool Footprint::can_retain(Index rows, Precision precision) const {
   constexpr Index beyond_any_memory = Index{1} << 26;
   if (rows > beyond_any_memory) return false;
-  return least(rows) + to_retain(rows, precision) <= limit_;
+  const Index matrix = to_retain(rows, precision);
+  return least(rows) + matrix + matrix / 32 <= limit_;  // The last is for gaps in the heap.
 }
 
 bool Footprint::spills() const {

@@ -115,7 +115,7 @@ struct SolverSettings {
   Index cache_bytes = 0;
   bool reserve_for_values = true;  ///< Stop short of a limit, so as to end with `has_values`.
   bool reports_progress = true;
-  bool is_alone = false;  ///< It is the whole fit, and has all the threads to itself.
+  bool is_alone = false;     ///< It is the whole fit, and has all the threads to itself.
   bool keeps_cache = false;  ///< Leave the columns in the operator, for its next solve.
   bool is_semidefinite = true;
   bool is_rough = false;  ///< As in KernelRules.

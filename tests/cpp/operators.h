@@ -8,8 +8,8 @@
 #include <cmath>
 
 #include "gram/gram.h"
-#include "twins.h"
 #include "gram/panels.h"
+#include "twins.h"
 
 namespace mercer::testing {
 
