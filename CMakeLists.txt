@@ -27,8 +27,6 @@ if(MERCER_SANITIZE)
   if(NOT MERCER_FUZZ)
     add_compile_options(-fno-sanitize=alignment,null,object-size,pointer-overflow,vptr)
   endif()
-  # Checks that are called, and not inlined, compile sooner.
-  add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
   add_link_options(-fsanitize=address,undefined)
 endif()
 if(MERCER_FUZZ)
