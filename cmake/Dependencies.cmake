@@ -102,6 +102,13 @@ else()
   mercer_fetch_headers(date HowardHinnant/date v3.0.1 mercer::date include)
 endif()
 
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp)
+if(PROTOZERO_INCLUDE_DIR)
+  mercer_header_library(mercer::protozero ${PROTOZERO_INCLUDE_DIR})
+else()
+  mercer_fetch_headers(protozero mapbox/protozero v1.7.1 mercer::protozero include)
+endif()
+
 # Chart.js draws the plots of the HTML pages. Its repository holds no built copy, but a release does.
 if(NOT MERCER_FUZZ)
   find_file(MERCER_CHARTJS chart.min.js PATH_SUFFIXES share/javascript/chart.js

@@ -4,8 +4,8 @@ if(MERCER_FUZZ)  # The fuzz targets read and predict, but never fit.
   list(FILTER sources INCLUDE REGEX "/src/(compute|comm|data|io|tables|kernels|gram|losses|model)/[^/]*$")
 endif()
 
-# What only writes JSON and pages is slow to optimise and gains nothing by it, so it is built apart.
-set(writes_text "/src/(report/[^/]*|[^/]*/[^/]*(json|_page|model_file))\\.cc$")
+# What only writes JSON, pages and ONNX is slow to optimise and gains nothing by it, so it is built apart.
+set(writes_text "/src/((report|onnx)/[^/]*|[^/]*/[^/]*(json|_page|model_file))\\.cc$")
 set(text_sources ${sources})
 list(FILTER text_sources INCLUDE REGEX ${writes_text})
 list(FILTER sources EXCLUDE REGEX ${writes_text})
@@ -27,7 +27,8 @@ foreach(target mercer mercer_text)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
   target_link_libraries(${target} PRIVATE
     FastFloat::fast_float fmt::fmt hwy::hwy Iconv::Iconv LibArchive::LibArchive mercer::date
-    mercer::utf8proc mercer::xxhash nlohmann_json::nlohmann_json TBB::tbb Threads::Threads ZLIB::ZLIB)
+    mercer::protozero mercer::utf8proc mercer::xxhash nlohmann_json::nlohmann_json TBB::tbb
+    Threads::Threads ZLIB::ZLIB)
 endforeach()
 
 # Most of a file's compilation is the same headers and templates again, so neighbouring folders are
