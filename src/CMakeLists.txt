@@ -16,6 +16,8 @@ if(NOT MERCER_FUZZ)
   include(${PROJECT_SOURCE_DIR}/cmake/PageAssets.cmake)
   mercer_embed_page_assets(mercer_text)
 endif()
+include(${PROJECT_SOURCE_DIR}/cmake/ArrowReader.cmake)
+mercer_embed_arrow_reader(mercer_text)
 
 add_library(mercer STATIC ${sources} $<TARGET_OBJECTS:mercer_text>)
 add_library(mercer::mercer ALIAS mercer)

@@ -1,6 +1,7 @@
 // Replacing a file so that a failure at any moment leaves the old one whole.
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <mercer/errors.h>
 #include <mercer/files.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,11 +13,24 @@
 
 #include "io/audience.h"
 #include "io/posix_file.h"
+#include "io/text.h"
 
 namespace mercer::io {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// Mercer reads these formats, so a user may well expect it to write them.
+void refuse_arrow_name(const fs::path& path) {
+  const std::string ending = ascii_lowercase(path.extension().native());
+  for (const char* known : {".parquet", ".parq", ".pq", ".arrow", ".arrows", ".feather", ".ipc"}) {
+    if (ending != known) continue;
+    throw FileError(
+        fmt::format("cannot write {}: Mercer does not write Parquet or Arrow files; choose another "
+                    "name, such as predictions.csv",
+                    printable(path.native())));
+  }
+}
 
 /// The status of what is at `path` now, if anything is. Throws unless it may be written.
 std::optional<FileStatus> writable_status(const fs::path& path) {
@@ -93,6 +107,7 @@ int open_beside(const fs::path& path, mode_t mode, fs::path& name) {
 }  // namespace
 
 AtomicFile::AtomicFile(const fs::path& path, const fs::path& source) {
+  refuse_arrow_name(path);
   const Audience audience = Audience::of_process().within(source);
   const auto take = [&](int descriptor) {
     file_ = std::make_unique<PosixFile>(descriptor, path.string(), "write");

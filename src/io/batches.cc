@@ -74,7 +74,8 @@ Table heading_of(const Table& table) {
   for (const TableColumn& column : table.columns)
     heading.columns.push_back({.name = column.name,
                                .decimal_mark = column.decimal_mark,
-                               .is_nominal = column.is_nominal});
+                               .is_nominal = column.is_nominal,
+                               .is_typed = column.is_typed});
   return heading;
 }
 

@@ -1,4 +1,4 @@
-/// The binary cache of a text file: its batches, as blocks with checksums, and then an index.
+/// The binary cache of a file: its batches, as blocks with checksums, and then an index.
 /// docs/large-data.md gives the layout.
 #pragma once
 
@@ -13,6 +13,11 @@ inline constexpr std::uint64_t version = 2;
 inline constexpr std::size_t word = sizeof(std::uint64_t);
 inline constexpr std::size_t prefix_bytes = 2 * word;   ///< The magic and the version.
 inline constexpr std::size_t trailer_bytes = 3 * word;  ///< The index's offset and checksum; magic.
+
+/// In the place of the separator, for a Parquet or Arrow file.
+inline constexpr std::uint64_t no_separator = 256;
+/// The bits of a word that says what a column's file declared.
+inline constexpr std::uint64_t nominal = 1, typed = 2;
 
 enum class Kind : std::uint8_t { text, decimals, float64, int64, int32 };
 

@@ -115,7 +115,13 @@ class CacheBatches final : public Batches {
       outline_.libsvm = {index.up_to(max_feature_index), index.up_to(1) == 1,
                          index.up_to(bytes_.view.size())};
     } else {
-      table.dialect.separator = static_cast<char>(index.up_to(255));
+      const std::uint64_t separator = index.up_to(cache::no_separator);
+      if (separator == cache::no_separator) {
+        table.origin.unit = "row";
+        table.dialect.may_have_totals = false;
+      } else {
+        table.dialect.separator = static_cast<char>(separator);
+      }
       table.has_header = index.up_to(1) == 1;
     }
     for (Index left = index.count(); left > 0; --left) {
@@ -126,9 +132,9 @@ class CacheBatches final : public Batches {
     for (Index left = index.count(); left > 0; --left) contents.notes.push_back(index.text());
     read_batch_list(index);
     contents.source = version_ == 1 ? CacheSource{text_file} : read_reading(index);
-    contents.notes.push_back(outline_.libsvm
-                                 ? describe_libsvm(rows(), outline_.libsvm->largest_index)
-                                 : describe_table(table, rows()));
+    if (outline_.libsvm)
+      contents.notes.push_back(describe_libsvm(rows(), outline_.libsvm->largest_index));
+    if (table.dialect.separator) contents.notes.push_back(describe_table(table, rows()));
   }
 
   [[nodiscard]] Batch read(Index batch, Indices positions) const override {
@@ -201,7 +207,11 @@ class CacheBatches final : public Batches {
     table.dialect.is_header_settled = index.up_to(1) == 1;
     for (Index left = index.count(); left > 0; --left)
       table.dialect.missing.push_back(index.text());
-    for (TableColumn& column : table.columns) column.is_nominal = index.up_to(1) == 1;
+    for (TableColumn& column : table.columns) {
+      const std::uint64_t declared = index.up_to(cache::nominal | cache::typed);
+      column.is_nominal = (declared & cache::nominal) != 0;
+      column.is_typed = (declared & cache::typed) != 0;
+    }
     return {index.text(), index.word(), index.word(), index.word()};
   }
 
@@ -277,7 +287,7 @@ void check_cache_options(const ReadOptions& options, const Dataset::Contents& ca
   if (options.separator || options.decimal_mark || options.header || options.skip_lines ||
       !options.missing.empty() || !options.encoding.empty()) {
     outline.heading.origin.fail(
-        "this is a cache, whose text has been read; give --separator, --decimal, --header, "
+        "this is a cache, so its rows are already parsed; pass --separator, --decimal, --header, "
         "--skip-lines, --missing and --encoding to mercer cache");
   }
   if (options.format && (options.format == DataFormat::libsvm) != outline.libsvm.has_value()) {

@@ -10,7 +10,6 @@
 #include "io/decimal_cells.h"
 #include "io/libsvm_reader.h"
 #include "io/little_endian.h"
-#include "io/table_reader.h"
 
 namespace mercer::io {
 namespace {
@@ -29,6 +28,11 @@ CacheBlock block_of(cache::Kind kind, const std::vector<T>& values) {
 
 /// Numbers with a point are parsed once, here, if the point is known to be a decimal one.
 CacheBlock block_of(const TableColumn& column, bool has_decimal_point) {
+  if (const auto* values = std::get_if<std::vector<double>>(&column.cells)) {
+    CacheBlock block = block_of(cache::Kind::decimals, *values);
+    block.bytes.append(values->size(), static_cast<char>(shortest_places));
+    return block;
+  }
   const auto& cells = std::get<TextCells>(column.cells);
   const auto parsed = has_decimal_point ? to_decimal_cells(cells) : std::nullopt;
   if (!parsed) return {cache::Kind::text, std::string(cells.bytes())};
@@ -82,7 +86,8 @@ class CacheWriter {
       append_word(index, libsvm->has_index_zero ? 1 : 0);
       append_word(index, libsvm->entries);
     } else {
-      append_word(index, static_cast<unsigned char>(heading.dialect.separator.value_or(',')));
+      const std::optional<char> separator = heading.dialect.separator;
+      append_word(index, separator ? static_cast<unsigned char>(*separator) : cache::no_separator);
       append_word(index, heading.has_header ? 1 : 0);
     }
     append_word(index, heading.columns.size());
@@ -98,7 +103,10 @@ class CacheWriter {
     append_word(index, heading.dialect.is_header_settled ? 1 : 0);
     append_word(index, heading.dialect.missing.size());
     for (const std::string& text : heading.dialect.missing) append_text(index, text);
-    for (const TableColumn& column : heading.columns) append_word(index, column.is_nominal ? 1 : 0);
+    for (const TableColumn& column : heading.columns) {
+      append_word(index,
+                  (column.is_nominal ? cache::nominal : 0) | (column.is_typed ? cache::typed : 0));
+    }
     const CacheSource source = output_.source ? output_.source() : CacheSource{};
     append_text(index, source.path);
     for (const std::uint64_t word : {source.size, source.modified, source.checksum.value_or(0)})
@@ -129,7 +137,7 @@ class CacheWriter {
 
 }  // namespace
 
-void cache_table(LineReader& lines, const ReadOptions& options, const CacheOutput& output) {
+void cache_table(const TableReading& read, const ReadOptions& options, const CacheOutput& output) {
   CacheWriter writer(output);
   const auto add = [&](const Table& batch) {
     std::vector<CacheBlock> blocks(batch.columns.size());
@@ -143,7 +151,7 @@ void cache_table(LineReader& lines, const ReadOptions& options, const CacheOutpu
     writer.add_batch(batch.origin, std::move(blocks));
   };
   std::vector<std::string> notes;
-  const Table heading = read_table(lines, options, notes, add);
+  const Table heading = read(notes, add);
   writer.finish(heading, {}, notes);
 }
 

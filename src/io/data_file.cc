@@ -1,4 +1,5 @@
-// From a file to a Dataset: its bytes, decompressed, and then an array, a cache, or lines of text.
+// From a file to a Dataset: its bytes, decompressed, and then an array, a cache, Arrow's
+// columns or lines of text.
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <mercer/large_data.h>
@@ -11,6 +12,7 @@
 #include <mercer/files.h>
 #include "compute/parallel.h"
 #include "io/arff_header.h"
+#include "io/arrow_reader.h"
 #include "io/batches.h"
 #include "io/cache_format.h"
 #include "io/cache_reader.h"
@@ -46,8 +48,15 @@ struct DataStream {
   io::Chunks bytes;  ///< Decompressed.
   std::string source;
   Index max_bytes;
+  io::SizeLimit& limit;
+  io::Ticker& ticker;
   const io::PosixFile* file = nullptr;  ///< If it is a regular one, read from its start.
-  io::SizeLimit* held = nullptr;        ///< If its rows must fit in memory.
+  bool is_held = false;                 ///< Its rows must fit in memory.
+
+  /// Says that each byte will take `growth` bytes of memory, if the rows are held there.
+  void expect_growth(double growth) const {
+    if (is_held) limit.keep_within_memory(growth);
+  }
 
   [[nodiscard]] bool starts_with(std::string_view magic) {
     return io::peek(bytes).starts_with(magic);
@@ -96,12 +105,37 @@ void read_lines(const DataStream& stream, const ReadOptions& options,
   read(lines, holds_libsvm(lines.preview(), options));
 }
 
-void cache_text(const DataStream& stream, const ReadOptions& options,
-                const io::CacheOutput& output) {
+/// pyarrow maps the file, so what is compressed or comes through a pipe is first copied to scratch.
+io::Table read_arrow_table(const DataStream& stream, io::ArrowFormat format,
+                           const ReadOptions& options, std::vector<std::string>& notes,
+                           const std::function<void(const io::Table&)>& take = {}) {
+  const bool is_in_place = stream.map(format.magic).has_value();
+  io::Spool copy(0);
+  for (std::string_view piece; !is_in_place && !(piece = stream.bytes()).empty();)
+    copy.append(piece);
+  stream.expect_growth(take ? 1 : 2);  // The cells, and then as much again for their features.
+  const auto watch = [&](Index done, Index total, Index bytes) {
+    stream.limit.check(bytes);
+    stream.ticker.tick(done, total);
+  };
+  return io::read_arrow({format, is_in_place ? *stream.file : copy.file(), stream.source, watch},
+                        options, notes, take);
+}
+
+void cache_rows(DataStream& stream, const ReadOptions& options, const io::CacheOutput& output) {
+  if (const auto format = io::find_arrow_format(io::peek(stream.bytes))) {
+    const auto read = [&](std::vector<std::string>& notes, const auto& take) {
+      return read_arrow_table(stream, *format, options, notes, take);
+    };
+    return io::cache_table(read, options, output);
+  }
   read_lines(stream, options, [&](io::LineReader& lines, bool is_libsvm) {
-    if (stream.held != nullptr) stream.held->keep_within_memory(1);
+    stream.expect_growth(1);
     if (is_libsvm) return io::cache_libsvm(lines, !options.format, output);
-    io::cache_table(lines, options, output);
+    const auto read = [&](std::vector<std::string>& notes, const auto& take) {
+      return io::read_table(lines, options, notes, take);
+    };
+    io::cache_table(read, options, output);
   });
 }
 
@@ -137,8 +171,12 @@ Dataset::Contents read_whole(DataStream& stream, const ReadOptions& options) {
       contents.rows = io::join_libsvm(*std::exchange(contents.stored, nullptr));
     return contents;
   }
+  if (const auto format = io::find_arrow_format(io::peek(stream.bytes))) {
+    contents.rows = read_arrow_table(stream, *format, options, contents.notes);
+    return contents;
+  }
   read_lines(stream, options, [&](io::LineReader& lines, bool is_libsvm) {
-    if (stream.held != nullptr) stream.held->keep_within_memory(growth_in_memory(lines.preview()));
+    stream.expect_growth(growth_in_memory(lines.preview()));
     if (is_libsvm) {
       const auto& rows =
           contents.rows.emplace<io::LibsvmRows>(io::read_libsvm(lines, !options.format));
@@ -163,7 +201,7 @@ Dataset::Contents read_in_batches(DataStream& stream, const ReadOptions& options
   if (stream.starts_with(io::cache::magic))
     return read_stored_cache(stream, options, most_in_memory);
   io::Spool spool(most_in_memory);
-  cache_text(stream, options, {[&](std::string_view bytes) { spool.append(bytes); }});
+  cache_rows(stream, options, {[&](std::string_view bytes) { spool.append(bytes); }});
   return io::read_cache(std::move(spool).finish(), stream.source);
 }
 
@@ -190,8 +228,13 @@ Dataset read_file(const std::filesystem::path& path, const ReadOptions& options,
   io::SizeLimit limit(io::printable(file.name()), max_bytes, execution.cancel);
   const bool is_regular = file.size() && path != "-";
   if (is_regular) limit.set_file(path, size);
-  DataStream stream{limit.read(chunks), limit.source(), max_bytes, is_regular ? &file : nullptr,
-                    is_held && !options.max_bytes ? &limit : nullptr};
+  DataStream stream{limit.read(chunks),
+                    limit.source(),
+                    max_bytes,
+                    limit,
+                    ticker,
+                    is_regular ? &file : nullptr,
+                    is_held && !options.max_bytes};
   const auto contents = std::make_shared<Dataset::Contents>();
   with_threads(execution.threads, [&] { *contents = read(stream); });
   return Dataset(contents);
@@ -209,8 +252,9 @@ Dataset parse_dataset(std::string_view bytes, const ReadOptions& options, std::s
   check(options);
   const Index max_bytes = options.max_bytes.value_or(usual_max_bytes);
   io::SizeLimit limit(io::printable(source), max_bytes);
-  DataStream stream{limit.read([&] { return std::exchange(bytes, {}); }), limit.source(),
-                    max_bytes};
+  io::Ticker silent({}, "reading");
+  DataStream stream{limit.read([&] { return std::exchange(bytes, {}); }), limit.source(), max_bytes,
+                    limit, silent};
   return Dataset(std::make_shared<const Dataset::Contents>(read_whole(stream, options)));
 }
 
@@ -239,10 +283,12 @@ Dataset write_cache(const std::filesystem::path& text, const std::filesystem::pa
     io::CacheSource source =
         stream.file != nullptr ? io::CacheSource::of(text, cache) : io::CacheSource{};
     const auto summed = [&] {
+      while (!stream.bytes().empty()) {  // What pyarrow mapped has not passed through the sum.
+      }
       source.checksum = sum.value();
       return source;
     };
-    cache_text(stream, options, {[&](std::string_view bytes) { file.write(bytes); }, summed});
+    cache_rows(stream, options, {[&](std::string_view bytes) { file.write(bytes); }, summed});
     file.commit();
     return io::read_cache(io::map_file(io::PosixFile(cache)), io::printable(cache.native()));
   };

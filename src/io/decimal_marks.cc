@@ -7,7 +7,7 @@ namespace mercer::io {
 void find_decimal_marks(Table& table) {
   for (TableColumn& column : table.columns) {
     const auto* cells = std::get_if<TextCells>(&column.cells);
-    if (cells == nullptr || column.decimal_mark) continue;
+    if (cells == nullptr || column.decimal_mark || column.is_typed) continue;
     if (!cells->may_contain('.') && !cells->may_contain(',')) continue;
     cells->visit_while([&](Index /*row*/, std::string_view cell) {
       const bool with_point = parse_cell(cell, '.').has_value();

@@ -55,7 +55,7 @@ EntryFile::EntryFile(const std::filesystem::path& path)
   }
   std::string start(mark.size(), '\0');
   if (!file_.size() || file_.read(start) != mark.size() || start != mark)
-    throw FileError(fmt::format("{} is no store of kernel entries; name a new file", name()));
+    throw FileError(fmt::format("{} is not a store of kernel entries; name a new file", name()));
 }
 
 Index EntryFile::scan() {
@@ -76,8 +76,8 @@ Index EntryFile::scan() {
     const std::uint64_t rows = words[1];
     const std::uint64_t columns = words[2];
     if (checksum(chars_of(words.first(4))) != words[4] || (rows | columns) >> 31 != 0)
-      throw FileError(fmt::format("{} is damaged from byte {} on; cut it there, or name a new file",
-                                  name(), end_));
+      throw FileError(fmt::format(
+          "{} is damaged from byte {} on; truncate it there, or name a new file", name(), end_));
     const std::uint64_t count = rows * std::max<std::uint64_t>(columns, 1);
     if (words.size() - heading_words < rows + columns + count) return size;
     const auto body = words.subspan(heading_words, rows + columns + count);

@@ -120,7 +120,7 @@ class Journal::File {
     const char* trouble =
         bytes.size() < sizeof found || found[0] != heading_[0] ? "this is not a checkpoint"
         : found[1] != heading_[1] ? "this checkpoint is from a newer version of Mercer"
-        : found[2] != heading_[2] ? "this checkpoint is of other data, settings or ranks"
+        : found[2] != heading_[2] ? "this checkpoint was made with other data, settings or ranks"
                                   : nullptr;
     if (trouble != nullptr)
       throw FileError(fmt::format("{}: {}; remove it, or name another file", path_, trouble));

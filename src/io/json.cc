@@ -15,7 +15,7 @@ Json write_real(double value) {
 double read_real(const Json& json) {
   if (!json.is_string()) return json.get<double>();
   const std::optional<double> value = parse_number(json.get_ref<const std::string&>());
-  if (!value) throw std::invalid_argument("text stands where a number should");
+  if (!value) throw std::invalid_argument("there is text in the place of a number");
   return *value;
 }
 

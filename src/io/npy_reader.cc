@@ -103,7 +103,7 @@ void check_npy_size(const NpyHeader& header, Index bytes, const Origin& origin) 
                             count_of(rows * row_bytes, "byte"), with_commas(bytes)));
   }
   if (bytes > header.rows * row_bytes)
-    origin.fail("more follows the NumPy array; save one array in each file");
+    origin.fail("more data follows the NumPy array; save one array in each file");
 }
 
 /// Integers that float64 would round are kept as a text file has them, so that none are merged.

@@ -28,10 +28,12 @@ class SizeLimit {
   /// not outlive this object.
   [[nodiscard]] Chunks read(Chunks stored);
 
+  /// Throws FileError if data of that size is too much.
+  void check(Index bytes) const;
+
   [[nodiscard]] const std::string& source() const { return source_; }
 
  private:
-  void check(Index bytes) const;
   [[nodiscard]] bool may_outgrow_limit() const;
   void measure_file();
 

@@ -26,6 +26,8 @@ class Spool {
   }
 
   [[nodiscard]] HeldBytes finish() &&;
+  /// The file that holds the bytes, once there are more than `most_in_memory`.
+  [[nodiscard]] const PosixFile& file() const { return *file_; }
 
  private:
   void write_out(std::string_view bytes);

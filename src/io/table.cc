@@ -110,6 +110,12 @@ std::vector<std::string> Table::names() const {
   return result;
 }
 
+void Table::clear_rows() {
+  for (TableColumn& column : columns) std::visit([](auto& cells) { cells.clear(); }, column.cells);
+  origin.lines.clear();
+  rows = 0;
+}
+
 Table Table::select(const std::vector<bool>& keep) const {
   std::vector<const TableColumn*> all;
   all.reserve(columns.size());

@@ -94,6 +94,7 @@ struct TableColumn {
   std::optional<char> decimal_mark{};
   bool is_nominal = false;             ///< Its file declares that it holds categories.
   std::vector<std::uint8_t> places{};  ///< Of numbers that were text: see decimal_cells.h.
+  bool is_typed = false;  ///< Its file stores numbers, so any that are spelt out have a point.
 };
 
 /// Where rows came from, for messages.
@@ -120,6 +121,7 @@ struct Dialect {
   std::optional<char> decimal_mark{};  ///< The rest is what the caller said.
   std::vector<std::string> missing{};
   bool is_header_settled = false;  ///< By the caller, or by a model's columns.
+  bool may_have_totals = true;     ///< In its last row. Parquet and Arrow hold nothing but data.
 };
 
 struct Table {
@@ -131,6 +133,7 @@ struct Table {
   Dialect dialect{};
 
   [[nodiscard]] std::vector<std::string> names() const;
+  void clear_rows();  ///< It keeps its memory.
   /// A copy with only the rows for which `keep` is true.
   [[nodiscard]] Table select(const std::vector<bool>& keep) const;
   [[nodiscard]] Table select(const std::vector<bool>& keep,

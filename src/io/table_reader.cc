@@ -81,13 +81,6 @@ std::string_view first_lines(std::string_view text, Index most) {
   return text.substr(0, end);
 }
 
-/// It keeps its memory.
-void clear_rows(Table& table) {
-  for (TableColumn& column : table.columns) std::get<TextCells>(column.cells).clear();
-  table.origin.lines.clear();
-  table.rows = 0;
-}
-
 class RowReader {
  public:
   RowReader(LineReader& lines, const TableLayout& layout, const ReadOptions& options)
@@ -125,7 +118,7 @@ class RowReader {
       find_decimal_marks(whole.table);
       if (take && whole.table.rows > 0) {
         take(whole.table);
-        clear_rows(whole.table);
+        whole.table.clear_rows();
       }
       held_bytes = 0;
     }

@@ -28,7 +28,7 @@ std::optional<std::string_view> foreign_format(std::string_view bytes) {
       {0, "PK\x03\x04"sv, "a zip archive, an .npz file or a spreadsheet"},
       {0, "\xD0\xCF\x11\xE0"sv, "a spreadsheet"},
       {0, "\x1F\x8B\x08"sv, "compressed twice"},
-      {0, "PAR1\x15"sv, "a Parquet file"},
+      {0, "FEA1\0"sv, "a Feather file of the old version 1"},
       {257, "ustar\0"sv, "a tar archive"},
       {257, "ustar  \0"sv, "a tar archive"},
   }};
@@ -71,7 +71,8 @@ void TextDecoder::decode(std::string_view bytes, std::string& text) {
 void TextDecoder::start(std::string_view bytes) {
   if (const auto what = foreign_format(bytes)) {
     throw FileError(fmt::format(
-        "{}: this is {}, and data must be a CSV, TSV, ARFF, LIBSVM or .npy file", source_, *what));
+        "{}: this is {}, and data must be a CSV, TSV, Parquet, Arrow, ARFF, LIBSVM or .npy file",
+        source_, *what));
   }
   if (encoding_.empty()) encoding_ = marked_encoding(bytes);
   iconv_t converter = iconv_open("UTF-8", encoding_.c_str());

@@ -62,7 +62,8 @@ std::optional<ColumnEncoding> choose_for_levels(const ColumnScan& scan, LevelCou
   if (counts.kinds == 1) return {};
   if (doubt) {
     log.notes.push_back(
-        fmt::format("Column {} has both {}. Codes so short count as different categories.",
+        fmt::format("Column {} has both {}. They count as different categories, because case "
+                    "matters in codes this short.",
                     quote(column.name), *doubt));
   }
   log.gaps += counts.missing;

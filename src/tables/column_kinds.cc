@@ -77,8 +77,8 @@ bool numbers_the_rows(const ColumnScan& scan, const Surroundings& table) {
     return (range->first >= 0 && range->second <= rows) || table.is_sorted_by_class();
   if (range->first > 1 || is_named_as_quantity(name) || !table.is_sorted_by_class()) return false;
   scan.heading().origin.fail(fmt::format(
-      "column {} counts the rows, which are sorted by class, so it gives the class "
-      "away; pass --ignore for it if it is an identifier, or --numeric if it is a quantity",
+      "column {} counts the rows, which are sorted by class, so it would give the class away; pass "
+      "--ignore for it if it is an identifier, or --numeric if it is a quantity",
       quote(name)));
 }
 

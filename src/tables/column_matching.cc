@@ -109,7 +109,7 @@ void refuse_leading_index(const Batches& batches, const Model& model, const Tabl
   if (!is_likely && !is_named_as_identifier(first.name)) return;
   batches.heading().origin.fail(fmt::format(
       "the data has more columns than the model has features, and {0} seems to number the rows; "
-      "pass --keep for that column if it is no feature, or else name the target with --target",
+      "pass --keep for that column if it is not a feature, or else name the target with --target",
       quote(first.name)));
 }
 
@@ -130,8 +130,8 @@ void match_by_position(const Batches& batches, const Model& model, Matching& mat
     const Index with_target =
         std::max(wanted + count_targets(model), std::ssize(model.schema().layout));
     table.origin.fail(
-        fmt::format("the data has {}, but the model takes {}, or {} with the target; they go by "
-                    "position, as the {} has no column names",
+        fmt::format("the data has {}, but the model takes {}, or {} with the target; columns are "
+                    "matched by position, because the {} has no column names",
                     count_of(std::ssize(table.columns), "column"), with_commas(wanted),
                     with_commas(with_target), table.has_header ? "model" : "data"));
   }
@@ -210,7 +210,7 @@ Matching match_columns(const Batches& batches, const Model& model, const EncodeO
   for (const std::string& name : options.targets)
     matching.targets.push_back(&find_column(table, name, "a target"));
   for (const std::string& name : options.keep)
-    matching.kept.push_back(&find_column(table, name, "one to keep"));
+    matching.kept.push_back(&find_column(table, name, "a column to keep"));
   if (!options.weight.empty()) matching.weight = &find_column(table, options.weight, "the weight");
   if (!matching.targets.empty() && std::ssize(matching.targets) != count_targets(model)) {
     table.origin.fail(fmt::format("the model has {}, but {} named",

@@ -104,9 +104,10 @@ std::optional<ColumnEncoding::Kind> find_kind(const LevelCounts& counts) {
 [[noreturn]] void refuse_order(const ColumnScan& scan, const Level& example) {
   scan.heading().origin.fail(
       example.first_row, scan.column().name,
-      fmt::format("the column's dates, such as {}, read in more than one order; say which with "
-                  "--date-order dmy, mdy or ymd",
-                  quote(example.text)));
+      fmt::format(
+          "the column's dates, such as {}, can be read in more than one order; say which with "
+          "--date-order dmy, mdy or ymd",
+          quote(example.text)));
 }
 
 /// The order that makes dates of the most cells.

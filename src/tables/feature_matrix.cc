@@ -197,18 +197,18 @@ void FeatureEncoder::report(bool are_new_rows, EncodedData& log) const {
     log.unseen_categories += slot.unseen;
     if (slot.unseen > 0 && are_new_rows) {
       const bool is_full = std::ssize(slot.encoding->categories) == max_categories;
-      log.warnings.push_back(fmt::format(
-          "Column {} has {} with a category that training never saw{}, first {}. Such a cell sets "
-          "none of the column's features.",
-          quote(slot.name), count_of(slot.unseen, "cell"), is_full ? " or saw too seldom" : "",
-          slot.first_unseen));
+      log.warnings.push_back(
+          fmt::format("Column {} has {} with a category that training never saw{}, first {}. In "
+                      "those rows, all of the column's one-hot features are 0.",
+                      quote(slot.name), count_of(slot.unseen, "cell"),
+                      is_full ? " or saw too seldom" : "", slot.first_unseen));
     }
     if (rows_ > 1 && slot.missing == rows_) {
       log.warnings.push_back(fmt::format("Column {} has no value in any row.", quote(slot.name)));
     } else if (slot.has_unseen_missing && are_new_rows) {
       log.warnings.push_back(
-          fmt::format("Column {} has {}, which training had no category for. Such a cell sets none "
-                      "of the column's features.",
+          fmt::format("Column {} has {}, but had none in training. In those rows, all of the "
+                      "column's one-hot features are 0.",
                       quote(slot.name), count_of(slot.missing, "missing value")));
     }
   }

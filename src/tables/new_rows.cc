@@ -51,7 +51,7 @@ io::TargetColumns plan_targets(const io::Batches& batches, const std::vector<Ind
   for (Index b = 0; model.is_one_class() && b < batches.count(); ++b) {
     if (std::ranges::all_of(targets.encode(batches.read(b, positions)), is_usable)) continue;
     log.notes.emplace_back(
-        "One class is scored only on the labels 1 and -1, and these are others.");
+        "No score is given: a one-class model needs the labels 1 and -1, and the data has others.");
     return {};
   }
   return targets;
@@ -96,6 +96,10 @@ io::EncodingPlan plan_table(const std::shared_ptr<const io::Batches>& file, cons
   for (std::size_t k = 0; k < matching.features.size(); ++k) {
     if (matching.encodings[k].kind == ColumnEncoding::Kind::number)
       speller.compare(*matching.features[k], matching.encodings[k]);
+  }
+  for (const io::TableColumn* column : matching.targets) {
+    if (!model.is_classifier())
+      speller.compare(*column, {.decimal_mark = model.schema().decimal_mark});
   }
   io::EncodingPlan plan{.batches = file, .has_new_rows = true};
   if (certifying || may_end_with_totals(*file, matching))

@@ -20,7 +20,7 @@ class SequenceRows {
   /// Throws std::invalid_argument.
   void add(double value) {
     if (place_ == sequence_columns)
-      throw std::invalid_argument(fmt::format("row {} (from 0) is too long: the most is {}",
+      throw std::invalid_argument(fmt::format("row {} (from 0) is too long: the limit is {}",
                                               offsets_.size() - 1, sequence_columns));
     if (value != 0) {
       values_.push_back(static_cast<T>(value));
@@ -70,9 +70,9 @@ Matrix series_rows(std::span<const std::vector<double>> series, Index dimensions
   for (Index row = 0; row < std::ssize(series); ++row) {
     const Index count = std::ssize(series[row]);
     if (count == 0 || dimensions < 1 || count % dimensions != 0) {
-      throw std::invalid_argument(
-          fmt::format("series {} (from 0) {}", row,
-                      count == 0 ? "is empty" : "does not have whole steps of those dimensions"));
+      throw std::invalid_argument(fmt::format(
+          "series {} (from 0) {}", row,
+          count == 0 ? "is empty" : "has a length that is not a multiple of its dimensions"));
     }
     rows.add(to_double(count / dimensions));
     rows.add(to_double(dimensions));
@@ -97,7 +97,7 @@ Index io::choose_sequence_column(const Batches& batches, Indices positions) {
   }
   if (chosen < 0)
     batches.heading().origin.fail(
-        "the kernel needs a column of sequences, and no feature holds text");
+        "the kernel needs a column of sequences, but no feature holds text");
   return chosen;
 }
 

@@ -54,6 +54,7 @@ Spelling Speller::with_mark(char mark, std::string_view doubtful_marks) const {
 }
 
 Spelling Speller::for_training(const TableColumn& column) const {
+  if (column.is_typed) return with_mark('.');
   const Dialect& dialect = data_.heading.dialect;
   for (const std::optional<char> mark : {dialect.decimal_mark, column.decimal_mark, agreed_mark_}) {
     if (mark) return with_mark(*mark);
@@ -76,7 +77,7 @@ Spelling Speller::for_new_rows(const TableColumn& column, const ColumnEncoding& 
   // Commas between cells always settle the mark, so only a model of format 1 has these and none.
   const bool remembers = trained || schema_.separator != ',';
   Spelling spelling;
-  if (dialect.decimal_mark || !remembers) {
+  if (column.is_typed || dialect.decimal_mark || !remembers) {
     spelling = for_training(column);
   } else if (trained && separator == schema_.separator) {
     spelling = with_mark(*trained, shown.value_or(*trained) == *trained ? "" : both_marks);

@@ -36,7 +36,7 @@ class Speller {
   Speller(const Outline& data, const Schema& schema, std::optional<DateOrder> given_order);
 
   /// The decimal mark is the user's, or else the one that the column's numbers show, or else the
-  /// one on which the other columns agree.
+  /// one on which the other columns agree. A typed column's is always the point.
   [[nodiscard]] Spelling for_training(const TableColumn& column) const;
 
   /// Call it for each of the model's columns of numbers, before `for_new_rows`.

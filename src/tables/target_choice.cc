@@ -126,12 +126,12 @@ TargetColumns choose_for_texts(const ColumnScan& scan, LevelCounts levels, Index
   if (counts.kinds - (counts.missing > 0 ? 1 : 0) > max_classes)
     refuse_many_classes(origin, schema, "name another column with --target");
   if (!is_asked_for && (is_identifier_or_prose(counts) || are_amounts(counts))) {
-    origin.fail(fmt::format(
-        "{} has {} different texts in {}, such as {}, so it is no quantity and hardly a set of "
-        "classes; name another column with --target, or write its values as plain numbers, or "
-        "make them classes with --task classify",
-        describe_target(schema), with_commas(counts.kinds), count_of(counts.filled, "row"),
-        quote(counts.example)));
+    origin.fail(
+        fmt::format("{} has {} different texts in {}, such as {}, which are not numbers and are "
+                    "too many to be classes; name another column with --target, write its values "
+                    "as plain numbers, or make them classes with --task classify",
+                    describe_target(schema), with_commas(counts.kinds),
+                    count_of(counts.filled, "row"), quote(counts.example)));
   }
   if (doubt) {
     origin.fail(fmt::format(

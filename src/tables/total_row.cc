@@ -141,7 +141,7 @@ std::optional<std::string> find_caption(const Batches& batches) {
 std::shared_ptr<const Batches> drop_totals(std::shared_ptr<const Batches> batches,
                                            const Speller& speller,
                                            std::vector<std::string>& notes) {
-  if (batches->rows() <= 2) return batches;
+  if (batches->rows() <= 2 || !batches->heading().dialect.may_have_totals) return batches;
   // A row of totals may itself have nothing in those columns.
   for (const Index footnotes : std::set<Index>{0, count_footnotes(*batches)}) {
     const std::shared_ptr<const Batches> body =

@@ -34,7 +34,8 @@ Roles assign_roles(const io::Table& table, const TrainingOptions& options) {
     return &io::find_column(table, name, as) - table.columns.data();
   };
   Roles roles;
-  for (const std::string& name : options.ignore) roles.ignored.insert(position(name, "no feature"));
+  for (const std::string& name : options.ignore)
+    roles.ignored.insert(position(name, "a column to ignore"));
   for (const std::string& name : options.categorical)
     roles.categorical.insert(position(name, "categories"));
   for (const std::string& name : options.numeric) {
@@ -121,8 +122,8 @@ io::Moments feature_moments(const io::ColumnScan& scan, const ColumnEncoding& en
                                      const EncodedData& log) {
   if (table.columns.size() == 1 && roles.target >= 0) {
     table.origin.fail(
-        "there is only one column, so nothing to predict from; if there are more, give their "
-        "--separator");
+        "the table has only one column, so there is nothing to predict from; if it is a text file "
+        "with more columns, give its --separator");
   }
   std::string message = "no column is left to predict from.";
   for (const auto* reasons : {&log.warnings, &log.notes}) {

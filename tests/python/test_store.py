@@ -174,7 +174,7 @@ def test_a_torn_end_or_a_damaged_value_is_computed_again(store):
 
 def test_a_file_that_is_no_store_is_left_alone(store):
     store.write_text("my only copy")
-    with pytest.raises(mercer.FileError, match="no store"):
+    with pytest.raises(mercer.FileError, match="not a store"):
         fit(store)
     assert store.read_text() == "my only copy"
 
