@@ -23,6 +23,7 @@ export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: build demo dist test test-install lint sanitize fuzz clean
+.PHONY: docs
 .PHONY: bench bench-gram bench-small bench-limits bench-large bench-ranks bench-reading bench-tuning
 .PHONY: bench-accuracy bench-science
 .NOTPARALLEL:
@@ -59,6 +60,12 @@ lint: needs-lint needs-test build
 	cmake -B $(BUILD) -DMERCER_BUILD_TESTS=ON -DMERCER_BUILD_BENCHMARKS=ON \
 	  -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
 	PATH="$(BIN):$$PATH" scripts/lint $(BUILD)
+
+# The manual, as a site that starts at build/site/index.html. A warning is an error.
+docs: needs-docs build
+	rm -rf docs/reference/api build/site
+	PATH="$(BIN):$$PATH" $(BIN)/python -m sphinx --quiet --fail-on-warning --conf-dir docs \
+	  --doctree-dir build/site-cache --fresh-env . build/site
 
 sanitize: needs-test
 	cmake --preset sanitize

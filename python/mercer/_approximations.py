@@ -11,6 +11,7 @@ from sklearn.utils import assert_all_finite, check_random_state
 
 from mercer import _arrays, _core, _kernels, _options, _parameters
 from mercer._arrays import Matrix, read_only
+from mercer._docstrings import documented
 from mercer._kernels import Custom, Kernel
 from mercer._metadata import Metadata
 from mercer._objects import Batch, Pool
@@ -20,12 +21,19 @@ from mercer._transformer import Features, Transformer
 _FORMULA_PARAMETERS = ("gamma", "coef0", "degree")
 
 
+@documented
 class Nystroem(Transformer):
-    """The kernel with some random training rows, normalised so that dot products give the kernel.
+    """Features from some random training rows, whose dot products approximate the kernel.
 
-    It takes the arguments of `sklearn.kernel_approximation.Nystroem`, has its fitted attributes,
-    and picks the same rows from the same `random_state`. A limit may allow only the first few of
-    them. The further kernels, the limits and `report_` are described under `mercer.SVC`.
+    It takes the arguments of `sklearn.kernel_approximation.Nystroem`
+    and has its fitted attributes. It adds more kernels, limits on the work, and `report_`.
+
+    Parameters
+    ----------
+    n_components : int
+        The number of features to make. A limit may allow fewer.
+    random_state : int, NumPy generator or None
+        The seed. It gives the same draws as in scikit-learn, and None uses NumPy's global state.
     """
 
     _saved_as = "Nystroem"
@@ -122,12 +130,19 @@ class Nystroem(Transformer):
             self.set_params(**dict.fromkeys(_FORMULA_PARAMETERS))
 
 
+@documented
 class RBFSampler(Transformer):
-    """Random Fourier features √(2/n)·cos(ω·x + offset) of the Gaussian kernel.
+    """Random Fourier features √(2/n)·cos(ω·x + offset), which approximate the Gaussian kernel.
 
-    It takes the arguments of `sklearn.kernel_approximation.RBFSampler`, has its fitted attributes,
-    and makes the same draws from the same `random_state`. `rank` and `memory_limit` may allow fewer
-    features. The fit only draws random numbers, so `budget` and `time_limit` have no effect.
+    It takes the arguments of `sklearn.kernel_approximation.RBFSampler` and has its fitted
+    attributes. The fit only draws random numbers, so `budget` and `time_limit` have no effect.
+
+    Parameters
+    ----------
+    n_components : int
+        The number of features to make. A limit may allow fewer.
+    random_state : int, NumPy generator or None
+        The seed. It gives the same draws as in scikit-learn, and None uses NumPy's global state.
     """
 
     _saved_as = "RBFSampler"

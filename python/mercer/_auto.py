@@ -23,35 +23,12 @@ from sklearn.utils.validation import validate_data
 
 from mercer import _arrays, _core, _labels, _options, _parameters, _progress, _tables
 from mercer._arrays import Floats, Matrix, read_only
+from mercer._docstrings import documented
 from mercer._metadata import Metadata, to_json
 from mercer._page import Presentable
 from mercer._report import Certificate, Report, report_of
 from mercer.kernels import Kernel
 from mercer.kernels._formulas import from_core
-
-_PARAMETERS = """
-
-    X is an array, or a pandas, polars or Arrow frame. Its columns may have numbers in any units,
-    text, dates and missing values. It has `feature_importances_`, `kernel_`, `alpha_`, `report_`
-    and `summary_`.
-
-    Parameters
-    ----------
-    scoring : str, optional
-        What the model aims for: "accuracy", "balanced_accuracy", "roc_auc" or "neg_log_loss" for
-        classes, and "rmse" or "mae" for numbers. scikit-learn's longer names serve too.
-    time_column : str or int, optional
-        A column of dates or numbers, by its name or its place from 0. The error is then measured on
-        the latest rows, and not on random ones.
-    categorical, numeric : list of str or int, optional
-        Columns to take as categories, or as quantities, whatever they look like.
-    time_limit, budget, rank, memory_limit : optional
-        As for the other estimators. They cover all of the fit.
-    random_state, n_jobs : optional
-        As for the other estimators.
-    verbose : bool, optional
-        Whether to show a progress bar. By default there is one in a terminal or a notebook.
-    """
 
 _FLAGS = (
     "In Python, --categorical and --numeric are the parameters of those names. In place of any "
@@ -107,10 +84,6 @@ class Automatic(BaseEstimator, metaclass=ABCMeta):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def __init_subclass__(cls, **settings: Any) -> None:
-        super().__init_subclass__(**settings)
-        cls.__doc__ = (cls.__doc__ or "").rstrip() + _PARAMETERS
-
     def __sklearn_is_fitted__(self) -> bool:
         return "_fitted" in vars(self)
 
@@ -126,10 +99,24 @@ class Automatic(BaseEstimator, metaclass=ABCMeta):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        """Learns a kernel, fits a model with it, and measures that on held-out rows.
+        """Learns a kernel, fits a model with it, and measures its error on held-out rows.
 
-        Rows with the same label in `groups`, such as one customer's, are held out together. If the
-        fit fails or is interrupted, the estimator stays as it was.
+        If the fit fails or is interrupted, the estimator stays as it was.
+
+        Parameters
+        ----------
+        X : array or data frame
+            The table, with its raw columns.
+        y : array of shape (n_rows,)
+            The labels or targets. A regressor also takes several columns, and pools their errors.
+        sample_weight : array of shape (n_rows,), optional
+            A weight for each row's loss.
+        groups : array of shape (n_rows,), optional
+            Rows with the same label here, such as one customer's, are held out together.
+
+        Returns
+        -------
+        self
         """
         _parameters.check_parameters(vars(self), _RULES)
         before = vars(self).copy()
@@ -153,7 +140,19 @@ class Automatic(BaseEstimator, metaclass=ABCMeta):
         *,
         sample_weight: ArrayLike | None = None,
     ) -> Certificate:
-        """Bounds how far the model is from the best one with the kernel that it learned."""
+        """Bounds how far the model is from the best one with the kernel that it learned.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            The data that the model was fitted on.
+        budget : int, float or str, optional
+            Kernel evaluations. Those that the objective does not need go to raising the bound.
+
+        Returns
+        -------
+        Certificate
+        """
         _parameters.check_parameters({"budget": budget})
         x = self._rows(X)
         weights = _arrays.as_weights(sample_weight, x.rows)
@@ -188,7 +187,7 @@ class Automatic(BaseEstimator, metaclass=ABCMeta):
 
     @property
     def alpha_(self) -> float:
-        """Ridge's alpha, which was learned with it."""
+        """The strength of the ridge penalty, which was learned with the kernel."""
         return self._model.regularisation["alpha"]
 
     @property
@@ -307,18 +306,32 @@ class Automatic(BaseEstimator, metaclass=ABCMeta):
         """y in the fitted model's terms."""
 
 
+@documented
 class AutoClassifier(ClassifierMixin, Automatic):
-    """Classifies the rows of a raw table, with a kernel that it learns and nothing to choose."""
+    """A classifier for a raw table. It encodes the columns and learns the kernel by itself.
+
+    X is an array, or a pandas, polars or Arrow frame. Its columns may hold numbers in any units,
+    text, dates, durations and missing values. The limits cover the whole fit, apart from encoding
+    the table.
+
+    Parameters
+    ----------
+    verbose : bool or None
+        Whether to show a progress bar. By default there is one in a terminal or a notebook.
+    scoring : str or None
+        What the model aims for. "accuracy", "roc_auc" and "neg_log_loss" all give the usual model.
+        "balanced_accuracy" weighs the classes equally in the fit, the probabilities and the error.
+    """
 
     classes_: _labels.Classes
 
     def predict(self, X: Matrix) -> NDArray[Any]:
-        """The likeliest class."""
+        """Predicts the most probable class of each row of X."""
         winners: NDArray[np.intp] = self.predict_proba(X).argmax(axis=1)
         return self.classes_.take(winners)
 
     def predict_proba(self, X: Matrix) -> Floats:
-        """A column for each of `classes_`. They were calibrated on held-out rows."""
+        """Predicts calibrated probabilities, with a column for each of `classes_`."""
         x = self._rows(X)
         return self._model.probabilities(x, None, *self._execution()).reshape(x.rows, -1)
 
@@ -345,8 +358,22 @@ class AutoClassifier(ClassifierMixin, Automatic):
         return super()._restore(model, metadata)
 
 
+@documented
 class AutoRegressor(MultiOutputMixin, RegressorMixin, Automatic):
-    """Predicts numbers from a raw table, with a kernel that it learns and nothing to choose."""
+    """A regressor for a raw table. It encodes the columns and learns the kernel by itself.
+
+    X is an array, or a pandas, polars or Arrow frame. Its columns may hold numbers in any units,
+    text, dates, durations and missing values. The limits cover the whole fit, apart from encoding
+    the table.
+
+    Parameters
+    ----------
+    verbose : bool or None
+        Whether to show a progress bar. By default there is one in a terminal or a notebook.
+    scoring : str or None
+        What the model aims for. "rmse" and "r2" give the usual model. "mae" uses the absolute loss,
+        which aims for the median. scikit-learn's longer names work too.
+    """
 
     _flat_targets: bool
 
@@ -356,10 +383,20 @@ class AutoRegressor(MultiOutputMixin, RegressorMixin, Automatic):
         return self._shaped(self._model.predict(x, None, *self._execution()))
 
     def predict_interval(self, X: Matrix, coverage: float = 0.9) -> Floats:
-        """The two ends of a range around each prediction, along a further last axis.
+        """Predicts a range that should hold each row's true target.
 
-        About that share of the true targets lie in their ranges, if the rows are like the held-out
-        ones. The ends are infinite if too few rows were held out to tell.
+        Parameters
+        ----------
+        X : array or data frame
+            The rows to predict.
+        coverage : float
+            The share of true targets that the ranges should hold, on average over rows that are
+            like the held-out ones.
+
+        Returns
+        -------
+        array of shape (n_rows, 2) or (n_rows, n_targets, 2)
+            The lower and upper ends. They are infinite if too few rows were held out to tell.
         """
         _parameters.check_parameters({"coverage": coverage}, {"coverage": _parameters.FINITE})
         x = self._rows(X)

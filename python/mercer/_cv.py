@@ -12,6 +12,7 @@ from sklearn.model_selection import LeaveOneOut, check_cv
 from mercer import _core, _folds, _labels, _parameters, _ranks, _tuning
 from mercer._arrays import Floats, read_only
 from mercer._base import Posed
+from mercer._docstrings import documented
 from mercer._general import GeneralMachine, KernelClassifier, KernelRegressor
 from mercer._kernels import Kernel
 from mercer._landmarks import Landmarks
@@ -66,11 +67,23 @@ class Tuned(GeneralMachine):
         *,
         comm: _ranks.Comm | None = None,
     ) -> Self:
-        """Cross-validates settings, and fits the best on all the rows. `groups` is for `cv`.
+        """Cross-validates the settings, and fits the best one on all the rows.
 
-        The limits cover both. If it fails or is interrupted, the estimator stays as it was. With
-        `comm`, as for the estimator without CV, `cv` and any `scoring` but "neg_log_loss" must be
-        None, as the first rank searches on a sample of the rows.
+        If it fails or is interrupted, the estimator stays as it was.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            The training rows, their targets and their weights.
+        groups : array of shape (n_rows,), optional
+            Group labels, for a `cv` such as `GroupKFold()`.
+        comm : mpi4py communicator, optional
+            Fit on several MPI ranks. The first rank then searches on a sample of the rows, so `cv`
+            must be None, and `scoring` None or "neg_log_loss".
+
+        Returns
+        -------
+        self
         """
 
         def solve(posed: Posed) -> _core.Model:
@@ -89,41 +102,45 @@ class Tuned(GeneralMachine):
 
     @property
     def lam_(self) -> Any:
-        """The chosen lambda."""
+        """The chosen regularisation as λ."""
         return self._chosen("lam")
 
     @property
     def C_(self) -> Any:
-        """The same choice as LIBSVM's C. It is infinite where there is only a radius."""
+        """The chosen regularisation as C. It is infinite if there is only a radius."""
         return self._chosen("C")
 
     @property
     def alpha_(self) -> Any:
-        """The same choice as ridge's alpha."""
+        """The chosen regularisation as ridge's alpha."""
         return self._chosen("alpha")
 
     @property
     def best_params_(self) -> dict[str, float]:
-        """The choice, as the estimator without CV takes it."""
+        """The chosen setting, as parameters for the estimator without CV."""
         lam = {"lam": self.lam_}
         is_named = isinstance(self.kernel, str) and self._model.problem.has_gamma
         return {"gamma": self.gamma_, **lam} if is_named else lam
 
     @property
     def best_score_(self) -> float:
-        """The choice's mean score over the folds, or NaN if under a limit no trial made it."""
+        """The chosen setting's mean score over the folds, or NaN if a limit left no best trial."""
         best = self._best()
         return np.nan if best is None or best.score is None else best.score
 
     @property
     def best_index_(self) -> int | None:
-        """The choice's place in `cv_results_`."""
+        """The chosen setting's position in `cv_results_`."""
         best = self._best()
         return None if best is None else self.tuning_.trials.index(best)
 
     @property
     def cv_results_(self) -> dict[str, Any]:
-        """A column for each of the trials' fields, under GridSearchCV's names."""
+        """The trials, under GridSearchCV's column names, with a `status` for each.
+
+        A dropped trial's mean is over the folds that it reached, and a setting that was never tried
+        has no row.
+        """
         self._best()
         return {
             name: read_only(column) for name, column in _tuning.as_columns(self.tuning_).items()
@@ -138,7 +155,7 @@ class Tuned(GeneralMachine):
         return plain
 
     def plot(self) -> Any:
-        """The scores against gamma and C, as a matplotlib Figure."""
+        """Plots the scores against gamma and C, and returns the matplotlib Figure."""
         self._best()
         return self.tuning_.plot()
 
@@ -213,30 +230,20 @@ class Tuned(GeneralMachine):
     ) -> _folds.FoldClassifier | _folds.FoldRegressor: ...
 
 
+@documented
 @with_options
 class KernelClassifierCV(Tuned, KernelClassifier):
-    """A KernelClassifier that chooses its gamma and its regularisation by cross-validation.
+    """A KernelClassifier that chooses its gamma and C by cross-validation.
 
-    The other parameters are those of `mercer.KernelClassifier`. The limits cover the search and the
-    last fit together. Beside that estimator's attributes it has `gamma_`, `C_`, `lam_`, `alpha_`,
-    `tuning_`, and GridSearchCV's `best_params_`, `best_score_`, `best_estimator_` and
-    `cv_results_`. It has `predict_proba` with any loss, from the search's held-out rows.
+    After the search it fits the best setting on all the rows, and the limits cover both steps. It
+    has `predict_proba` with any loss, calibrated on the rows that the search held out.
 
     Parameters
     ----------
-    gammas : list of float, optional
-        By default, a range that suits the data.
-    Cs, lams, alphas : list of float, optional
-        The regularisations to try, in one of the three forms; by default, a range. Each is read for
-        all the rows, and a fold's model has the same C.
-    cv : int, splitter or iterable of folds, optional
-        As in scikit-learn. By default, five shuffled and stratified folds, except that the squared
-        loss on up to 4,000 rows leaves one out, in closed form.
-    scoring : str or scorer, optional
-        As in scikit-learn, such as "neg_log_loss" or "roc_auc". By default, accuracy, with the rows
-        weighted as in the fit.
-    prune : bool
-        Drop the settings that are clearly behind, and search large data on growing samples.
+    scoring : str, scorer or None
+        A scikit-learn scorer or its name, such as "neg_log_loss" or "roc_auc". It may call only
+        `predict`, `decision_function` or `predict_proba`, on the rows that it is given. The default
+        is accuracy, with the rows weighted as in the fit.
     """
 
     _plain = KernelClassifier
@@ -320,20 +327,23 @@ class KernelClassifierCV(Tuned, KernelClassifier):
         return not self.__sklearn_is_fitted__() or super()._offers_probabilities()
 
 
+@documented
 @with_options
 class KernelRegressorCV(Tuned, KernelRegressor):
     """A KernelRegressor that chooses its gamma and its regularisation by cross-validation.
 
-    The search's parameters and attributes are those of `mercer.KernelClassifierCV`. The default
-    score is minus the mean squared error, or minus the mean loss if that is absolute or quantile.
+    After the search it fits the best setting on all the rows, and the limits cover both steps.
 
     Parameters
     ----------
-    scoring : str or callable, optional
-        With the squared loss it may also be "marginal_likelihood", which holds no row out.
+    scoring : str, scorer or None
+        A scikit-learn scorer or its name. The default is minus the mean squared error, or minus the
+        mean loss if that is "absolute" or "quantile". With the squared loss it may also be
+        "marginal_likelihood", which holds no row out.
     alpha_per_target : bool
-        With the squared loss, each target takes its own best alpha, and `alpha_`, `lam_` and `C_`
-        are arrays. Otherwise several targets share one setting. They always share gamma.
+        Whether each target gets its own best alpha, which needs the squared loss. `alpha_`, `lam_`
+        and `C_` are then arrays, and `best_score_` is optimistic, because each target chose by it.
+        The targets always share gamma.
     """
 
     _plain = KernelRegressor

@@ -13,26 +13,53 @@ from mercer._page import Presentable
 
 @dataclass(frozen=True)
 class Offence:
+    """A kernel entry that failed a check.
+
+    Attributes
+    ----------
+    row, column : int
+        The entry's position, as row numbers of X.
+    value : float
+        k(row, column).
+    reference : float
+        The value that the check compared it with.
+    """
+
     row: int
     column: int
     value: float
-    """k(row, column)."""
     reference: float
-    """What it is held against: see each check."""
 
 
 @dataclass(frozen=True)
 class Check:
-    """A condition on single entries."""
+    """The result of testing single kernel entries.
+
+    Attributes
+    ----------
+    failures : int
+        The number of entries that failed.
+    offences : list of Offence
+        Up to ten of them, the worst first.
+    """
 
     failures: int
     offences: list[Offence]
-    """Up to ten of them, the worst first."""
 
 
 @dataclass(frozen=True, eq=False)
 class Witness:
-    """With K these rows' kernel matrix, `vector @ K @ vector` is `value`, which is below 0."""
+    """Proof that a kernel is not positive semi-definite.
+
+    Attributes
+    ----------
+    rows : array of int
+        Some rows of X. Call their kernel matrix K.
+    vector : array of float
+        A vector for which `vector @ K @ vector` is negative.
+    value : float
+        That negative number.
+    """
 
     rows: Ids
     vector: Floats
@@ -41,63 +68,111 @@ class Witness:
 
 @dataclass(frozen=True)
 class Dimension:
-    """With μ = λm/2, tr K(K + μI)⁻¹ for all m rows. From a sample, all of these are estimates."""
+    """The effective dimension tr K(K + μI)⁻¹ of all m rows, with μ = λm/2.
+
+    Attributes
+    ----------
+    lam : float
+        The regularisation λ.
+    low, high : float
+        The range of the estimate, if it comes from a sample.
+    effective : float or None
+        The effective dimension, or None if `low` and `high` are too far apart to tell.
+    rank : int or None
+        The number of eigenvalues above μ. It is a guide to the rank that ridge regression needs.
+    """
 
     lam: float
     low: float
     high: float
     effective: float | None
-    """None, as `rank` is, if `low` and `high` are too far apart to tell."""
     rank: int | None
-    """The number of eigenvalues above μ: a guide, not a bound, to the rank that ridge needs."""
 
 
 @dataclass(frozen=True)
 class Rademacher:
-    """The empirical Rademacher complexity of {f: ‖f‖ ≤ radius} on the sample's n rows."""
+    """The empirical Rademacher complexity of the functions with ‖f‖ ≤ radius, on n sampled rows.
+
+    Attributes
+    ----------
+    radius : float
+        The largest norm.
+    bound : float
+        The upper bound radius·√(tr K)/n.
+    estimate, low, high : float
+        A Monte Carlo estimate and its 95% interval.
+    all_rows_bound : float or None
+        The bound for all the rows, if their whole diagonal was affordable.
+    """
 
     radius: float
     bound: float
-    """radius·√(tr K)/n."""
     estimate: float
-    """By Monte Carlo, with the 95% interval from `low` to `high`."""
     low: float
     high: float
     all_rows_bound: float | None
-    """The bound for all the rows, if their whole diagonal was to be had."""
 
 
 @dataclass(frozen=True, eq=False)
 class KernelDiagnosis(Presentable):
-    """What a sample of the rows says of a kernel. Print it, or call `plot` or `to_html`."""
+    """What a sample of the rows shows about a kernel. Print it, or call `plot` or `to_html`.
+
+    Attributes
+    ----------
+    passed : bool
+        Whether every check passed on the sample. That proves nothing about other rows.
+    is_sampled : bool
+        Whether only some of the rows were examined.
+    rows : int
+        The number of rows in X.
+    sample : array of int
+        The positions in X of the rows that were examined.
+    kernel_evaluations : int
+        The kernel entries that were computed.
+    tolerance : float
+        The relative error that each entry was allowed.
+    takes : str or None
+        Whether a function was called on "pairs" of rows or on "blocks".
+    finite : Check
+        Entries that are NaN or infinite. The other checks leave out enough rows to avoid them.
+    symmetry : Check
+        Entries that differ from k(column, row).
+    cauchy_schwarz : Check
+        Entries that are larger in size than √(k(row, row)·k(column, column)).
+    declared_diagonal : Check or None
+        Entries that differ from a BlockKernel's `diagonal`, if it has one.
+    witness : Witness or None
+        None if the sample's matrix is positive semi-definite.
+    eigenvalues : array of float
+        Those of the sample's (K + Kᵀ)/2, largest first. Empty if an entry is not finite.
+    eigenfunction_values : array of float
+        What `eigenfunctions` gives on the sample.
+    dimension : Dimension or None
+        The effective dimension. This and the next two need a kernel that passed.
+    dimension_path : list of Dimension
+        The effective dimension from λ/1000 to 1000·λ.
+    rademacher : Rademacher or None
+        The Rademacher complexity.
+    notes : list of str
+        Why any figure is None.
+    """
 
     passed: bool
-    """Whether no check failed. That holds for the sample's rows, and proves nothing of others."""
     is_sampled: bool
     rows: int
     sample: Ids = field(repr=False)
     kernel_evaluations: int
     tolerance: float
     takes: str | None
-    """How a function was called: on "pairs" of rows, or on "blocks"."""
     finite: Check
-    """Entries that are NaN or infinite. The other checks leave out enough rows to avoid them."""
     symmetry: Check
-    """Pairs of rows, against k(column, row)."""
     cauchy_schwarz: Check
-    """Pairs of rows, against √(k(row, row)·k(column, column))."""
     declared_diagonal: Check | None
-    """Rows, against a BlockKernel's `diagonal`, if it has one."""
     witness: Witness | None
-    """None if the sample's matrix is positive semi-definite."""
     eigenvalues: Floats = field(repr=False)
-    """Of the sample's (K + Kᵀ)/2, falling. Empty if an entry is not finite."""
     eigenfunction_values: Floats = field(repr=False)
-    """What `eigenfunctions` gives on the sample."""
     dimension: Dimension | None
-    """This and the next two need a kernel that passed."""
     dimension_path: list[Dimension] = field(repr=False)
-    """From λ/1000 to 1000·λ."""
     rademacher: Rademacher | None
     notes: list[str]
     _subject: Any = field(repr=False)
@@ -120,27 +195,49 @@ class KernelDiagnosis(Presentable):
 
 @dataclass(frozen=True)
 class Risk:
-    """For independent rows, risk ≤ training_loss + complexity + deviation."""
+    """A bound on the expected loss of new rows: training_loss + complexity + deviation.
+
+    Attributes
+    ----------
+    rows : int
+        The number of rows, n. For a pair of classes, only theirs count.
+    training_loss : float or None
+        The mean of the capped loss, in which each row counts once. It needs the data.
+    complexity : float
+        `2L·(‖f‖·√(tr K)/n + |b|/√n)`, with the norm and the intercept rounded up to a grid.
+    deviation : float
+        3·cap·√(ln(2/δ)/(2n)), where δ is shared among that grid's points and the outputs.
+    bound : float or None
+        The sum of the three.
+    is_vacuous : bool or None
+        Whether the bound reaches the cap, and so says nothing.
+    """
 
     rows: int
-    """n: for a pair of classes, their rows."""
     training_loss: float | None
-    """The mean of the capped loss, in which each row counts once. It needs the data."""
     complexity: float
-    """2L·(‖f‖·√(tr K)/n + |b|/√n), with the norm and the intercept rounded up to a grid."""
     deviation: float
-    """3·cap·√(ln(2/δ)/(2n)), where δ is shared among that grid's points and the outputs."""
     bound: float | None
     is_vacuous: bool | None
-    """Whether the bound reaches the cap, and so says nothing."""
 
 
 @dataclass(frozen=True)
 class Output:
-    """A class pair or a target."""
+    """One class pair or target of a model.
+
+    Attributes
+    ----------
+    classes : list of str
+        A pair's labels. The output is positive for the first.
+    intercept : float
+        The constant term.
+    norm : float or None
+        The model's norm in the kernel's space.
+    risk : Risk or None
+        The risk bound.
+    """
 
     classes: list[str]
-    """A pair's labels, as text. The output is positive for the first."""
     intercept: float
     norm: float | None
     risk: Risk | None
@@ -148,34 +245,58 @@ class Output:
 
 @dataclass(frozen=True, eq=False)
 class Primal:
-    """The model as `X[:, features] @ weights.T + intercepts`, in the data's own units."""
+    """A linear model as `X[:, features] @ weights.T + intercepts`, in the data's own units.
+
+    Attributes
+    ----------
+    features : array of int
+        All the features or, for sparse rows, those that the model uses.
+    names : list of str
+        Their names, if the columns had any.
+    scales : array of float
+        What the command divided each feature by, for a model that it trained.
+    weights : array of shape (n_outputs, n_features)
+        The weights.
+    intercepts : array of shape (n_outputs,)
+        The constant terms.
+    """
 
     features: NDArray[np.int64]
-    """All of them or, of sparse rows, those that the model uses."""
     names: list[str]
-    """Empty if the columns had none."""
     scales: Floats
-    """What the command divided each feature by, for a model that it trained."""
     weights: Floats
     intercepts: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class ModelDiagnosis(Presentable):
-    """A model's norms, and what they promise. Print it, or call `plot` or `to_html`."""
+    """A model's norms and risk bounds. Print it, or call `plot` or `to_html`.
+
+    Attributes
+    ----------
+    loss : str or None
+        The loss whose mean is bounded. "ramp" is at least the error rate or the share of outliers.
+    loss_cap : float
+        The value at which a regression's loss is cut off.
+    confidence : float
+        The probability that all the outputs' bounds hold at once.
+    outputs : list of Output
+        Empty for a transformer, and for a model of cells or random features.
+    primal : Primal or None
+        The feature weights, for the linear kernel.
+    kernel_evaluations : int
+        The kernel entries that were computed.
+    notes : list of str
+        Why any figure is None.
+    """
 
     loss: str | None
-    """The loss whose mean is the risk: "ramp", which is at least the error rate or the share of
-    outliers, or a regression loss that is cut off at `loss_cap`."""
     loss_cap: float
     confidence: float
     outputs: list[Output]
-    """Empty for a transformer, and for a model that is not in the kernel's space."""
     primal: Primal | None
-    """For the linear kernel."""
     kernel_evaluations: int
     notes: list[str]
-    """Sentences: why a figure is None."""
     _page: str = field(repr=False)
 
 

@@ -78,6 +78,10 @@ def inspect(subject: Any, /, *args: Any, **kwargs: Any) -> KernelDiagnosis | Mod
 
     Parameters
     ----------
+    subject : rows or fitted estimator
+        What to examine.
+    X, y : optional
+        For a model: its training data.
     kernel, gamma, degree, coef0, kernel_params
         As in the estimators. A function's rows may be any objects.
     takes : "auto", "pairs" or "blocks"
@@ -88,17 +92,21 @@ def inspect(subject: Any, /, *args: Any, **kwargs: Any) -> KernelDiagnosis | Mod
     radius : float
         The norm for the Rademacher complexity.
     eigenfunctions : int
-        The most to find.
+        The most eigenfunctions to find.
     tolerance : float, optional
         The relative error that an entry may have: by default 1e-5, or about 1e-10 if built in.
     sample : int, optional
         The most rows to examine: by default 1,000, or 300 for a function of pairs.
     confidence : float
-        For a model: that all its outputs' risk bounds hold at once.
+        For a model: the probability that all its outputs' risk bounds hold at once.
     loss_cap : float
         For a model: where the risk bound cuts off a regression's loss.
     budget, random_state, n_jobs
         As in the estimators. A budget shrinks the sample, or leaves a model's figures unknown.
+
+    Returns
+    -------
+    KernelDiagnosis or ModelDiagnosis
     """
     subject = getattr(subject, "best_estimator_", subject)
     if isinstance(subject, ModelKeeper):

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from mercer import _core, _parameters
 from mercer._arrays import Floats
+from mercer._docstrings import documented
 from mercer._expansion import KernelExpansion
 from mercer._kernels import Kernel
 from mercer._landmarks import Landmarks
@@ -31,35 +32,21 @@ class GeneralMachine(KernelExpansion):
         problem.intercept = bool(self.fit_intercept)
 
 
+@documented
 @with_options
 class KernelClassifier(ProbabilisticClassifier, GeneralMachine):
-    """Minimises (1/m) Σ w·loss(f(x) + b, y) + (lam/2)‖f‖², subject to ‖f‖ ≤ radius.
+    """A kernel classifier with any loss.
 
-    With two classes, y is 1 for `classes_[1]` and −1 for the other. With more, each pair has such
-    a problem on its own rows, in which y is 1 for the earlier class, and m counts all the rows.
-    The kernels, the limits and the fitted attributes are those of `mercer.SVC`.
+    On m rows with weights w, it minimises (1/m) Σ w·loss(f(x) + b, y) + (lam/2)‖f‖², subject to
+    ‖f‖ ≤ radius. With two classes, y is 1 for `classes_[1]` and −1 for the other. With more, each
+    pair has such a problem on its own rows, in which y is 1 for the earlier class and m still
+    counts all the rows.
 
     Parameters
     ----------
     loss : str
-        "hinge", "squared_hinge", "logistic", or any of KernelRegressor's, on targets of ±1. The
-        logistic loss gives `predict_proba`.
-    lam : float, optional
-        By default 0 if there is a radius. Otherwise it is 1/m, as for C = 1, or for the squared
-        loss 2/m, as for alpha = 1.
-    radius : float, optional
-    fit_intercept : bool
-        Whether there is a b. It is not penalised.
-    epsilon, tau : float
-        The parameters of the epsilon-insensitive and quantile losses.
-    class_weight : dict or "balanced", optional
-        Multiplies the weights of each class's rows.
-    tol : float, optional
-        By default 1e-3, the largest violation of the optimality conditions, or for the squared
-        loss 1e-6, the relative residual. In a ball, and for "nystrom" and "features", it bounds
-        the gap relative to the objective.
-    max_iter : int, optional
-        The most steps for each class pair.
+        "hinge", "squared_hinge" or "logistic", or any loss of KernelRegressor applied to targets of
+        ±1. With "logistic", the decision values are log-odds and there is a `predict_proba`.
     """
 
     _saved_as = "KernelClassifier"
@@ -131,18 +118,20 @@ class KernelClassifier(ProbabilisticClassifier, GeneralMachine):
         return isinstance(self.loss, str) and _core.gives_probabilities(self.loss)
 
 
+@documented
 @with_options
 class KernelRegressor(UncertainRegressor, GeneralMachine):
-    """Minimises (1/m) Σ w·loss(f(x) + b, y) + (lam/2)‖f‖², subject to ‖f‖ ≤ radius, per target.
+    """Kernel regression with any loss, on one target or several.
 
-    The other parameters are those of `mercer.KernelClassifier`. `dual_coef_` has a row for each
-    target, and `intercept_` an entry.
+    For each target, on m rows with weights w, it minimises
+    (1/m) Σ w·loss(f(x) + b, y) + (lam/2)‖f‖², subject to ‖f‖ ≤ radius.
 
     Parameters
     ----------
     loss : {"squared", "absolute", "epsilon_insensitive", "quantile", "linear"}
-        With u = f(x) + b and r = y − u: r², |r|, max(0, |r| − epsilon), max(tau·r, (tau − 1)·r)
-        and y·u. The last is unbounded unless `fit_intercept` is False.
+        With the prediction u and the residual r = y − u, these are `r²`, `|r|`,
+        `max(0, |r| − epsilon)`, `max(tau·r, (tau − 1)·r)` and `y·u`. The last one needs
+        `fit_intercept=False`.
     """
 
     _saved_as = "KernelRegressor"

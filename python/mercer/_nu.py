@@ -10,6 +10,7 @@ from sklearn.utils.validation import _num_samples
 
 from mercer import _arrays, _core, _parameters
 from mercer._arrays import Floats, read_only
+from mercer._docstrings import documented
 from mercer._kernels import Kernel
 from mercer._objects import Batch
 from mercer._options import with_options
@@ -18,13 +19,19 @@ from mercer._report import Certificate
 from mercer._svm import SingleOutputMachine, SupportVectorClassifier, SupportVectorRegressor
 
 
+@documented
 @with_options
 class NuSVC(SupportVectorClassifier):
-    """Nu-support vector classification, one class against another.
+    """Support vector classification, with `nu` in place of C.
 
-    It takes the arguments of `sklearn.svm.NuSVC` and has its fitted attributes, but applies
-    `class_weight`. The further kernels, the limits and `report_` are described under `mercer.SVC`;
-    its methods are "exact" and "subsample".
+    It takes the arguments of `sklearn.svm.NuSVC`
+    and has its fitted attributes. It adds more kernels, limits on the work, and `report_`.
+    Unlike scikit-learn's, it applies `class_weight`.
+
+    Parameters
+    ----------
+    method : {"auto", "exact", "subsample"}
+        How to keep within the limits. "auto" is exact where they allow, and otherwise sub-samples.
     """
 
     _saved_as = "NuSVC"
@@ -86,13 +93,18 @@ class NuSVC(SupportVectorClassifier):
         return self._targets(problem, y)
 
 
+@documented
 @with_options
 class NuSVR(SupportVectorRegressor):
-    """Nu-support vector regression, which learns the width of its tube.
+    """Support vector regression that learns epsilon from `nu`.
 
-    It takes the arguments of `sklearn.svm.NuSVR` and has its fitted attributes. The further
-    kernels, the limits and `report_` are described under `mercer.SVC`; its methods are "exact" and
-    "subsample".
+    It takes the arguments of `sklearn.svm.NuSVR`
+    and has its fitted attributes. It adds more kernels, limits on the work, and `report_`.
+
+    Parameters
+    ----------
+    method : {"auto", "exact", "subsample"}
+        How to keep within the limits. "auto" is exact where they allow, and otherwise sub-samples.
     """
 
     _saved_as = "NuSVR"
@@ -149,13 +161,18 @@ class NuSVR(SupportVectorRegressor):
         return _arrays.as_floats(y, "y")
 
 
+@documented
 @with_options
 class OneClassSVM(OutlierMixin, SingleOutputMachine):
-    """Tells rows that are like the training rows from outliers.
+    """Outlier detection: tells rows that are like the training rows from those that are not.
 
-    It takes the arguments of `sklearn.svm.OneClassSVM` and has its fitted attributes. The further
-    kernels, the limits and `report_` are described under `mercer.SVC`; its methods are "exact" and
-    "subsample".
+    It takes the arguments of `sklearn.svm.OneClassSVM`
+    and has its fitted attributes. It adds more kernels, limits on the work, and `report_`.
+
+    Parameters
+    ----------
+    method : {"auto", "exact", "subsample"}
+        How to keep within the limits. "auto" is exact where they allow, and otherwise sub-samples.
     """
 
     _saved_as = "OneClassSVM"

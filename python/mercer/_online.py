@@ -10,6 +10,7 @@ from sklearn.utils import column_or_1d
 from mercer import _arrays, _core, _labels, _objects, _parameters
 from mercer._arrays import Floats, read_only
 from mercer._classifier import Classifier
+from mercer._docstrings import documented
 from mercer._inputs import Input
 from mercer._kernels import Kernel
 from mercer._objects import Batch
@@ -64,11 +65,25 @@ class OnlineClassifier(Classifier):
         classes: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Takes these rows in their order, resuming from any earlier `fit` or `partial_fit`.
+        """Learns from these rows in their order, resuming from any earlier `fit` or `partial_fit`.
 
-        The first call needs `classes`: every label that will come. It also fixes the kernel, the
-        intercept and the class weights, so `gamma="scale"` follows the first batch alone. If a
-        call fails or is interrupted, the estimator stays as it was.
+        The first call fixes the kernel, the intercept and the class weights, so `gamma="scale"`
+        follows the first batch alone, and warns if that has under 30 values. `support_` and
+        `report_` cover the whole stream. If a call fails, the estimator stays as it was.
+
+        It refuses a budget, a time or memory limit, a precomputed kernel,
+        `class_weight="balanced"`, and a batch with no positive weight.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            The batch's rows, labels and weights.
+        classes : array, optional
+            Every label that will come. The first call needs it.
+
+        Returns
+        -------
+        self
         """
         with self._fitting():
             for name in ("budget", "time_limit", "memory_limit"):
@@ -140,13 +155,15 @@ class OnlineClassifier(Classifier):
         return self._targets(problem, y)
 
 
+@documented
 class BudgetPerceptron(OnlineClassifier):
-    """Cavallanti, Cesa-Bianchi and Gentile's randomised budget Perceptron.
+    """Cavallanti, Cesa-Bianchi and Gentile's randomised budget Perceptron, for streams of rows.
 
     It keeps each row that it gets wrong. Once it has `rank` of them, it forgets one at random for
-    each new one. `fit` is one pass in a random order, and `partial_fit` takes rows as they come.
-    The kernels, the other limits and the fitted attributes are those of `mercer.SVC`, and
-    `certify` measures the model against an SVC with C = 1.
+    each new one.
+
+    `fit` makes one pass in a random order, and `partial_fit` takes rows as they come. `certify`
+    measures the model against an SVC with C = 1.
 
     Parameters
     ----------
@@ -154,20 +171,32 @@ class BudgetPerceptron(OnlineClassifier):
         The most rows to keep, for all the class pairs together. With None it forgets nothing.
     fit_intercept : bool
         Whether to add 1 to the kernel.
-    class_weight : dict or "balanced", optional
-        Multiplies the weights of each class's rows. A row's weight is the size of its step.
+    class_weight : dict, "balanced" or None
+        A factor for the weights of each class's rows. A row's weight is the size of its step.
     """
 
     _saved_as = "BudgetPerceptron"
     method = "budget_perceptron"
 
 
+@documented
 class Forgetron(OnlineClassifier):
-    """Dekel, Shalev-Shwartz and Singer's self-tuned Forgetron.
+    """Dekel, Shalev-Shwartz and Singer's self-tuned Forgetron, for streams of rows.
 
     It keeps each row that it gets wrong. Once it has `rank` of them, it forgets the oldest for each
-    new one, after shrinking its model just enough for that to do little harm. The parameters are
-    those of `mercer.BudgetPerceptron`.
+    new one, after shrinking its model just enough for that to do little harm.
+
+    `fit` makes one pass in a random order, and `partial_fit` takes rows as they come. `certify`
+    measures the model against an SVC with C = 1.
+
+    Parameters
+    ----------
+    rank : int or None
+        The most rows to keep, for all the class pairs together. With None it forgets nothing.
+    fit_intercept : bool
+        Whether to add 1 to the kernel.
+    class_weight : dict, "balanced" or None
+        A factor for the weights of each class's rows. A row's weight is the size of its step.
     """
 
     _saved_as = "Forgetron"

@@ -61,9 +61,6 @@ def with_options(estimator: Estimator) -> Estimator:
     vars(init_with_options)["__signature__"] = signature.replace(
         parameters=[*signature.parameters.values(), *parameters]
     )
-    init_with_options.__doc__ = "Other Parameters\n----------------\n" + "".join(
-        f"{one.name} : default={one.default!r}\n    {one.help}.\n" for one in added
-    )
     estimator.__init__ = init_with_options
     for option in added:
         setattr(estimator, option.name, option.default)

@@ -10,6 +10,7 @@ from sklearn.utils import check_array
 
 from mercer import _arrays, _core, _kernels, _options, _parameters, _support
 from mercer._arrays import Matrix, read_only
+from mercer._docstrings import documented
 from mercer._kernels import Custom, Kernel
 from mercer._metadata import Metadata
 from mercer._objects import Batch, Pool
@@ -17,22 +18,36 @@ from mercer._parameters import AMOUNT, NONE, Rule, either, integer
 from mercer._transformer import Features, Transformer
 
 
+@documented
 class KernelPCA(Transformer):
-    """Kernel principal component analysis, with no m×m matrix where few components are wanted.
+    """Kernel principal component analysis. For a few components it need not store the matrix.
 
-    It takes the arguments of `sklearn.decomposition.KernelPCA` and has its fitted attributes. The
-    further kernels, the limits and `report_` are described under `mercer.SVC`.
+    It takes the arguments of `sklearn.decomposition.KernelPCA`
+    and has its fitted attributes. It adds more kernels, limits on the work, and `report_`.
 
     Parameters
     ----------
+    n_components : int or None
+        The number of components. None keeps all whose eigenvalues are not zero.
+    alpha : float
+        The ridge penalty of the inverse transform.
+    fit_inverse_transform : bool
+        Whether to fit `inverse_transform` too. That gets half of the budget and the time, and a
+        quarter of the memory.
     eigen_solver : {"auto", "dense", "arpack", "randomized"}
-        The last two both ask for the iterative solver, so `iterated_power` has no effect.
+        The last two both ask for the same iterative solver.
     tol : float
-        That solver accepts a pair once ‖Ku − λu‖ ≤ tol·λ. 0 stands for 1e-10.
-    max_iter : int, optional
-        The most times that it may fill its subspace. By default, 200.
+        The iterative solver accepts an eigenpair once ‖Ku − λu‖ ≤ tol·λ. 0 stands for 1e-10.
+    max_iter : int or None
+        The most times that the iterative solver may fill its subspace. None means 200.
+    iterated_power : int or "auto"
+        Accepted for compatibility with scikit-learn. It has no effect.
+    remove_zero_eig : bool
+        Whether to drop components whose eigenvalues are zero.
+    copy_X : bool
+        Whether `X_fit_` is a copy of X.
     method : {"auto", "exact", "nystrom", "subsample"}
-        How to keep to a limit.
+        How to keep within the limits.
     """
 
     _saved_as = "KernelPCA"
@@ -117,7 +132,7 @@ class KernelPCA(Transformer):
 
     @property
     def eigenvalues_(self) -> Features:
-        """Those of the centred matrix of `rows_`: falling, and not divided by their number."""
+        """The eigenvalues of the centred kernel matrix of `rows_`, largest first."""
         return self._shown(self._stored("eigenvalues_"))
 
     @property

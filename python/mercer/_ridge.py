@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mercer import _arrays, _core, _parameters
 from mercer._arrays import Floats, read_only
+from mercer._docstrings import documented
 from mercer._kernels import Custom, Kernel, pairwise
 from mercer._landmarks import Landmarks
 from mercer._objects import Batch
@@ -14,21 +15,20 @@ from mercer._options import with_options
 from mercer._uncertainty import UncertainRegressor
 
 
+@documented
 @with_options
 class KernelRidge(UncertainRegressor):
-    """Kernel ridge regression: (K + alpha·I)c = y, with no m×m matrix where that is too large.
+    """Kernel ridge regression. It solves (K + alpha·I)c = y, without storing a large K.
 
-    It takes the arguments of `sklearn.kernel_ridge.KernelRidge` and has its fitted attributes. The
-    further kernels, the limits and `report_` are described under `mercer.SVC`.
+    It takes the arguments of `sklearn.kernel_ridge.KernelRidge`
+    and has its fitted attributes. It adds more kernels, limits on the work, and `report_`.
 
     Parameters
     ----------
-    kernel : str, BlockKernel or callable
-        A bare callable takes two single rows and `kernel_params`, as in scikit-learn.
-    fit_intercept : bool
-        Whether to add a constant, which is not penalised.
+    alpha : float or array of shape (n_targets,)
+        The strength of the penalty. A larger alpha gives a smoother model.
     tol : float
-        The norm of the residual at which to stop, relative to that of the targets.
+        The norm of the residual at which to stop, relative to the norm of the targets.
     """
 
     _saved_as = "KernelRidge"
@@ -108,7 +108,7 @@ class KernelRidge(UncertainRegressor):
 
     @property
     def intercept_(self) -> float | Floats:
-        """Without `fit_intercept` it is 0, except in the constant that a tiny limit buys."""
+        """The constant term: 0 without `fit_intercept`, unless a limit left only a constant."""
         self._require_whole("intercept_")
         intercepts = self._model.intercepts
         return float(intercepts[0]) if self._flat_targets else read_only(intercepts)

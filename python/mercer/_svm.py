@@ -9,6 +9,7 @@ from sklearn.base import RegressorMixin
 
 from mercer import _arrays, _core, _parameters, _support
 from mercer._arrays import Floats, Matrix, read_only
+from mercer._docstrings import documented
 from mercer._expansion import KernelExpansion
 from mercer._kernels import Kernel
 from mercer._landmarks import Landmarks
@@ -52,15 +53,16 @@ class SupportVectorClassifier(ProbabilisticClassifier, SupportVectorMachine):
 
     @property
     def probA_(self) -> Floats:
-        """Each pair's A: its earlier class has the probability 1/(1 + exp(A·f + B)).
+        """The slope A of each class pair's sigmoid. It is empty without `probability=True`.
 
-        f is positive for that class. It is empty without `probability=True`.
+        The pair's earlier class has the probability 1/(1 + exp(A·f + B)), where the decision value
+        f is positive for that class.
         """
         return read_only(np.array(self._model.sigmoids[0]))
 
     @property
     def probB_(self) -> Floats:
-        """Each pair's B: see `probA_`."""
+        """The offset B of each class pair's sigmoid."""
         return read_only(np.array(self._model.sigmoids[1]))
 
 
@@ -69,7 +71,7 @@ class SingleOutputMachine(SupportVectorMachine):
 
     @property
     def n_iter_(self) -> int:
-        """The solver's steps."""
+        """The number of steps that the solver took."""
         return sum(self._model.iterations)
 
 
@@ -77,52 +79,17 @@ class SupportVectorRegressor(RegressorMixin, SingleOutputMachine):
     """What SVR and NuSVR share."""
 
     def predict(self, X: Batch) -> Floats:
-        """The predicted target of each row."""
+        """Predicts the target of each row of X, as an array of shape (n_rows,)."""
         return self._predict(self._input(X))
 
 
+@documented
 @with_options
 class SVC(SupportVectorClassifier):
-    """C-support vector classification, one class against another.
+    """Support vector classification. With several classes, each pair has a model and they vote.
 
-    It takes the arguments of `sklearn.svm.SVC` and has its fitted attributes. Beyond them:
-
-    Parameters
-    ----------
-    kernel : str, BlockKernel or callable
-        "rbf", "linear", "poly", "sigmoid", "laplacian", "matern12", "matern32", "matern52",
-        "cosine", "chi2", "additive_chi2", "tanimoto" or "precomputed", or a function of two batches
-        of rows.
-    budget : int, float or str, optional
-        The most kernel entries to compute. A float up to 1.0, or "1%", is a share of rows².
-    rank : int, optional
-        The most support vectors, landmarks or random features in the model.
-    time_limit : float or str, optional
-        Seconds, or a string such as "5m".
-    memory_limit : int or str, optional
-        Bytes of working memory beyond the data and the model, or a string such as "2G".
-    method : {"auto", "exact", "subsample", "nystrom", "features", "cells", "average"}
-        How to spend the limits. With no limit and no landmarks, the answer is the exact one, except
-        that "features" never keeps a training row, and then draws 1,024 features.
-        The learners from the literature run as they are, to compare with: "budget_perceptron",
-        "forgetron", "batch_perceptron", "doubly_stochastic", "cur" and "early_stopping".
-    landmarks : str or array, optional
-        For "nystrom": a rule ("auto", "uniform", "rpcholesky", "greedy", "kmeans" or "labels"),
-        a one-dimensional array of training rows, or a two-dimensional array of points.
-    certified : bool
-        Give a gap within the limits, whatever that costs in accuracy.
-    warm_start : bool
-        Resume from the last fit, and reuse the kernel entries that it paid for.
-    random_state : int or NumPy generator, optional
-        Seeds every random choice. None is the same as 0, so fits repeat.
-    n_jobs : int, optional
-        Threads. By default, as many as the process's cores, its CPU quota and OMP_NUM_THREADS
-        allow. A number overrides that variable: -1 is all the cores, and -2 all but one.
-
-    Attributes
-    ----------
-    report_ : Report
-        What the fit spent, why it stopped, and how far it is from the optimum.
+    It takes the arguments of `sklearn.svm.SVC`
+    and has its fitted attributes. It adds more kernels, limits on the work, and `report_`.
     """
 
     _saved_as = "SVC"
@@ -186,12 +153,13 @@ class SVC(SupportVectorClassifier):
         return self._targets(problem, y)
 
 
+@documented
 @with_options
 class SVR(SupportVectorRegressor):
     """Epsilon-support vector regression.
 
-    It takes the arguments of `sklearn.svm.SVR` and has its fitted attributes. The further kernels,
-    the limits and `report_` are described under `mercer.SVC`.
+    It takes the arguments of `sklearn.svm.SVR`
+    and has its fitted attributes. It adds more kernels, limits on the work, and `report_`.
     """
 
     _saved_as = "SVR"

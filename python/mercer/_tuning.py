@@ -12,19 +12,32 @@ from mercer._page import Presentable
 
 @dataclass(frozen=True)
 class Trial:
-    """One setting, on one sample of the rows. What is unknown, or does not apply, is None."""
+    """One setting's scores on one sample of the rows. What does not apply is None.
+
+    Attributes
+    ----------
+    gamma, C, lam : float or None
+        The setting. `lam` is 1/(C·m), where m counts all the rows.
+    rows : int
+        The size of the sample.
+    scores : list of float
+        The score on each fold that the setting reached.
+    score, standard_error : float or None
+        The mean of those scores, and its standard error.
+    status : str
+        "complete", "failed", or "dropped" if it fell clearly behind or met a limit.
+    converged : bool
+        Whether its fits reached their tolerance.
+    """
 
     gamma: float | None
     C: float | None
     lam: float | None
-    """1/(C·m), where m counts all the rows."""
     rows: int
     scores: list[float]
-    """Of the first few folds, or of all."""
     score: float | None
     standard_error: float | None
     status: str
-    """Either "complete"; "dropped", as clearly behind or at a limit; or "failed"."""
     converged: bool
 
     @property
@@ -36,10 +49,37 @@ class Trial:
 
 @dataclass(frozen=True)
 class Tuning(Presentable):
-    """The account of one search, without the fit that followed it."""
+    """What a search tried and found. Print it, or call `plot` or `to_html`.
+
+    Attributes
+    ----------
+    best : Trial or None
+        The chosen trial. It is None if a limit made the search fall back on the default setting.
+    trials : list of Trial
+        Every trial.
+    folds : int
+        The number of folds. Leave-one-out counts as one.
+    leaves_one_out : bool
+        Whether ridge regression was scored by leave-one-out.
+    score_name : str
+        What was scored. Higher is better.
+    kernel_evaluations : int
+        The kernel entries that the search computed, without the final fit.
+    seconds : float
+        The time that the search took.
+    stop_reason : str
+        "converged", or the limit that kept the search to a sample of the rows.
+    constant_score : float or None
+        The best constant prediction's score on the same folds. None with a scikit-learn scorer.
+    auc : float or None
+        The best trial's area under the ROC curve, averaged over folds and class pairs. It is for
+        up to ten classes, and leave-one-out gives none.
+    log_loss, constant_log_loss : float or None
+        The log-loss of the best trial's held-out probabilities, and of the classes' shares. Row
+        weights count in these and in `auc`, and class weights do not.
+    """
 
     best: Trial | None
-    """None if the limits allowed no trial, and the usual setting was fitted."""
     trials: list[Trial] = field(repr=False)
     folds: int
     leaves_one_out: bool
@@ -47,14 +87,11 @@ class Tuning(Presentable):
     kernel_evaluations: int
     seconds: float
     stop_reason: str
-    """Either "converged", or the limit that kept the search to a sample of the rows."""
     _page: str = field(repr=False)
     constant_score: float | None = None
-    """The highest score of any constant on the best trial's folds. None with your own scorer."""
     auc: float | None = None
     log_loss: float | None = None
     constant_log_loss: float | None = None
-    """These three are of the best trial of a classifier, for up to ten classes."""
 
     @classmethod
     def _from_json(cls, text: str, page: str) -> Self:

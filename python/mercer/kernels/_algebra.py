@@ -18,10 +18,11 @@ Names: TypeAlias = Sequence[Any] | None
 
 
 class Kernel(ABC):
-    """A kernel with a formula. Make others with `+`, `*`, `**` and numbers that are at least 0.
+    """The base of all kernel objects.
 
-    `k(A, B)` is the len(A) × len(B) matrix of its values, and `k(A)` is `k(A, A)`. Its parameters
-    work in a search, as in `{"kernel__gamma": [0.1, 1]}`.
+    Combine them with `+`, `*`, `**` and numbers that are at least 0. `k(A, B)` returns the
+    len(A) × len(B) matrix of kernel values, and `k(A)` is `k(A, A)`. Their parameters work in a
+    grid search, as in `{"kernel__gamma": [0.1, 1]}`.
     """
 
     __array_ufunc__ = None  # A NumPy number then leaves `number * kernel` to the kernel.
@@ -102,7 +103,13 @@ def _rows(X: Matrix) -> _core.Rows:
 
 
 class Constant(Kernel):
-    """The same `value`, which is at least 0, for any two rows."""
+    """The kernel that has the same value for any two rows.
+
+    Parameters
+    ----------
+    value : float, default=1.0
+        That value, which must be at least 0.
+    """
 
     def __init__(self, value: float = 1.0) -> None:
         self.value = value
@@ -173,12 +180,24 @@ def _as_constant(operand: object) -> Constant:
 
 
 class Sum(Combination):
-    """What `+` makes. `parts` has its kernels."""
+    """A sum of kernels, as `+` makes.
+
+    Parameters
+    ----------
+    *parts : Kernel
+        The kernels to add. They are kept in the attribute `parts`.
+    """
 
     _neutral, _sign = 0, "+"
 
 
 class Product(Combination):
-    """What `*` makes. `parts` has its kernels."""
+    """A product of kernels, as `*` makes.
+
+    Parameters
+    ----------
+    *parts : Kernel
+        The kernels to multiply. They are kept in the attribute `parts`.
+    """
 
     _neutral, _sign = 1, "*"

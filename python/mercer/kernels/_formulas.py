@@ -9,11 +9,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mercer import _core
+from mercer._docstrings import documented
 from mercer.kernels._algebra import Constant, Kernel, Names, Product, Sum
 
 
 class Warp(NamedTuple):
-    """The function `numpy.interp(x, knots, values)` of one column. The knots rise."""
+    """A piecewise linear function of one column: `numpy.interp(x, knots, values)`.
+
+    Attributes
+    ----------
+    knots : array
+        Rising values of the column.
+    values : array
+        The function's value at each knot.
+    """
 
     knots: ArrayLike
     values: ArrayLike
@@ -21,18 +30,6 @@ class Warp(NamedTuple):
 
 Columns: TypeAlias = Sequence[int | str] | None
 Warps: TypeAlias = Sequence[Warp | None] | None
-
-_FEATURES = """
-
-    It works on the row as it is, or on features that these make of it, in this order:
-
-    columns : sequence of int or str, optional
-        Take these, by their places from 0 or by a data frame's names.
-    warps : sequence of Warp or None, optional
-        Put each through a function of its own.
-    map : array of shape (features, columns), optional
-        Multiply them by this matrix.
-    """
 
 
 class Formula(Kernel):
@@ -48,9 +45,6 @@ class Formula(Kernel):
         self.columns = columns
         self.warps = warps
         self.map = map
-
-    def __init_subclass__(cls) -> None:
-        cls.__doc__ = (cls.__doc__ or "").rstrip() + _FEATURES
 
     def __repr__(self) -> str:
         names = inspect.signature(type(self)).parameters
@@ -129,7 +123,16 @@ def _brief(name: str, value: Any) -> str:
     return text if len(text) <= 100 else f"<{len(value)} {'rows' if name == 'map' else 'values'}>"
 
 
+@documented
 class WithGamma(Formula):
+    """A kernel with a width.
+
+    Parameters
+    ----------
+    gamma : float or array of shape (n_features,)
+        The scale γ, as one number or one for each feature.
+    """
+
     def __init__(
         self,
         gamma: ArrayLike = 1.0,
@@ -142,27 +145,39 @@ class WithGamma(Formula):
         super().__init__(columns=columns, warps=warps, map=map)
 
 
+@documented
 class Gaussian(WithGamma):
-    """exp(−Σ γ·(x − z)²), or "rbf". `gamma` is one number, or one for each feature."""
+    """The Gaussian kernel `exp(−Σ γ·(x − z)²)`, also known as "rbf"."""
 
     _name = "rbf"
 
 
+@documented
 class Laplacian(WithGamma):
-    """exp(−Σ γ·|x − z|). `gamma` is one number, or one for each feature."""
+    """The Laplacian kernel `exp(−Σ γ·|x − z|)`."""
 
     _name = "laplacian"
 
 
+@documented
 class ChiSquared(WithGamma):
-    """exp(−Σ γ·(x − z)²/(x + z)), for features that are not negative. It takes no warp or map."""
+    """The χ² kernel `exp(−Σ γ·(x − z)²/(x + z))`.
+
+    The features must not be negative, and it takes no warp or map.
+    """
 
     _name = "chi2"
 
 
+@documented
 class Matern(WithGamma):
-    """The Matérn kernel with a `nu` of 0.5, 1.5 or 2.5. `gamma` is the inverse of the length scale:
-    one number, or one for each feature."""
+    """The Matérn kernel, whose length scale is 1/gamma.
+
+    Parameters
+    ----------
+    nu : {0.5, 1.5, 2.5}
+        The smoothness.
+    """
 
     _names: ClassVar[dict[float, str]] = {0.5: "matern12", 1.5: "matern32", 2.5: "matern52"}
 
@@ -184,8 +199,9 @@ class Matern(WithGamma):
         return self._names[float(self.nu)]
 
 
+@documented
 class RationalQuadratic(WithGamma):
-    """(1 + Σ γ·(x − z)²)^−degree. `gamma` is one number, or one for each feature."""
+    """The rational quadratic kernel `(1 + Σ γ·(x − z)²)^−degree`."""
 
     _name = "rational_quadratic"
 
@@ -202,8 +218,9 @@ class RationalQuadratic(WithGamma):
         self.degree = degree
 
 
+@documented
 class Sigmoid(WithGamma):
-    """tanh(Σ γ·x·z + coef0). It is indefinite, so a model with it has no certificate."""
+    """The sigmoid kernel `tanh(Σ γ·x·z + coef0)`. It is indefinite, so its models have no gap."""
 
     _name = "sigmoid"
 
@@ -220,8 +237,9 @@ class Sigmoid(WithGamma):
         self.coef0 = coef0
 
 
+@documented
 class Polynomial(WithGamma):
-    """(Σ γ·x·z + coef0)^degree, or "poly". `gamma` is one number, or one for each feature."""
+    """The polynomial kernel `(Σ γ·x·z + coef0)^degree`, also known as "poly"."""
 
     _name = "poly"
 
@@ -240,32 +258,43 @@ class Polynomial(WithGamma):
         self.degree = degree
 
 
+@documented
 class Linear(Formula):
-    """x·z."""
+    """The linear kernel `x·z`."""
 
     _name = "linear"
 
 
+@documented
 class Cosine(Formula):
-    """x·z/(‖x‖·‖z‖), or 0 for a zero row."""
+    """The cosine kernel `x·z/(‖x‖·‖z‖)`, which is 0 for a zero row."""
 
     _name = "cosine"
 
 
+@documented
 class Tanimoto(Formula):
-    """x·z/(‖x‖² + ‖z‖² − x·z), or 0 for two zero rows."""
+    """The Tanimoto kernel `x·z/(‖x‖² + ‖z‖² − x·z)`, which is 0 for two zero rows."""
 
     _name = "tanimoto"
 
 
+@documented
 class MinMax(Formula):
-    """Σ min(x, z)/Σ max(x, z) for counts, or 0 for two zero rows. It takes no warp or map."""
+    """The min-max kernel `Σ min(x, z)/Σ max(x, z)` for counts, which is 0 for two zero rows.
+
+    The features must not be negative, and it takes no warp or map.
+    """
 
     _name = "minmax"
 
 
+@documented
 class AdditiveChiSquared(Formula):
-    """−Σ (x − z)²/(x + z), for features that are not negative. It takes no warp or map."""
+    """The additive χ² kernel `−Σ (x − z)²/(x + z)`.
+
+    The features must not be negative, and it takes no warp or map.
+    """
 
     _name = "additive_chi2"
 

@@ -15,15 +15,27 @@ from mercer.kernels._translation import as_formula
 
 
 class Learned(NamedTuple):
-    """What `learn` found."""
+    """The result of `learn`.
+
+    Attributes
+    ----------
+    kernel : Kernel
+        The kernel, with its learned numbers.
+    alpha : float
+        The penalty for `KernelRidge` with that kernel and `fit_intercept=True`.
+    steps : int
+        The gradient steps that were taken.
+    kernel_evaluations : int
+        The kernel entries that were computed.
+    stop_reason : str
+        "iteration_limit" if it took all its steps, or else "budget" or "time_limit".
+    """
 
     kernel: Kernel
     alpha: float
-    """For `KernelRidge` with that kernel and `fit_intercept=True`."""
     steps: int
     kernel_evaluations: int
     stop_reason: str
-    """"iteration_limit" if it took all its steps, or else "budget" or "time_limit"."""
 
 
 _USUAL = _core.LearningOptions()
@@ -67,6 +79,8 @@ def learn(
 
     Parameters
     ----------
+    X, y, sample_weight
+        The rows, of at most 4,096 columns, with their targets or labels and their weights.
     kernel : Kernel, optional
         The form to learn, by default `Laplacian()`. A part with one gamma starts afresh, and one
         with a gamma for each feature goes on from those.
@@ -80,6 +94,10 @@ def learn(
         Each step looks at two batches of that many rows.
     budget, time_limit, memory_limit, random_state, n_jobs
         As for an estimator.
+
+    Returns
+    -------
+    Learned
     """
     given = dict(locals())
     _parameters.check_parameters(given, _RULES)

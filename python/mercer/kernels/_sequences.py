@@ -64,7 +64,16 @@ class OfTexts(OfSequences):
 
 
 class Spectrum(OfTexts):
-    """For strings in any alphabet: the pairs of equal words of `k` letters, normalised."""
+    """The spectrum kernel, for strings in any alphabet.
+
+    It counts the pairs of equal words in two strings, and is normalised so that k(x, x) = 1. Letter
+    case counts.
+
+    Parameters
+    ----------
+    k : int, default=5
+        The number of letters in a word.
+    """
 
     _name = "spectrum"
 
@@ -76,17 +85,28 @@ class Spectrum(OfTexts):
 
 
 class GappedKmer(OfTexts):
-    """For DNA or RNA: the number of shared words with gaps, normalised.
+    """The gapped k-mer kernel, for DNA or RNA. It is normalised so that k(x, x) = 1.
 
-    Two words of `length` letters that differ in m places count C(length − m, informative) times.
-    Case does not count, and words with N or another uncertain base are passed over.
+    Two words that differ in m places count C(length − m, informative) times. Letter case does not
+    count, and U is read as T. Words with N, another code for an uncertain base or a gap are
+    skipped, and any other letter is an error. A string too short for one word is like every other
+    such string, and unlike the rest.
+
+    A large model with words of up to 12 letters scores every possible word at its first prediction,
+    and afterwards only reads each string. The scores take 34 MB for each output at 11 letters. It
+    does without them beyond 256 MiB, or a quarter of a memory limit.
 
     Parameters
     ----------
-    mismatches : int, optional
-        Leave out the pairs with a greater m. That is no faster, and the kernel is then only taken
-        to be positive semi-definite.
-    reverse_complement : bool
+    length : int, default=11
+        The number of letters in a word, at most 32.
+    informative : int, default=7
+        The number of those letters that must match.
+    mismatches : int or None, default=None
+        Leave out pairs of words that differ in more places, as LS-GKM does; at most 14. That is no
+        faster, and the kernel may then not be positive semi-definite. If so, Mercer tests it on
+        your data, and a certificate says that it rests on that test.
+    reverse_complement : bool, default=True
         Whether the words of the other strand count too.
     """
 
@@ -114,10 +134,18 @@ class GappedKmer(OfTexts):
 
 
 class GlobalAlignment(OfSequences):
-    """For series of any lengths: Cuturi's sum over all their alignments, normalised.
+    """Cuturi's global alignment kernel, for time series of any lengths.
 
-    A series is an array of steps, or of steps × dimensions, and NaN at its end is padding. `sigma`
-    is the distance at which two steps cease to be alike. `kernel="global-alignment"` chooses it.
+    It sums, over all alignments of two series, the product of g/(2 − g) along the alignment, where
+    g = exp(−‖xᵢ − zⱼ‖²/2σ²). It is normalised so that k(x, x) = 1. A series is an array of steps,
+    or of steps × dimensions. NaN at its end is padding, and an empty series is an error.
+
+    Parameters
+    ----------
+    sigma : float, default=1.0
+        The distance at which two steps stop being alike. To have it chosen, pass
+        `kernel="global-alignment"` instead. Its gamma is 1/(2σ²), and "scale" takes for σ the
+        median distance between two steps, times the square root of the median length.
     """
 
     _name = "global-alignment"

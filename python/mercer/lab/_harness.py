@@ -18,10 +18,16 @@ EXPERIMENTS = tuple(_core.lab_experiments())
 
 
 class Oracle:
-    """All that a learner has of an instance. It answers only during its own trial.
+    """A learner's only view of an instance. It answers only during its own trial.
 
-    Every entry counts, each time that it is asked for. A query that would go over the budget
-    raises BudgetExceeded, and is neither answered nor counted.
+    `oracle(i, j)` and `oracle.block(rows, columns)` give kernel entries. Every entry counts each
+    time that it is asked for, on the diagonal too. A query that would go over the budget raises
+    BudgetExceeded, and is neither answered nor counted.
+
+    Attributes
+    ----------
+    setting : Setting
+        The problem, without its blocks.
     """
 
     __slots__ = ("_own", "setting")
@@ -37,6 +43,7 @@ class Oracle:
 
     @property
     def targets(self) -> Floats:
+        """The target of each row."""
         return self._own.targets()
 
     @property
@@ -46,10 +53,12 @@ class Oracle:
 
     @property
     def evaluations(self) -> int:
+        """The kernel entries asked for so far."""
         return self._own.evaluations()
 
     @property
     def budget_left(self) -> int | None:
+        """The kernel entries that may still be asked for, or None if there is no budget."""
         return self._own.budget_left()
 
     def __call__(self, rows: ArrayLike, columns: ArrayLike) -> Any:
@@ -65,9 +74,14 @@ class Oracle:
 
 @dataclass(frozen=True)
 class FeatureMap:
-    """Theorem 3's kind of learner: `function(oracle)` gives features Φ, a row for each row.
+    """Theorem 3's kind of learner, which gives features Φ in place of coefficients.
 
     Its coefficients are (ΦΦᵀ + λm/2·I)⁻¹y. The bound applies unless it reads `oracle.targets`.
+
+    Parameters
+    ----------
+    function : callable
+        `function(oracle)` returns Φ, with a row for each row of the instance.
     """
 
     function: Callable[[Oracle], Matrix]
@@ -124,8 +138,18 @@ def measure(
         One of the library's methods, "paper_subsample", "zero", or a function that takes an
         Oracle and returns a coefficient for each row. A function is called on this thread, one
         trial after another. What it raises reaches the caller, except for BudgetExceeded.
+    setting : Setting
+        The family of problems.
+    trials : int
+        The number of instances.
     random_state : int, optional
         Learners meet the same instances for the same setting and seed.
+    n_jobs : int, optional
+        Threads.
+
+    Returns
+    -------
+    Measurement
     """
     check_setting(setting)
     entrant = (learner, None, False) if isinstance(learner, str) else _entrant(learner)
@@ -148,11 +172,19 @@ def run(
 
     Parameters
     ----------
+    experiments : names
+        Some of `EXPERIMENTS`; by default, all.
     methods : names, optional
         The library's methods to run; by default, all. "zero" and "paper_subsample" always run.
     learners : dict, optional
         Your own by name, as `measure` takes them. A FeatureMap runs in "theorem3", and a function
         in the rest.
+    trials, random_state, n_jobs
+        As for `measure`.
+
+    Returns
+    -------
+    Findings
     """
     chosen = _names(experiments, "experiments")
     if not chosen:

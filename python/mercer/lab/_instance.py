@@ -46,7 +46,15 @@ def check_setting(setting: Setting) -> None:
 
 
 class Instance:
-    """A random problem of the setting, in O(m) memory. A trial's `seed` gives its instance."""
+    """One random problem of a setting. It holds only each row's block, so it takes O(m) memory.
+
+    Parameters
+    ----------
+    setting : Setting
+        The family to draw from.
+    random_state : int, optional
+        The seed. A Trial's `seed` gives that trial's instance.
+    """
 
     def __init__(self, setting: Setting, random_state: _parameters.Seed = None) -> None:
         check_setting(setting)
@@ -65,16 +73,17 @@ class Instance:
 
     @property
     def blocks(self) -> NDArray[np.int64]:
-        """Each row's. Pair i is the blocks i and d + i; the second is empty if it is one point."""
+        """Each row's block. Pair i has blocks i and d + i, or only the first if it is one point."""
         return self._own.blocks()
 
     @property
     def targets(self) -> Floats:
+        """The target of each row."""
         return self._own.targets()
 
     @property
     def optimum(self) -> float:
-        """min P."""
+        """The smallest possible objective."""
         return self._own.optimum()
 
     @property
@@ -90,7 +99,10 @@ class Instance:
     def points(
         self, kernel: str = "linear", *, gamma: float = 1.0, degree: int = 3, coef0: float = 0.0
     ) -> Matrix:
-        """CSR rows on which the "linear", "poly" or "rbf" kernel gives K, "rbf" to within e⁻⁵⁰."""
+        """Sparse rows on which the "linear", "poly" or "rbf" kernel gives K.
+
+        It needs `outside` ≥ 0. "rbf" also needs `inside` = 1, and gives e⁻⁵⁰ in place of 0.
+        """
         _parameters.check_parameters(
             locals(),
             {"gamma": _parameters.AMOUNT, "kernel": ("a name", lambda k: isinstance(k, str))},

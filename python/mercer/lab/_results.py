@@ -9,7 +9,15 @@ from mercer.lab._setting import Setting
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean over instances, and Student's 95% interval for it."""
+    """A mean over instances.
+
+    Attributes
+    ----------
+    mean : float
+        The mean.
+    low, high : float
+        The ends of Student's 95% interval for it.
+    """
 
     mean: float
     low: float
@@ -18,32 +26,62 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Trial:
-    """A learner on one instance."""
+    """A learner's result on one instance.
+
+    Attributes
+    ----------
+    seed : int
+        `Instance(setting, seed)` is that instance.
+    error : float or None
+        The learner's objective minus the optimum, unless there is a fault.
+    fault : str or None
+        Why the answer was not scored: "overspent", "wrong_shape", "not_finite", "outside_ball" or
+        "no_coefficients".
+    message : str
+        The fault in words.
+    evaluations : int
+        The kernel entries that the learner asked for.
+    missed : float
+        The share of the d pairs (or 2d signed blocks) in which no query had two different rows.
+    """
 
     seed: int
-    """`Instance(setting, seed)` is that instance."""
     error: float | None
-    """Δ, unless there is a fault."""
     fault: str | None
-    """One of "overspent", "wrong_shape", "not_finite", "outside_ball" and "no_coefficients"."""
     message: str
     evaluations: int
     missed: float
-    """The share of the d pairs (or 2d signed blocks) in which no query had two different rows."""
 
 
 @dataclass(frozen=True)
 class Measurement(Presentable):
-    """A learner on several instances of one setting."""
+    """A learner's results on several instances of one setting.
+
+    Attributes
+    ----------
+    learner : str
+        Its name.
+    setting : Setting
+        The problem.
+    error : Estimate or None
+        The mean error. It is None after any fault, because the other trials would be a biased few.
+    bounds : dict
+        The lower bounds that apply to this learner, by name.
+    zero_error : float
+        The mean error of the zero model on the same instances.
+    missed : Estimate
+        The mean of the trials' `missed`. Under the bounds' conditions, Lemma 3 puts it above ½.
+    notes : list of str
+        Remarks on the run.
+    trials : list of Trial
+        The result on each instance.
+    """
 
     learner: str
     setting: Setting
     error: Estimate | None
-    """None after any fault, as the other trials would be a biased few."""
     bounds: dict[str, float]
-    """Those that apply to this learner."""
     zero_error: float
-    """The mean Δ of α = 0 on the same instances."""
     missed: Estimate
     notes: list[str]
     trials: list[Trial] = field(repr=False)
@@ -52,31 +90,67 @@ class Measurement(Presentable):
 
 @dataclass(frozen=True)
 class Claim:
+    """A statement that an experiment tests.
+
+    Attributes
+    ----------
+    statement : str
+        The claim.
+    holds : bool
+        Whether this run bore it out.
+    evidence : str
+        The figures that decided it.
+    """
+
     statement: str
     holds: bool
-    """Whether this run bore it out."""
     evidence: str
 
 
 @dataclass(frozen=True)
 class Experiment:
+    """The results of one experiment.
+
+    Attributes
+    ----------
+    name, title, description : str
+        What the experiment is.
+    claims : list of Claim
+        What it tests.
+    slopes : dict
+        For each learner, the slope of log mean error against log budget.
+    omissions : list of (str, str)
+        Each method that could not serve a setting or gave no coefficients there, and why.
+    measurements : list of Measurement
+        Each learner's results in each setting.
+    """
+
     name: str
     title: str
     description: str
     claims: list[Claim]
     slopes: dict[str, float]
-    """For each learner, of log mean Δ against log budget."""
     omissions: list[tuple[str, str]]
-    """Each method that could not serve a setting or gave no coefficients there, and why."""
     measurements: list[Measurement] = field(repr=False)
 
 
 @dataclass(frozen=True)
 class Findings(Presentable):
-    """A run of the lab."""
+    """A run of the lab. Print it, or call `plot` or `to_html`.
+
+    Attributes
+    ----------
+    holds : bool
+        Whether every claim held.
+    trials, seed : int
+        The instances for each figure, and the seed that drew them.
+    seconds : float
+        The time that the run took.
+    experiments : dict
+        Each Experiment, by name.
+    """
 
     holds: bool
-    """Whether every claim does."""
     trials: int
     seed: int
     seconds: float

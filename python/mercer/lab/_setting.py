@@ -25,31 +25,49 @@ _NEEDS_D = {**_RULES, "d": integer(1)}
 
 @dataclass(frozen=True, kw_only=True)
 class Setting:
-    """Random problems: minimise P(α) = (1/m) Σ loss((Kα)_t, y_t) + (lam/2) αᵀKα.
+    """A family of random problems: minimise P(α) = (1/m) Σ loss((Kα)_t, y_t) + (lam/2) αᵀKα.
 
-    A radius asks for αᵀKα ≤ radius².
-    K has at most 2d blocks. `dataclasses.replace` varies a setting, and its bounds follow.
+    Use `dataclasses.replace` to vary a setting. Its bounds follow.
+
+    Attributes
+    ----------
+    d : int
+        The kernel matrix K has at most 2d blocks.
+    m : int
+        The number of rows. It is even for "pairs", and a multiple of 2d for "signed_blocks".
+    loss : str
+        A loss of `mercer.KernelClassifier`.
+    epsilon, tau : float
+        The parameters of the epsilon-insensitive and quantile losses.
+    target : float
+        Every row's target, before it is multiplied by its block's sign.
+    lam : float
+        The regularisation λ.
+    radius : float or None
+        If given, αᵀKα must be at most its square.
+    budget : int or None
+        The most kernel entries that a learner may ask for.
+    rank : int or None
+        The rank limit for the library's methods and for feature maps.
+    sampling : {"pairs", "independent", "signed_blocks"}
+        How the rows are drawn.
+    inside, outside : float
+        The kernel's value within a block, and elsewhere.
     """
 
     d: int
     m: int
-    """Rows: even for "pairs", and a multiple of 2d for "signed_blocks"."""
     loss: str = "absolute"
     epsilon: float = 0.1
     tau: float = 0.5
     target: float = 1.0
-    """Every row's, times its block's sign."""
     lam: float = 0.0
     radius: float | None = None
     budget: int | None = None
-    """A count of kernel entries."""
     rank: int | None = None
-    """For the library's methods, and for feature maps."""
     sampling: str = "pairs"
-    """Also "independent" (section 5), or "signed_blocks" (Theorem 3)."""
     inside: float = 1.0
     outside: float = 0.0
-    """The entries within a block, and the rest."""
 
     def __post_init__(self) -> None:
         check_parameters(vars(self), {**_NEEDS_D, "m": integer(2)})
@@ -66,13 +84,49 @@ def setting_from(fields: tuple[Any, ...]) -> Setting:
 
 
 def theorem1(d: int, *, m: int | None = None, budget: int | None = None) -> Setting:
-    """The absolute loss in the ball ‖f‖² ≤ 2. The bound is 1/(70√d)."""
+    """Poses the absolute loss in the ball ‖f‖² ≤ 2, whose bound is 1/(70√d).
+
+    Parameters
+    ----------
+    d : int
+        The number of pairs of blocks.
+    m : int, optional
+        The number of rows. By default, 128d.
+    budget : int, optional
+        Kernel entries. By default, the most that is below 0.06d².
+
+    Returns
+    -------
+    Setting
+
+    Raises
+    ------
+    ValueError
+        If a condition of the result fails.
+    """
     check_parameters(locals(), _NEEDS_D)
     return setting_from(_core.lab_theorem1(d, m, budget))
 
 
 def corollary1(budget: int, *, m: int | None = None) -> Setting:
-    """Theorem 1 at the least d for the budget."""
+    """Poses Theorem 1 at the smallest d that suits a budget.
+
+    Parameters
+    ----------
+    budget : int
+        Kernel entries.
+    m : int, optional
+        The number of rows. By default, 128d.
+
+    Returns
+    -------
+    Setting
+
+    Raises
+    ------
+    ValueError
+        If a condition of the result fails.
+    """
     check_parameters(locals(), {**_RULES, "budget": integer(0)})
     return setting_from(_core.lab_corollary1(budget, m))
 
@@ -88,10 +142,32 @@ def theorem2(
     m: int | None = None,
     budget: int | None = None,
 ) -> Setting:
-    """Any loss that is never negative.
+    """Poses any loss that is never negative.
 
     The bound is (λd/60)·min over ½ ≤ p ≤ 2 of (2u₁ − u₂)², where u_k minimises
     loss(u, target) + pλd·u²/k.
+
+    Parameters
+    ----------
+    loss, target, epsilon, tau
+        As in Setting.
+    lam : float
+        The regularisation λ.
+    d : int
+        The number of pairs of blocks.
+    m : int, optional
+        The number of rows. By default, 128d.
+    budget : int, optional
+        Kernel entries. By default, the most that is below 0.06d².
+
+    Returns
+    -------
+    Setting
+
+    Raises
+    ------
+    ValueError
+        If a condition of the result fails.
     """
     check_parameters(locals(), _NEEDS_D)
     return setting_from(_core.lab_theorem2(loss, epsilon, tau, lam, target, d, m, budget))
@@ -100,7 +176,28 @@ def theorem2(
 def corollary2(
     lam: float, d: int | None = None, *, m: int | None = None, budget: int | None = None
 ) -> Setting:
-    """The absolute loss with the target 1/(4λd): 1/(960λd). By default d = ⌈√(100·budget/3)⌉."""
+    """Poses the absolute loss with the target 1/(4λd), whose bound is 1/(960λd).
+
+    Parameters
+    ----------
+    lam : float
+        The regularisation λ.
+    d : int, optional
+        The number of pairs of blocks. By default, ⌈√(100·budget/3)⌉.
+    m : int, optional
+        The number of rows. By default, 128d.
+    budget : int, optional
+        Kernel entries. By default, the most that is below 0.06d².
+
+    Returns
+    -------
+    Setting
+
+    Raises
+    ------
+    ValueError
+        If a condition of the result fails.
+    """
     check_parameters(locals(), _RULES)
     return setting_from(_core.lab_corollary2(lam, d, m, budget))
 
@@ -108,7 +205,28 @@ def corollary2(
 def corollary3(
     lam: float, d: int | None = None, *, m: int | None = None, budget: int | None = None
 ) -> Setting:
-    """The hinge loss with λd ≤ ¼: λd/60. By default d = ⌊1/(4λ)⌋."""
+    """Poses the hinge loss with λd ≤ ¼, whose bound is λd/60.
+
+    Parameters
+    ----------
+    lam : float
+        The regularisation λ.
+    d : int, optional
+        The number of pairs of blocks. By default, ⌊1/(4λ)⌋.
+    m : int, optional
+        The number of rows. By default, 128d.
+    budget : int, optional
+        Kernel entries. By default, the most that is below 0.06d².
+
+    Returns
+    -------
+    Setting
+
+    Raises
+    ------
+    ValueError
+        If a condition of the result fails.
+    """
     check_parameters(locals(), _RULES)
     return setting_from(_core.lab_corollary3(lam, d, m, budget))
 
@@ -116,15 +234,54 @@ def corollary3(
 def corollary4(
     lam: float, d: int | None = None, *, m: int | None = None, budget: int | None = None
 ) -> Setting:
-    """The squared loss: λd/(60(1 + 2λd)⁴). By default d = ⌈√(100·max(budget, 1/λ²)/3)⌉."""
+    """Poses the squared loss, whose bound is λd/(60(1 + 2λd)⁴).
+
+    Parameters
+    ----------
+    lam : float
+        The regularisation λ.
+    d : int, optional
+        The number of pairs of blocks. By default, ⌈√(100·max(budget, 1/λ²)/3)⌉.
+    m : int, optional
+        The number of rows. By default, 128d.
+    budget : int, optional
+        Kernel entries. By default, the most that is below 0.06d².
+
+    Returns
+    -------
+    Setting
+
+    Raises
+    ------
+    ValueError
+        If a condition of the result fails.
+    """
     check_parameters(locals(), _RULES)
     return setting_from(_core.lab_corollary4(lam, d, m, budget))
 
 
 def theorem3(lam: float, d: int, *, m: int | None = None) -> Setting:
-    """Ridge on a matrix of rank d: 1/(2(λd)²(1 + λd)). It has no budget; m is 16d by default.
+    """Poses ridge regression on d features, whose bound is 1/(2(λd)²(1 + λd)).
 
-    The bound is for a `FeatureMap` that ignores the targets.
+    There is no budget. The bound is for a `FeatureMap` that ignores the targets.
+
+    Parameters
+    ----------
+    lam : float
+        The regularisation λ.
+    d : int
+        The number of features.
+    m : int, optional
+        The number of rows. By default, 16d.
+
+    Returns
+    -------
+    Setting
+
+    Raises
+    ------
+    ValueError
+        If a condition of the result fails.
     """
     check_parameters(locals(), _NEEDS_D)
     return setting_from(_core.lab_theorem3(lam, d, m))
