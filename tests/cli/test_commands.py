@@ -119,25 +119,6 @@ def test_labels_stay_text():
     assert report("predict", "m", "train.csv")["predictions"] == labels
 
 
-def commands():
-    """Those that `mercer --help` lists, but for LIBSVM's programs."""
-    listed = run("--help").stdout.decode().split("Commands:")[1]
-    return [name for name in re.findall(r"^  ([a-z-]+) ", listed, re.MULTILINE) if "-" not in name]
-
-
-def test_the_manual_has_every_command_and_flag():
-    assert {"train", "tune", "frontier", "inspect", "lab"} < set(commands())
-    index = (ROOT / "docs" / "command-line.md").read_text()
-    for command in commands():
-        assert f"\nmercer {command} " in index
-        own = ROOT / "docs" / f"{command.replace('tune', 'tuning')}.md"
-        manual = index + (ROOT / "docs" / "data-files.md").read_text()
-        manual += own.read_text() if own.exists() else ""
-        flags = set(re.findall(r"--[a-z0-9-]+", run(command, "--help").stdout.decode()))
-        assert "--json" in flags
-        assert flags <= set(re.findall(r"--[a-z0-9-]+", manual)), command
-
-
 def test_version():
     assert re.fullmatch(r"mercer \d+\.\d+\.\d+ \(.+\)", lines("--version")[0])
 

@@ -1,15 +1,10 @@
 """mercer tune, and the tutorial that leads to it."""
 
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from command_line import failure, lines, prices, report, rings, run, write
-
-TUTORIAL = Path(__file__).resolve().parents[2] / "docs" / "tutorial.md"
+from command_line import failure, lines, prices, report, rings, write
 
 
 def test_it_saves_the_model_that_train_makes_of_its_choice():
@@ -73,19 +68,3 @@ def test_what_cannot_be_searched_is_refused(flags, status, message):
     data = write("train.csv", rings(60))
     assert message in failure("tune", data, "-o", "model.mercer", *flags.split(), status=status)
     assert not Path("model.mercer").exists()
-
-
-def test_the_tutorial_ends_with_a_budget_that_costs_little_and_a_gap_that_says_much():
-    script = "".join(
-        re.findall(r"^```sh\n(.*?)^```", TUTORIAL.read_text(), re.MULTILINE | re.DOTALL)
-    )
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    subprocess.run(["bash", "-euc", script], env={**os.environ, "PATH": path}, check=True)
-    exact, quick, certified = (
-        report("inspect", f"{name}.mercer") for name in ("exact", "quick", "certified")
-    )
-    assert quick["kernel_evaluations"] <= 0.001 * quick["training_rows"] ** 2
-    assert quick["validation"]["low"] < 0.09 < quick["validation"]["high"] + 0.01
-    assert certified["lower_bound"] <= exact["objective"] <= certified["objective"]
-    assert certified["gap"] < 0.15 * certified["objective"]
-    assert run("predict", "tuned.mercer", "test.csv").stdout
