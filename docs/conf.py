@@ -29,11 +29,11 @@ autodoc_typehints = "none"
 napoleon_google_docstring = False
 napoleon_use_ivar = True
 napoleon_use_rtype = False
-toc_object_entries_show_parents = "hide"
-python_maximum_signature_line_length = 1000
+toc_object_entries = False
 
 breathe_projects = {"mercer": str(DOCS / "reference" / "api" / "xml")}
 breathe_default_project = "mercer"
+suppress_warnings = ["duplicate_declaration.cpp"]  # Every header opens the same namespace.
 
 plot_formats = [("png", 130)]
 plot_include_source = True

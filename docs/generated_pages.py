@@ -1,7 +1,7 @@
 """A Sphinx extension that adds what plain Markdown cannot hold, so that the pages need no markup.
 
-It writes the reference pages of the package, the headers and the command into reference/api, makes
-the navigation from the pages' lists of links, and has the gallery's code draw its pictures.
+It completes the reference from the package, the headers and the command, makes the navigation from
+the pages' lists of links, and has the gallery's code draw its pictures.
 """
 
 import dataclasses
@@ -15,63 +15,74 @@ import mercer
 
 ROOT = Path(__file__).resolve().parents[1]
 API = ROOT / "docs" / "reference" / "api"
-MODULES = (mercer, mercer.kernels, mercer.lab)
 LISTED_PAGE = re.compile(r"^- \[[^]]+\]\(([^)#]+)\.md\)", re.MULTILINE)
 
 
-def write_page(name, title, body):
-    """Leaves an unchanged page alone, so that Sphinx does not read it again."""
-    path, text = API / f"{name}.rst", f"{title}\n{'=' * len(title)}\n\n{body}\n"
-    if not path.exists() or path.read_text() != text:
-        path.write_text(text)
-    return f"api/{name}"
+def fenced(kind, *lines):
+    return "\n".join(["", f"```{kind}", *lines, "```", ""])
 
 
 def toctree(pages, *options):
-    return "\n".join(["", "```{toctree}", *options, "", *pages, "```", ""])
+    return fenced("{toctree}", *options, "", *pages)
 
 
-def python_pages():
-    sections = ""
-    for module in MODULES:
-        pages = []
-        for name in sorted(module.__all__, key=str.lower):
-            member, path = getattr(module, name), f"{module.__name__}.{name}"
-            if inspect.isclass(member) and not issubclass(member, Exception):
-                body = f".. autoclass:: {path}\n"
-                if methods := own_methods(member):
-                    body += f"   :members: {', '.join(methods)}\n   :inherited-members:\n"
-            elif inspect.isclass(member) or not callable(member):
-                continue
-            else:
-                body = f".. autofunction:: {path}\n"
-            # Two names may differ only in case, which some file systems cannot tell apart.
-            pages.append(write_page(path + "-class" * inspect.isclass(member), name, body))
-        sections += f"\n## {module.__name__}\n" + toctree(pages, ":titlesonly:")
-    return sections
+def write_page(name, title, body):
+    (API / f"{name}.rst").write_text(f"{title}\n{'=' * len(title)}\n\n{body}")
+    return f"api/{name}"
+
+
+def python_reference():
+    """A page for each estimator, one for the package's other names, and one for each module."""
+    estimators = {name for name in mercer.__all__ if hasattr(getattr(mercer, name), "fit")}
+    pages = [write_page(name, name, autodoc(mercer, name)) for name in sorted(estimators)]
+    pages.append(
+        write_page(
+            "others", "Functions and results", sections(mercer, {*mercer.__all__} - estimators)
+        )
+    )
+    for module in (mercer.kernels, mercer.lab):
+        pages.append(write_page(module.__name__, module.__name__, sections(module, module.__all__)))
+    return "\n## Classes and functions\n" + toctree(pages, ":titlesonly:")
+
+
+def sections(module, names):
+    """Functions come first. The exceptions are in the page's own table."""
+    bodies = {name: autodoc(module, name) for name in sorted(names, key=str.swapcase)}
+    return "".join(
+        f"{name}\n{'-' * len(name)}\n\n{body}\n" for name, body in bodies.items() if body
+    )
+
+
+def autodoc(module, name):
+    member, path = getattr(module, name), f"{module.__name__}.{name}"
+    if not inspect.isclass(member):
+        return f".. autofunction:: {path}\n" if callable(member) else ""
+    if issubclass(member, Exception):
+        return ""
+    methods = ", ".join(own_methods(member))
+    return f".. autoclass:: {path}\n" + (f"   :members: {methods}\n" if methods else "")
 
 
 def own_methods(cls):
     """Mercer's methods and properties, but for those that the docstring lists as attributes."""
     fields = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
-    return sorted(
-        {
-            name
-            for base in cls.__mro__
-            if base.__module__.startswith("mercer")
-            for name, member in vars(base).items()
-            if not name.startswith("_") and not name.endswith(("_", "_request"))
-            if inspect.isroutine(member) or isinstance(member, property)
-        }
-        - {field.name for field in fields}
-    )
+    names = {
+        name
+        for base in cls.__mro__
+        if base.__module__.startswith("mercer")
+        for name, member in vars(base).items()
+        if not name.startswith("_") and not name.endswith(("_", "_request"))
+        if inspect.isroutine(member) or isinstance(member, property)
+    }
+    return sorted(names - {field.name for field in fields} - {*getattr(cls, "_fields", ())})
 
 
-def cpp_pages():
+def cpp_reference():
     subprocess.run(["doxygen", "docs/Doxyfile"], cwd=ROOT, check=True)
     headers = sorted(path.name for path in (ROOT / "include" / "mercer").glob("*.h"))
-    pages = [write_page(name, name, f".. doxygenfile:: {name}") for name in headers]
-    return "\n## Headers\n" + toctree(pages, ":titlesonly:")
+    return "".join(
+        f"\n## {name}\n" + fenced("{eval-rst}", f".. doxygenfile:: {name}") for name in headers
+    )
 
 
 def help_of(*words):
@@ -79,28 +90,25 @@ def help_of(*words):
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
-def command_pages():
-    pages = []
-    for name in re.findall(r"^  ([a-z][a-z-]+)  ", help_of(), re.MULTILINE):
-        body = ".. code-block:: text\n\n" + textwrap.indent(help_of(name), "   ")
-        pages.append(write_page(f"mercer-{name}", f"mercer {name}", body))
-    return "\n## Each command's flags\n" + toctree(pages, ":titlesonly:")
+def command_reference():
+    names = re.findall(r"^  ([a-z][a-z-]+)  ", help_of(), re.MULTILINE)
+    parts = (f"\n### mercer {name}\n" + fenced("text", help_of(name).rstrip()) for name in names)
+    return "\n## Each command's flags\n" + "".join(parts)
 
 
 def navigation(page):
     """Each section's list of pages becomes a part of the sidebar."""
-    sections = re.split(r"^## (.*)$", page, flags=re.MULTILINE)[1:]
+    parts = re.split(r"^## (.*)$", page, flags=re.MULTILINE)[1:]
     return "".join(
-        toctree(pages, ":hidden:", f":caption: {heading}")
-        for heading, text in zip(sections[::2], sections[1::2], strict=True)
-        if (pages := LISTED_PAGE.findall(text))
+        toctree(LISTED_PAGE.findall(text), ":hidden:", f":caption: {heading}")
+        for heading, text in zip(parts[::2], parts[1::2], strict=True)
     )
 
 
 def with_pictures(page):
     def plot(block):
         code = textwrap.indent(block[1], "   ")
-        return f"```{{eval-rst}}\n.. plot::\n   :context: close-figs\n\n{code}```"
+        return fenced("{eval-rst}", ".. plot::", "   :context: close-figs", "", code)
 
     return re.sub(r"^```python\n(.*?)^```", plot, page, flags=re.MULTILINE | re.DOTALL)
 
@@ -108,9 +116,9 @@ def with_pictures(page):
 def setup(app):
     API.mkdir(exist_ok=True)
     endings = {
-        "docs/reference/python": python_pages(),
-        "docs/reference/cpp": cpp_pages(),
-        "docs/reference/command": command_pages(),
+        "docs/reference/python": python_reference(),
+        "docs/reference/cpp": cpp_reference(),
+        "docs/reference/command": command_reference(),
     }
 
     def complete(_, name, source):
