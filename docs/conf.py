@@ -3,10 +3,13 @@
 import sys
 from pathlib import Path
 
+import matplotlib
+
 import mercer
 
 DOCS = Path(__file__).resolve().parent
 sys.path.insert(0, str(DOCS))
+matplotlib.use("agg")
 
 project = "Mercer"
 release = mercer.__version__
@@ -14,7 +17,6 @@ root_doc = "docs/index"
 include_patterns = ["docs/**", "ARCHITECTURE.md", "CHANGELOG.md", "CONTRIBUTING.md"]
 extensions = [
     "breathe",
-    "matplotlib.sphinxext.plot_directive",
     "myst_parser",
     "sphinx.ext.autodoc",
     "sphinx.ext.napoleon",
@@ -26,6 +28,8 @@ smartquotes = False  # They would turn the two hyphens of a flag into a dash.
 default_role = "literal"
 
 autodoc_typehints = "none"
+strip_signature_backslash = True  # Keeps the underscore at the end of a fitted attribute's name.
+napoleon_attr_annotations = False
 napoleon_google_docstring = False
 napoleon_use_ivar = True
 napoleon_use_rtype = False
@@ -34,10 +38,6 @@ toc_object_entries = False
 breathe_projects = {"mercer": str(DOCS / "reference" / "api" / "xml")}
 breathe_default_project = "mercer"
 suppress_warnings = ["duplicate_declaration.cpp"]  # Every header opens the same namespace.
-
-plot_formats = [("png", 130)]
-plot_include_source = True
-plot_html_show_formats = plot_html_show_source_link = False
 
 html_theme = "furo"
 html_title = f"Mercer {release}"

@@ -26,8 +26,8 @@ def toctree(pages, *options):
     return fenced("{toctree}", *options, "", *pages)
 
 
-def write_page(name, title, body):
-    (API / f"{name}.rst").write_text(f"{title}\n{'=' * len(title)}\n\n{body}")
+def write_page(name, title, body, metadata=""):
+    (API / f"{name}.rst").write_text(f"{metadata}\n\n{title}\n{'=' * len(title)}\n\n{body}")
     return f"api/{name}"
 
 
@@ -80,9 +80,9 @@ def own_methods(cls):
 def cpp_reference():
     subprocess.run(["doxygen", "docs/Doxyfile"], cwd=ROOT, check=True)
     headers = sorted(path.name for path in (ROOT / "include" / "mercer").glob("*.h"))
-    return "".join(
-        f"\n## {name}\n" + fenced("{eval-rst}", f".. doxygenfile:: {name}") for name in headers
-    )
+    # They stay out of the sidebar, which every page would have to draw.
+    pages = [write_page(name, name, f".. doxygenfile:: {name}", ":orphan:") for name in headers]
+    return "\n## Headers\n\n" + "".join(f"- [](./{page}.rst)\n" for page in pages)
 
 
 def help_of(*words):
@@ -106,11 +106,16 @@ def navigation(page):
 
 
 def with_pictures(page):
-    def plot(block):
-        code = textwrap.indent(block[1], "   ")
-        return fenced("{eval-rst}", ".. plot::", "   :context: close-figs", "", code)
+    """Runs each block, and shows the `figure` that it makes above its code."""
+    names = {}
 
-    return re.sub(r"^```python\n(.*?)^```", plot, page, flags=re.MULTILINE | re.DOTALL)
+    def illustrated(block):
+        exec(block[1], names)
+        picture = API / f"gallery-{block.start()}.png"
+        names["figure"].savefig(picture, dpi=130)
+        return f"![What the code below draws](reference/api/{picture.name})\n\n{block[0]}"
+
+    return re.sub(r"^```python\n(.*?)^```", illustrated, page, flags=re.MULTILINE | re.DOTALL)
 
 
 def setup(app):

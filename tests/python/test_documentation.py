@@ -152,7 +152,7 @@ def test_the_command_tutorial_ends_with_good_intervals(follow):
 def test_the_explanation_has_the_figures_that_it_draws(follow):
     names = follow(EXPLANATION)
     report, certificate = names["report"], names["certificate"]
-    assert (report.lower_bound, report.objective) == pytest.approx((0.182, 0.207), abs=0.005)
+    assert (report.lower_bound, report.objective) == pytest.approx((0.1816, 0.2073), abs=0.005)
     assert certificate.gap < 0.02 * certificate.objective
 
 
