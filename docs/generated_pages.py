@@ -8,7 +8,6 @@ import dataclasses
 import inspect
 import re
 import subprocess
-import textwrap
 from pathlib import Path
 
 import mercer

@@ -27,6 +27,7 @@ class Nystroem(Transformer):
 
     It takes the arguments of `sklearn.kernel_approximation.Nystroem`
     and has its fitted attributes. It adds more kernels, limits on the work, and `report_`.
+    Under a limit it keeps only the first of its random rows.
 
     Parameters
     ----------

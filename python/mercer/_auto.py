@@ -173,7 +173,7 @@ class Automatic(BaseEstimator, metaclass=ABCMeta):
 
     @property
     def summary_(self) -> Summary:
-        """The error, the importances and the effects, to print or to write as a page."""
+        """The error, the importances and the effects, to print or plot. A model file lacks it."""
         if self._summary is None:
             raise AttributeError(
                 "summary_ comes from fit: a pickle keeps it, and a model file does not"
