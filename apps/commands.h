@@ -24,6 +24,7 @@ Action predict_command(Parser& command);
 Action certify_command(Parser& command);
 Action cache_command(Parser& command);
 Action compress_command(Parser& command);
+Action export_command(Parser& command);
 Action inspect_command(Parser& command);
 Action tune_command(Parser& command);
 Action frontier_command(Parser& command);
@@ -42,6 +43,7 @@ inline constexpr auto commands = std::to_array<Command>({
     {"certify", "Bound a model's distance from the optimum", certify_command},
     {"cache", "Save a text file in a form that is quick to read", cache_command},
     {"compress", "Save a model with fewer support vectors", compress_command},
+    {"export", "Write a model as ONNX, or for LIBSVM", export_command},
     {"inspect", "Describe a model, or data and its kernel", inspect_command},
     {"tune", "Choose gamma and C, and save that model", tune_command},
     {"frontier", "Show what each budget and rank buys", frontier_command},

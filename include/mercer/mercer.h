@@ -21,6 +21,7 @@
 #include <mercer/matrix.h>
 #include <mercer/model.h>
 #include <mercer/online.h>
+#include <mercer/onnx.h>
 #include <mercer/options.h>
 #include <mercer/page.h>
 #include <mercer/parameters.h>

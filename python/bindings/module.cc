@@ -64,4 +64,5 @@ NB_MODULE(_core, module) {
   bind_diagnostics(module);
   bind_lab(module);
   bind_online(module);
+  bind_exports(module);
 }

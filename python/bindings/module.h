@@ -76,5 +76,7 @@ void bind_diagnostics(nb::module_& module);
 void bind_lab(nb::module_& module);
 /// The learners that take one row at a time.
 void bind_online(nb::module_& module);
+/// The functions of onnx.h and libsvm.h.
+void bind_exports(nb::module_& module);
 
 }  // namespace mercer::python

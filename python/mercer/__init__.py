@@ -3,13 +3,14 @@
 from mercer import _tbb  # noqa: F401 (before anything loads _core)
 
 # isort: split
-from mercer import kernels, lab
+from mercer import _after_import, kernels, lab
 from mercer._approximations import Nystroem, RBFSampler
 from mercer._auto import AutoClassifier, AutoRegressor, Summary
 from mercer._core import FileError, MemoryLimitError, instruction_set, version
 from mercer._cv import KernelClassifierCV, KernelRegressorCV
 from mercer._diagnoses import KernelDiagnosis, ModelDiagnosis
 from mercer._diagnostics import inspect
+from mercer._export import onnx_inputs, save_libsvm, to_onnx
 from mercer._frontier import Frontier, FrontierPoint, frontier
 from mercer._general import KernelClassifier, KernelRegressor
 from mercer._kernels import BlockKernel
@@ -61,9 +62,14 @@ __all__ = [
     "kernels",
     "lab",
     "load",
+    "onnx_inputs",
+    "save_libsvm",
+    "to_onnx",
 ]
 
 # Pickles and messages use the public names, which outlast any rearrangement of the modules.
 for _public in map(globals().get, __all__):
     if isinstance(_public, type):
         _public.__module__ = __name__
+
+_after_import.follow("skl2onnx", "mercer._skl2onnx")
