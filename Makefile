@@ -4,13 +4,13 @@ VENV ?= .venv
 BUILD ?= build/wheel
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
-# For `make bench`: the folder of cases.py, some cases, some peers, and bench/compare.py's flags.
-BENCH_DIR ?= ../shared/bench
+# For `make bench`: the folder of data, some cases, some peers, and bench/compare.py's flags.
+DATA ?=
 CASES ?=
 PEERS ?= intelex scikit-learn
 BENCH_FLAGS ?=
 # For `make bench-reading`.
-CSV ?= ../shared/data/covtype.train.csv.xz
+CSV ?=
 
 # For `make fuzz`: the targets, which run one after the other, and the time for each.
 FUZZ_TARGETS ?= data stream cache model
@@ -83,13 +83,16 @@ fuzz: needs-fuzz
 	    -print_final_stats=1 -artifact_prefix=build/fuzz/$$target- || exit; \
 	done
 
-bench: needs-bench build $(if $(CASES),,bench-gram bench-small)
-	$(BIN)/python bench/compare.py $(CASES) --folder $(BENCH_DIR) --json $(BUILD)/bench.json \
+bench: needs-data needs-bench build $(if $(CASES),,bench-gram bench-small)
+	$(BIN)/python bench/compare.py $(CASES) --data "$(DATA)" --json $(BUILD)/bench.json \
 	  $(BENCH_FLAGS) --peers $(PEERS)
 	$(BIN)/python bench/page.py $(BUILD)/bench.json --plot $(BUILD)/speed.png
 
-bench-small: needs-bench build
-	$(BIN)/python bench/latency.py --folder $(BENCH_DIR)
+needs-data:
+	@test -d "$(DATA)" || { echo "Pass DATA=FOLDER, a folder of the data in docs/benchmarks.md" >&2; exit 2; }
+
+bench-small: needs-data needs-bench build
+	$(BIN)/python bench/latency.py --data "$(DATA)"
 	$(BIN)/python bench/tiny_ridge.py
 	$(BIN)/python bench/outputs.py
 
@@ -98,33 +101,33 @@ bench-gram: needs-bench build
 	cmake --build $(BUILD) --target mercer_gram_bench
 	$(BIN)/python bench/gram.py $(BUILD)/bench/mercer_gram_bench --json $(BUILD)/bench-gram.json
 
-bench-limits: needs-bench build
-	$(BIN)/python bench/budgets.py --folder $(BENCH_DIR)
-	$(BIN)/python bench/budgets.py a9a ijcnn1 letter news20 california magic --folder $(BENCH_DIR) \
+bench-limits: needs-data needs-bench build
+	$(BIN)/python bench/budgets.py --data "$(DATA)"
+	$(BIN)/python bench/budgets.py a9a ijcnn1 letter news20 california magic --data "$(DATA)" \
 	  --time --methods
-	$(BIN)/python bench/certificates.py --folder $(BENCH_DIR)
-	$(BIN)/python bench/limits.py covtype --folder $(BENCH_DIR) --seconds 10 --methods auto
-	$(BIN)/python bench/limits.py --folder $(BENCH_DIR) --seconds 2 --megabytes 100
-	$(BIN)/python bench/error_against_time.py --folder $(BENCH_DIR) \
+	$(BIN)/python bench/certificates.py --data "$(DATA)"
+	$(BIN)/python bench/limits.py covtype --data "$(DATA)" --seconds 10 --methods auto
+	$(BIN)/python bench/limits.py --data "$(DATA)" --seconds 2 --megabytes 100
+	$(BIN)/python bench/error_against_time.py --data "$(DATA)" \
 	  --plot $(BUILD)/error-against-time.png
 
-bench-accuracy: needs-bench build
-	$(BIN)/python bench/accuracy.py $(CASES) --folder $(BENCH_DIR)
+bench-accuracy: needs-data needs-bench build
+	$(BIN)/python bench/accuracy.py $(CASES) --data "$(DATA)"
 
-bench-science: needs-bench needs-science build
-	$(BIN)/python bench/science.py $(CASES) --folder $(BENCH_DIR)/../data
+bench-science: needs-data needs-bench needs-science build
+	$(BIN)/python bench/science.py $(CASES) --data "$(DATA)"
 
-bench-tuning: needs-bench build
-	$(BIN)/python bench/tuning.py --folder $(BENCH_DIR) $(BENCH_FLAGS)
+bench-tuning: needs-data needs-bench build
+	$(BIN)/python bench/tuning.py --data "$(DATA)" $(BENCH_FLAGS)
 
 bench-large: needs-bench build
 	PATH="$(BIN):$$PATH" $(BIN)/python bench/large.py
 
-bench-ranks: needs-bench needs-test build
-	PATH="$(BIN):$$PATH" $(BIN)/python bench/ranks.py --folder $(BENCH_DIR)
+bench-ranks: needs-data needs-bench needs-test build
+	PATH="$(BIN):$$PATH" $(BIN)/python bench/ranks.py --data "$(DATA)"
 
 bench-reading: needs-bench build
-	PATH="$(BIN):$$PATH" $(BIN)/python bench/reading.py $(CSV)
+	PATH="$(BIN):$$PATH" $(BIN)/python bench/reading.py "$(CSV)"
 
 clean:
 	rm -rf build dist

@@ -5,10 +5,7 @@ threads. LightGBM grows up to 3,000 trees at a rate of 0.05, and stops by a tent
 Tuned, it tries random settings after that one for as long as Mercer took, and keeps the best.
 """
 
-import argparse
-import importlib
 import resource
-import sys
 import time
 import warnings
 from dataclasses import replace
@@ -27,7 +24,9 @@ from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+import data_sets
 import mercer
+import raw_tables
 
 THREADS = 2
 SMALL_ROWS = 500
@@ -56,7 +55,8 @@ def ours(table: Any) -> Result:
     return measure(kind(n_jobs=THREADS), table)
 
 
-def with_catboost(table: Any, text: list[str]) -> Result:
+def with_catboost(table: Any) -> Result:
+    text = table.text_columns
     X, X_test = (
         frame.fillna(dict.fromkeys(text, "?")).astype(dict.fromkeys(text, object))
         for frame in (table.X, table.X_test)
@@ -66,22 +66,44 @@ def with_catboost(table: Any, text: list[str]) -> Result:
     return measure(model, replace(table, X=X, X_test=X_test))
 
 
-def with_linear_model(table: Any, text: list[str]) -> Result:
+def with_linear_model(table: Any) -> Result:
     encoder = make_column_transformer(
-        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), text),
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), table.text_columns),
         remainder=make_pipeline(SimpleImputer(), StandardScaler()),
     )
     last = LogisticRegressionCV(max_iter=1000) if table.classifies else RidgeCV(np.logspace(-3, 4))
     return measure(make_pipeline(encoder, last), table)
 
 
-def tuned_lightgbm(table: Any, text: list[str], seconds: float) -> float:
-    both = pd.concat([table.X, table.X_test]).astype(dict.fromkeys(text, "category"))
-    both.columns = [f"c{place}" for place in range(both.shape[1])]
-    X, X_test = both[: len(table.y)], both[len(table.y) :]
+class Boosting:
+    """LightGBM on one table. Every fit stops by the same tenth of the rows."""
+
+    def __init__(self, table: Any, rng: np.random.Generator) -> None:
+        kinds = dict.fromkeys(table.text_columns, "category")
+        both = pd.concat([table.X, table.X_test]).astype(kinds)
+        both.columns = [f"c{place}" for place in range(both.shape[1])]
+        self.table, self.X, self.X_test = table, both[: len(table.y)], both[len(table.y) :]
+        self.held = rng.random(len(table.y)) < 0.1
+
+    def fit(self, *stops: Any, **settings: Any) -> Any:
+        X, y, held = self.X, self.table.y, self.held
+        kind = lightgbm.LGBMClassifier if self.table.classifies else lightgbm.LGBMRegressor
+        model = kind(n_estimators=3000, verbose=-1, n_jobs=THREADS, **settings)
+        callbacks = [lightgbm.early_stopping(50, verbose=False), *stops]
+        return model.fit(X[~held], y[~held], eval_set=[(X[held], y[held])], callbacks=callbacks)
+
+    def error(self, model: Any) -> float:
+        return float(self.table.error(model.predict(self.X_test)))
+
+
+def plain_lightgbm(table: Any) -> float:
+    boosting = Boosting(table, np.random.default_rng(0))
+    return boosting.error(boosting.fit(learning_rate=0.05))
+
+
+def tuned_lightgbm(table: Any, seconds: float) -> float:
     rng = np.random.default_rng(0)
-    held = rng.random(len(X)) < 0.1
-    kind = lightgbm.LGBMClassifier if table.classifies else lightgbm.LGBMRegressor
+    boosting = Boosting(table, rng)
     deadline = time.perf_counter() + seconds
 
     def stop_in_time(state: Any) -> None:
@@ -92,13 +114,11 @@ def tuned_lightgbm(table: Any, text: list[str], seconds: float) -> float:
 
     # A large table has time for only one setting, and needs large trees.
     settings: dict[str, Any] = {"learning_rate": 0.05}
-    if len(X) > 100_000:
+    if len(table.y) > 100_000:
         settings = {"learning_rate": 0.1, "num_leaves": 255, "reg_lambda": 1.0}
     tried: list[Any] = []
     while time.perf_counter() < deadline:
-        model = kind(n_estimators=3000, verbose=-1, n_jobs=THREADS, subsample_freq=1, **settings)
-        stops: list[Any] = [lightgbm.early_stopping(50, verbose=False), stop_in_time]
-        model.fit(X[~held], table.y[~held], eval_set=[(X[held], table.y[held])], callbacks=stops)
+        model = boosting.fit(stop_in_time, subsample_freq=1, **settings)
         tried.append((*model.best_score_["valid_0"].values(), model))
         settings = {
             "learning_rate": rng.choice([0.03, 0.05, 0.1]),
@@ -108,21 +128,21 @@ def tuned_lightgbm(table: Any, text: list[str], seconds: float) -> float:
             "subsample": rng.uniform(0.6, 1),
             "reg_lambda": 10 ** rng.uniform(-2, 1),
         }
-    return float(table.error(min(tried, key=lambda trial: trial[0])[1].predict(X_test)))
+    return boosting.error(min(tried, key=lambda trial: trial[0])[1])
 
 
-def whole_tables(tables: Any, names: list[str]) -> dict[str, float]:
+def whole_tables(folder: Path, names: list[str]) -> dict[str, float]:
     print("table          LightGBM   CatBoost     Mercer  ratio  seconds  ratio", end="")
     print("      tuned  log-loss  coverage")
     errors, ratios, times, losses, over_tuned = {}, [], [], [], []
     for name in names:
-        table = tables.load(name)
-        light = table.error(tables.lightgbm(table, THREADS))
-        cat, own = with_catboost(table, tables.text_columns(table)), ours(table)
+        table = raw_tables.load(name, folder)
+        light = plain_lightgbm(table)
+        cat, own = with_catboost(table), ours(table)
         errors[name] = own.error
         ratios.append(own.error / min(light, cat.error))
         times.append(own.seconds / cat.seconds)
-        tuned = tuned_lightgbm(table, tables.text_columns(table), own.seconds)
+        tuned = tuned_lightgbm(table, own.seconds)
         over_tuned.append(own.error / tuned)
         if own.log_loss and cat.log_loss:
             losses.append(own.log_loss / cat.log_loss)
@@ -142,23 +162,22 @@ def whole_tables(tables: Any, names: list[str]) -> dict[str, float]:
     return errors
 
 
-def small_samples(tables: Any, names: list[str]) -> None:
+def small_samples(folder: Path, names: list[str]) -> None:
     ratios = []
     for name in names:
-        table = tables.load(name)
+        table = raw_tables.load(name, folder)
         rows = np.random.default_rng(0).permutation(len(table.y))[:SMALL_ROWS]
         table = replace(table, X=table.X.iloc[rows], y=table.y[rows])
-        text = tables.text_columns(table)
-        best = min(peer(table, text).error for peer in (with_catboost, with_linear_model))
+        best = min(peer(table).error for peer in (with_catboost, with_linear_model))
         ratios.append(ours(table).error / best)
     title = f"On {SMALL_ROWS} rows, error over the better of CatBoost's and a linear model's"
     print(f"{title}: {geometric_mean(ratios):.3f}", np.round(ratios, 3))
 
 
-def added_noise(tables: Any, errors: dict[str, float]) -> None:
+def added_noise(folder: Path, errors: dict[str, float]) -> None:
     rng, ratios = np.random.default_rng(0), []
     for name, error in errors.items():
-        table = tables.load(name)
+        table = raw_tables.load(name, folder)
         X, X_test = (
             frame.assign(
                 **{f"noise {k}": rng.normal(size=len(frame)) for k in range(NOISE_COLUMNS)}
@@ -170,35 +189,29 @@ def added_noise(tables: Any, errors: dict[str, float]) -> None:
     print(f"{title}: {geometric_mean(ratios):.3f}", np.round(ratios, 3))
 
 
-def further_tables(tables: Any, names: list[str]) -> None:
+def further_tables(folder: Path, names: list[str]) -> None:
     """Mercer goes first, so that the peak is its own, with the tables' and the libraries'."""
     fits = []
     for name in names:
-        table = replace(tables.load(name), classifies=FURTHER[name])
+        table = replace(raw_tables.load(name, folder), classifies=FURTHER[name])
         own = ours(table)._replace(model=None)
         megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(f"{name}: {own.error:.4g} in {own.seconds:.0f} s, peak so far {megabytes:.0f} MB")
         fits.append((name, table, own.seconds))
     for name, table, seconds in fits:
-        error = tuned_lightgbm(table, tables.text_columns(table), seconds)
+        error = tuned_lightgbm(table, seconds)
         print(f"{name}: LightGBM has {error:.4g} in the same time", flush=True)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", help="by default, all")
-    parser.add_argument("--folder", type=Path, required=True, help="the one that has tables.py")
-    arguments = parser.parse_args()
+    needs = {name: [name] for name in (*FURTHER, *raw_tables.TABLES)}
+    arguments = data_sets.parse(data_sets.make_parser(__doc__), needs, needs)
     warnings.simplefilter("ignore")
-    sys.dont_write_bytecode = True
-    sys.path.insert(0, str(arguments.folder))
-    tables = importlib.import_module("tables")
-    chosen = arguments.tables or [*FURTHER, *tables.TABLES]
-    further_tables(tables, [name for name in chosen if name in FURTHER])
-    if names := [name for name in chosen if name not in FURTHER]:
-        errors = whole_tables(tables, names)
-        small_samples(tables, names)
-        added_noise(tables, errors)
+    further_tables(arguments.data, [name for name in arguments.cases if name in FURTHER])
+    if names := [name for name in arguments.cases if name not in FURTHER]:
+        errors = whole_tables(arguments.data, names)
+        small_samples(arguments.data, names)
+        added_noise(arguments.data, errors)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+import cases
+import data_sets
 import problems
 
 LEFT_OUT = ("covtype", "letter-pca")
@@ -137,7 +139,7 @@ def measure(name: str, case: Any, arguments: Any, summary: Summary) -> None:
 
 
 def main() -> None:
-    parser = problems.make_parser(__doc__, f"all but {' and '.join(LEFT_OUT)}")
+    parser = data_sets.make_parser(__doc__)
     parser.add_argument("--seeds", type=int, default=3, help="how many to take the mean of (3)")
     parser.add_argument("--time", action="store_true", help="time limits, in the place of budgets")
     parser.add_argument("--methods", nargs="*", default=METHODS, help="to compare auto with")
@@ -145,10 +147,12 @@ def main() -> None:
         "--compared", type=float, default=0.01, help="their largest budget, as a share (0.01)"
     )
     parser.add_argument("--most", type=float, default=np.inf, help="auto's largest budget")
-    arguments, cases = problems.parse(parser)
+    arguments = data_sets.parse(
+        parser, cases.needs(), [name for name in cases.CASES if name not in LEFT_OUT]
+    )
     summary = Summary()
-    for name in arguments.cases or [name for name in cases.CASES if name not in LEFT_OUT]:
-        measure(name, cases.load(name), arguments, summary)
+    for name in arguments.cases:
+        measure(name, cases.load(name, arguments.data), arguments, summary)
     summary.show()
 
 

@@ -8,6 +8,8 @@ model of 6,000 rows and 300 uniform landmarks: its gap over the true distance fr
 from statistics import mean
 from typing import Any
 
+import cases
+import data_sets
 import problems
 
 LEFT_OUT = ("covtype", "letter-pca")
@@ -43,17 +45,21 @@ def certificates(case: Any) -> str:
 
 
 def main() -> None:
-    parser = problems.make_parser(__doc__, f"all but {' and '.join(LEFT_OUT)}")
+    parser = data_sets.make_parser(__doc__)
     parser.add_argument("--seeds", type=int, default=3, help="how many to take the mean of (3)")
-    arguments, cases = problems.parse(parser)
-    names = arguments.cases or [name for name in cases.CASES if name not in LEFT_OUT]
+    arguments = data_sets.parse(
+        parser, cases.needs(), [name for name in cases.CASES if name not in LEFT_OUT]
+    )
     titles = (f"{budget:>3.0%} lower objective    gap   time" for budget in FIT_BUDGETS)
     print(f"{'case':<17}" + "  ".join(titles))
-    for name in names:
-        print(f"{name:<18}{certified_fits(cases.load(name), arguments.seeds)}", flush=True)
+    for name in arguments.cases:
+        print(
+            f"{name:<18}{certified_fits(cases.load(name, arguments.data), arguments.seeds)}",
+            flush=True,
+        )
     print(f"{'case':<18}{'report':>10}" + "".join(f"{share:>10.0%}" for share in CERTIFY_BUDGETS))
-    for name in (name for name in CERTIFY_CASES if name in names):
-        print(f"{name:<18}{certificates(cases.load(name))}", flush=True)
+    for name in (name for name in CERTIFY_CASES if name in arguments.cases):
+        print(f"{name:<18}{certificates(cases.load(name, arguments.data))}", flush=True)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 Each library runs each case in a process of its own, on the same cores and at the same tolerance.
 The peers get a 2,000 MB cache, and intelex gets float32. Mercer gets the data as it is and its
 default settings. Short timings are repeated, for every library alike, and the best one counts.
-The largest cases are for Mercer alone.
+The largest cases are for Mercer alone. The cases are those of cases.py, regimes.py and unseen.py.
 """
 
 import argparse
@@ -17,16 +17,16 @@ import tempfile
 from dataclasses import asdict, replace
 from importlib import metadata
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from numpy.linalg import norm
 
+import cases
+import data_sets
 import dual
 import gram
 import measure
 import mercer
-import problems
 import tables
 import unseen
 from measure import Job, Result
@@ -42,8 +42,8 @@ LONG_SECONDS = 0.5
 """Mercer's longer fits are run on one thread too."""
 
 
-def parse_arguments() -> tuple[argparse.Namespace, ModuleType]:
-    parser = problems.make_parser(__doc__, "all, and then those of regimes.py and unseen.py")
+def parse_arguments() -> argparse.Namespace:
+    parser = data_sets.make_parser(__doc__)
     cores = len(os.sched_getaffinity(0))
     peers = [library for library in DISTRIBUTIONS if library != "mercer"]
     add = parser.add_argument
@@ -52,13 +52,16 @@ def parse_arguments() -> tuple[argparse.Namespace, ModuleType]:
     add("--timeout", type=float, default=1200, help="seconds for a fit or a prediction (1200)")
     add("--stop-slow-peers", action="store_true", help="stop a fit once another peer's is beaten")
     add("--json", type=Path, help="write every figure to this file too")
-    arguments, cases = problems.parse(parser, [*REGIMES, *unseen.UNSEEN])
+    needs = cases.needs()
+    needs |= {name: needs[regime.case] for name, regime in REGIMES.items()}
+    needs |= {name: [problem.table] for name, problem in unseen.UNSEEN.items()}
+    arguments = data_sets.parse(parser, needs, needs)
     try:
         libraries = ["mercer", *arguments.peers]
         arguments.versions = {name: metadata.version(DISTRIBUTIONS[name]) for name in libraries}
     except metadata.PackageNotFoundError as error:
         parser.error(f"{error.name} is not installed: leave it out with --peers")
-    return arguments, cases
+    return arguments
 
 
 def run_job(job: Job) -> Result:
@@ -119,7 +122,7 @@ def sizes_of(X: Any) -> dict[str, Any]:
 
 
 def as_json(
-    cases: dict[str, tables.Results], sizes: dict[str, Any], svm_cases: list[str]
+    runs: dict[str, tables.Results], sizes: dict[str, Any], svm_cases: list[str]
 ) -> dict[str, Any]:
     stages = {"fit": tables.fit_ratio, "predict": tables.predict_ratio}
     return {
@@ -129,24 +132,24 @@ def as_json(
                 "libraries": results,
                 "ratios": {stage: ratio(results) for stage, ratio in stages.items()},
             }
-            for name, results in cases.items()
+            for name, results in runs.items()
         },
         "svm_cases": svm_cases,
         "geometric_means": {
-            stage: tables.mean_ratio(ratio(cases[name]) for name in svm_cases)[0]
+            stage: tables.mean_ratio(ratio(runs[name]) for name in svm_cases)[0]
             for stage, ratio in stages.items()
         },
     }
 
 
-def load(name: str, cases: ModuleType) -> Any:
+def load(name: str, folder: Path) -> Any:
     if name in REGIMES:
-        return vary(name, cases.load(REGIMES[name].case))
-    return unseen.load(name, cases) if name in unseen.UNSEEN else cases.load(name)
+        return vary(name, cases.load(REGIMES[name].case, folder))
+    return unseen.load(name, folder) if name in unseen.UNSEEN else cases.load(name, folder)
 
 
 def main() -> int:
-    arguments, cases = parse_arguments()
+    arguments = parse_arguments()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: arguments.threads])
     setting = {
         "versions": arguments.versions,
@@ -159,13 +162,8 @@ def main() -> int:
 
     results: dict[str, tables.Results] = {}
     sizes, svm_cases = {}, []
-    regimes = [name for name, regime in REGIMES.items() if regime.case in cases.CASES]
-    further = unseen.UNSEEN if hasattr(cases, "csv") else {}
-    for name in arguments.cases or [*cases.CASES, *regimes, *further]:
-        case = load(name, cases)
-        if not hasattr(mercer, case.estimator):
-            print(f"{name:<17}skipped: Mercer has no {case.estimator}")
-            continue
+    for name in arguments.cases:
+        case = load(name, arguments.data)
         results[name], sizes[name] = run_case(name, case, arguments), sizes_of(case.X)
         if case.estimator in measure.SVMS and name in cases.CASES.keys() - TOO_LARGE_FOR_PEERS:
             svm_cases.append(name)

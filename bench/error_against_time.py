@@ -16,6 +16,8 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, LinearSVC
 
+import cases
+import data_sets
 import problems
 
 CASES = ("a9a", "ijcnn1", "covtype-100k", "kin40k-ridge", "california-ridge")
@@ -100,14 +102,14 @@ def plot(results: dict[str, Curves], units: dict[str, str], path: Path) -> None:
 
 
 def main() -> None:
-    parser = problems.make_parser(__doc__, ", ".join(CASES))
+    parser = data_sets.make_parser(__doc__)
     parser.add_argument("--cap", type=float, default=4, help="seconds (4)")
     parser.add_argument("--plot", type=Path, help="draw the curves in this PNG or SVG file")
-    arguments, cases = problems.parse(parser)
+    arguments = data_sets.parse(parser, cases.needs(), CASES)
     print(f"{'case':<18}{'best peer':<12}{'error':>10}{'seconds':>10}{OURS:>10}{'faster':>10}")
     results, units = {}, {}
-    for name in arguments.cases or CASES:
-        case = cases.load(name)
+    for name in arguments.cases:
+        case = cases.load(name, arguments.data)
         runs = {
             OURS: time_limits(case),
             "Nystroem": pipelines(case, Nystroem),

@@ -10,6 +10,8 @@ from functools import partial
 import numpy as np
 from sklearn import svm
 
+import cases
+import data_sets
 import mercer
 import problems
 
@@ -26,12 +28,15 @@ def microseconds(call: Callable[[], object]) -> float:
 
 
 def main() -> None:
-    arguments, cases = problems.parse(problems.make_parser(__doc__, "the SVM cases"))
+    needs = {
+        name: data
+        for name, data in cases.needs().items()
+        if hasattr(svm, cases.CASES[name].estimator) and name not in problems.TOO_LARGE_FOR_PEERS
+    }
+    arguments = data_sets.parse(data_sets.make_parser(__doc__), needs, needs)
     print(f"{'Microseconds':<17}{'fit':>9}{'scikit-learn':>14}{'one row':>9}{'scikit-learn':>14}")
-    for name in arguments.cases or cases.CASES:
-        if not hasattr(svm, cases.CASES[name][0]) or name in problems.TOO_LARGE_FOR_PEERS:
-            continue
-        case = cases.load(name)
+    for name in arguments.cases:
+        case = cases.load(name, arguments.data)
         rows = np.random.default_rng(0).permutation(len(case.y))[:ROWS]
         models = [getattr(library, case.estimator)(**case.params) for library in (mercer, svm)]
         fits = [microseconds(partial(model.fit, case.X[rows], case.y[rows])) for model in models]

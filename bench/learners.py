@@ -5,6 +5,8 @@ Each is a mean over several seeds.
 
 import numpy as np
 
+import cases
+import data_sets
 import problems
 
 CASES = ("a9a", "ijcnn1", "usps", "california-ridge")
@@ -20,14 +22,14 @@ METHODS = (
 
 
 def main() -> None:
-    parser = problems.make_parser(__doc__, ", ".join(CASES))
+    parser = data_sets.make_parser(__doc__)
     parser.add_argument("--budget", default="1e7", help="kernel evaluations (1e7)")
     parser.add_argument("--rank", type=int, help="by default, none")
     parser.add_argument("--seeds", type=int, default=3, help="fits of each method (3)")
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
-    arguments, cases = problems.parse(parser)
-    for name in arguments.cases or CASES:
-        case = cases.load(name)
+    arguments = data_sets.parse(parser, cases.needs(), CASES)
+    for name in arguments.cases:
+        case = cases.load(name, arguments.data)
         for method in arguments.methods:
             if case.estimator != "SVC" and method.endswith("tron"):
                 continue

@@ -10,9 +10,10 @@ import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
+import cases
+import data_sets
 import measure
 import problems
 
@@ -48,18 +49,18 @@ def run(case: Any, settings: dict[str, Any]) -> str:
 
 
 def main() -> None:
-    parser = problems.make_parser(__doc__, ", ".join(CASES))
+    parser = data_sets.make_parser(__doc__)
     parser.add_argument("--seconds", type=float, default=3, help="the time limit (3)")
     parser.add_argument("--megabytes", type=int, help="a memory limit as well")
     parser.add_argument("--methods", nargs="*", default=METHODS)
-    arguments, cases = problems.parse(parser)
+    arguments = data_sets.parse(parser, cases.needs(), CASES)
     limits = {"time_limit": arguments.seconds}
     if arguments.megabytes:
         limits["memory_limit"] = arguments.megabytes * MEGABYTE
     print(f"{'case':<18}{'method':<10}{'seconds':>9}{'MB':>9}{'own MB':>9}{'error':>9}  used")
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        for name in arguments.cases or CASES:
-            case = SimpleNamespace(**vars(cases.load(name)))
+        for name in arguments.cases:
+            case = cases.load(name, arguments.data)
             for method in arguments.methods:
                 figures = pool.submit(run, case, {"method": method, **limits}).result()
                 print(f"{name:<18}{method:<10}{figures}", flush=True)

@@ -1,17 +1,7 @@
-"""The benchmark problems, from a folder that the user names.
+"""Fitting and scoring Mercer on one of the cases."""
 
-FOLDER/cases.py has CASES, which maps a name to (estimator, parameters, loader), and load(name),
-which returns an object with estimator, params, X, y, X_test and y_test.
-"""
-
-import argparse
-import importlib.util
-import sys
 import time
 import warnings
-from collections.abc import Iterable
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -20,35 +10,6 @@ import mercer
 
 TOO_LARGE_FOR_PEERS = ("covtype", "kin40k-ridge")
 """Hours for them, or more memory than there is. These stay out of the geometric means too."""
-
-
-def make_parser(description: str | None, default_cases: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("cases", nargs="*", help=f"by default, {default_cases}")
-    parser.add_argument("--folder", type=Path, required=True, help="the folder of cases.py")
-    return parser
-
-
-def parse(
-    parser: argparse.ArgumentParser, further: Iterable[str] = ()
-) -> tuple[argparse.Namespace, ModuleType]:
-    """The arguments, and the module of cases. The `further` names are allowed too."""
-    arguments = parser.parse_args()
-    source = arguments.folder / "cases.py"
-    if not source.is_file():
-        parser.error(f"{source} is missing: name its folder (with make, in BENCH_DIR)")
-    sys.dont_write_bytecode = True  # The folder is someone else's.
-    spec = importlib.util.spec_from_file_location(source.stem, source)
-    assert spec
-    assert spec.loader
-    cases = sys.modules[source.stem] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(cases)
-    known = [*cases.CASES, *further]
-    if unknown := [name for name in arguments.cases if name not in known]:
-        parser.error(f"no case {', '.join(unknown)}; there are {', '.join(known)}")
-    return arguments, cases
 
 
 def estimator(case: Any, **settings: Any) -> Any:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-import problems
+import cases
+import data_sets
 
 RUNS = {
     "covtype": ["--method", "nystrom", "--rank", "500"],
@@ -20,15 +21,15 @@ FLAGS = {"C": "-C", "gamma": "--gamma", "alpha": "--alpha"}
 
 
 def main() -> None:
-    parser = problems.make_parser(__doc__, ", ".join(RUNS))
+    parser = data_sets.make_parser(__doc__)
     parser.add_argument("--ranks", type=int, nargs="+", default=[1, 2])
-    arguments, cases = problems.parse(parser)
+    arguments = data_sets.parse(parser, cases.needs(), RUNS)
     print(
         f"{'case':<18}{'ranks':>6}{'command s':>11}{'fit s':>8}{'objective':>13}{'lower bound':>13}"
         f"{'steps':>9}{'bytes':>15}{'collectives':>13}"
     )
-    for name in arguments.cases or RUNS:
-        case = cases.load(name)
+    for name in arguments.cases:
+        case = cases.load(name, arguments.data)
         with tempfile.TemporaryDirectory() as folder:
             data = Path(folder, "data.npy")
             np.save(data, np.column_stack([case.X, case.y]))

@@ -49,6 +49,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
     path = arguments.file
+    if not path.is_file():
+        parser.error("name a CSV file that exists (with make, as CSV=FILE)")
     with tempfile.TemporaryDirectory() as folder:
         if path.suffix == ".xz":
             path = Path(folder, path.stem)

@@ -1,4 +1,4 @@
-"""Variations on the folder's cases, for the regimes that those leave out."""
+"""Variations on the cases, for the regimes that those leave out."""
 
 import copy
 from typing import Any, NamedTuple

@@ -4,7 +4,6 @@ Every library has the same threads. Each fit of the molecules runs in a process 
 peak memory is shown.
 """
 
-import argparse
 import multiprocessing
 import os
 import resource
@@ -17,12 +16,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn import svm
 from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
 
+import data_sets
 import mercer
 from mercer import kernels
 
@@ -36,7 +35,7 @@ def timed(call: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
 
 def texts_in(folder: Path, name: str) -> list[Any]:
     """The training texts and labels, then the test ones."""
-    frames = (pd.read_csv(folder / f"{name}.{part}.csv.xz") for part in ("train", "test"))
+    frames = data_sets.frames(name, folder)
     return [frame.iloc[:, column] for frame in frames for column in (0, -1)]
 
 
@@ -193,13 +192,12 @@ def store(_: Path) -> None:
 
 def main() -> None:
     cases = {case.__name__: case for case in (molecules, dna, series, store, targets)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help=f"by default all of {', '.join(cases)}")
-    parser.add_argument("--folder", type=Path, required=True, help="that of the data")
-    arguments = parser.parse_args()
+    needs: dict[str, list[str]] = {name: [] for name in cases}
+    needs.update(molecules=["hiv"], dna=["ep300", "zzz3"])
+    arguments = data_sets.parse(data_sets.make_parser(__doc__), needs, cases)
     warnings.simplefilter("ignore")
-    for name in arguments.cases or cases:
-        cases[name](arguments.folder)
+    for name in arguments.cases:
+        cases[name](arguments.data)
 
 
 if __name__ == "__main__":

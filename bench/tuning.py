@@ -14,6 +14,8 @@ import numpy as np
 from joblib.externals.loky import get_reusable_executor
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 
+import cases
+import data_sets
 import measure
 
 GAMMAS = 2.0 ** np.arange(-9, 10, 2)
@@ -44,15 +46,13 @@ def run(name: str, jobs: int, X: Any, y: Any, X_test: Any, y_test: Any) -> tuple
 
 
 def main() -> None:
-    import problems  # Not in the searches' processes: it loads the system's TBB before intelex's.
-
-    parser = problems.make_parser(__doc__, "covtype")
+    parser = data_sets.make_parser(__doc__)
     parser.add_argument("--rows", type=int, default=5000)
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--searches", nargs="+", choices=SEARCHES, default=SEARCHES)
-    arguments, cases = problems.parse(parser)
-    for name in arguments.cases or ["covtype"]:
-        case = cases.load(name)
+    arguments = data_sets.parse(parser, cases.needs(), ["covtype"])
+    for name in arguments.cases:
+        case = cases.load(name, arguments.data)
         data = case.X[: arguments.rows], case.y[: arguments.rows], case.X_test, case.y_test
         first = None
         for search in arguments.searches:

@@ -1,7 +1,10 @@
 """Six problems that are timed but never profiled, to show whether the speed carries over."""
 
-from types import ModuleType
-from typing import Any, NamedTuple
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import cases
 
 
 class Unseen(NamedTuple):
@@ -22,10 +25,11 @@ UNSEEN = {
 MOST_TEST_ROWS = 20_000
 
 
-def load(name: str, cases: ModuleType) -> Any:
+def load(name: str, folder: Path) -> cases.Case:
     """Standardised, with C = 10 and gamma = 1 / features."""
     table, estimator, rows = UNSEEN[name]
-    X, y, X_test, y_test = cases.csv(table)
-    split = X[:rows], y[:rows], X_test[:MOST_TEST_ROWS], y_test[:MOST_TEST_ROWS]
-    params = {"kernel": "rbf", "C": 10, "gamma": 1 / X.shape[1]}
-    return cases.Case(estimator, params, *cases.scaled(split, target=estimator == "SVR"))
+    scaling = cases.REGRESSION if estimator == "SVR" else (cases.standard,)
+    steps = (partial(cases.first, rows, MOST_TEST_ROWS), *scaling)
+    case = cases.make(cases.Recipe(table, steps, estimator, {"C": 10}), folder)
+    case.params["gamma"] = 1 / case.X.shape[1]
+    return case

@@ -5,49 +5,84 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from sklearn.datasets import make_classification
 
+import cases
+import data_sets
 import tables
 from measure import Result
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the benchmark reads /proc")
 
-CASES = """
-from types import SimpleNamespace
-from sklearn.datasets import make_classification
+BENCH = Path(tables.__file__).parent
 
-CASES = {
-    "classes": ("SVC", {"kernel": "rbf", "C": 3, "gamma": 0.05, "tol": 1e-6}, None),
-    "values": ("SVR", {"kernel": "rbf", "C": 3, "gamma": 0.05, "tol": 1e-6}, None),
-    "other": ("NoSuchEstimator", {}, None),
-}
-
-def load(name):
-    X, y = make_classification(900, random_state=0)
-    estimator, params, _ = CASES[name]
-    return SimpleNamespace(
-        estimator=estimator, params=params, X=X[:700], y=y[:700], X_test=X[700:], y_test=y[700:]
-    )
+# Both libraries must converge well for their objectives to agree.
+COMPARE = """
+import cases, compare
+for name in "magic", "pol":
+    cases.CASES[name].params.update(C=3, gamma=0.05, tol=1e-6)
+compare.main()
 """
 
 
+def write_table(folder, name, suffix=""):
+    X, y = make_classification(900, random_state=0)
+    rows = pd.DataFrame(X).add_prefix("x").assign(y=y)
+    rows[:700].to_csv(folder / f"{name}.train.csv{suffix}", index=False)
+    rows[700:].to_csv(folder / f"{name}.test.csv{suffix}", index=False)
+
+
 def test_a_run_recomputes_the_same_dual_objective_for_both_libraries(tmp_path):
-    (tmp_path / "cases.py").write_text(CASES)
-    script, output = Path(tables.__file__).with_name("compare.py"), tmp_path / "figures.json"
-    flags = ["--folder", tmp_path, "--json", output, "--peers", "scikit-learn"]
-    printed = subprocess.check_output([sys.executable, script, *flags], text=True)
-    assert "Mercer has no NoSuchEstimator" in printed
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["cases.py", "figures.json"]
-    cases = json.loads(output.read_text())["cases"]
-    assert list(cases) == ["classes", "values"]
-    assert cases["values"]["libraries"]["scikit-learn"]["difference"] < 1e-4
-    for case in cases.values():
+    write_table(tmp_path, "magic")
+    write_table(tmp_path, "pol", ".xz")
+    output = tmp_path / "figures.json"
+    flags = ["magic", "pol", "--data", tmp_path, "--json", output, "--peers", "scikit-learn"]
+    subprocess.run([sys.executable, "-c", COMPARE, *flags], cwd=BENCH, check=True)
+    runs = json.loads(output.read_text())["cases"]
+    assert list(runs) == ["magic", "pol"]
+    assert runs["pol"]["libraries"]["scikit-learn"]["difference"] < 1e-4
+    for case in runs.values():
         assert (case["shape"], case["stored_per_row"]) == ([700, 20], 20)
         ours, theirs = case["libraries"].values()
         assert ours["dual_objective"] == pytest.approx(theirs["dual_objective"], rel=1e-8)
         assert ours["score"] == pytest.approx(theirs["score"], abs=1e-4)
         assert ours["dual_infeasibility"] < 1e-9
         assert ours["peak_bytes"] > ours["working_bytes"] >= 0
+
+
+def test_cases_without_their_data_are_skipped_unless_they_are_named(tmp_path, monkeypatch, capsys):
+    def chosen(*names):
+        monkeypatch.setattr(sys, "argv", ["bench", *names, "--data", str(tmp_path)])
+        usual = ["a9a", "magic", "embeddings"]
+        return data_sets.parse(data_sets.make_parser(""), cases.needs(), usual).cases
+
+    write_table(tmp_path, "magic")
+    assert chosen() == ["magic", "embeddings"]
+    assert "Skipping a9a" in capsys.readouterr().err
+    (tmp_path / "a9a.train.libsvm").touch()
+    with pytest.raises(SystemExit, match=r"(?s)a9a.test.libsvm is missing.*LIBSVM's format.*UCI"):
+        chosen("magic", "a9a")
+
+
+def test_test_rows_are_encoded_and_scaled_as_the_training_rows_are(tmp_path):
+    (tmp_path / "california.train.csv").write_text("x,kind,y\n1,a,10\n3,b,30\n")
+    (tmp_path / "california.test.csv").write_text("x,kind,y\n5,b,50\n")
+    case = cases.load("california", tmp_path)
+    assert (case.X_test.tolist(), case.y_test.tolist()) == ([[3, -1, 1]], [3])
+    (tmp_path / "news20.train.libsvm").write_text("1 1:3 3:4\n")
+    (tmp_path / "news20.test.libsvm").write_text("2 2:7\n")
+    case = cases.load("news20", tmp_path)
+    assert (case.X_test.toarray().tolist(), case.X.indices.dtype) == ([[0, 1, 0]], np.int32)
+
+
+def test_the_manual_credits_every_data_set():
+    page = " ".join((BENCH.parent / "docs" / "benchmarks.md").read_text().split())
+    for name, data in data_sets.DATA_SETS.items():
+        assert " ".join(f"| {name} | {data.origin} | {data.credit} |".split()) in page
+    assert {name for names in cases.needs().values() for name in names} <= {*data_sets.DATA_SETS}
 
 
 @pytest.mark.parametrize("threads", [2, 16])
