@@ -11,6 +11,7 @@
 #include "io/checksum.h"
 #include "io/libsvm_reader.h"
 #include "io/little_endian.h"
+#include "io/table_reader.h"
 #include "io/text_decoder.h"
 #include "mutation.h"
 #include "training_sets.h"
@@ -35,7 +36,10 @@ std::string cache_of(std::string_view input) {
     if (io::looks_like_libsvm(lines.preview(), false)) {
       io::cache_libsvm(lines, true, output);
     } else {
-      io::cache_table(lines, {}, output);
+      const auto read = [&](std::vector<std::string>& notes, const auto& take) {
+        return io::read_table(lines, {}, notes, take);
+      };
+      io::cache_table(read, {}, output);
     }
   } catch (const FileError&) {
     return {};
