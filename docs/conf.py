@@ -27,16 +27,18 @@ myst_heading_anchors = 3
 smartquotes = False  # They would turn the two hyphens of a flag into a dash.
 default_role = "literal"
 
+add_module_names = False
 autodoc_typehints = "none"
 strip_signature_backslash = True  # Keeps the underscore at the end of a fitted attribute's name.
 napoleon_attr_annotations = False
 napoleon_google_docstring = False
 napoleon_use_ivar = True
-napoleon_use_rtype = False
+napoleon_use_param = napoleon_use_rtype = False
 toc_object_entries = False
 
 breathe_projects = {"mercer": str(DOCS / "reference" / "api" / "xml")}
 breathe_default_project = "mercer"
+breathe_show_include = False
 suppress_warnings = ["duplicate_declaration.cpp"]  # Every header opens the same namespace.
 
 html_theme = "furo"

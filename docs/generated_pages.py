@@ -11,6 +11,7 @@ import subprocess
 from pathlib import Path
 
 import mercer
+from mercer import _diagnoses
 
 ROOT = Path(__file__).resolve().parents[1]
 API = ROOT / "docs" / "reference" / "api"
@@ -34,11 +35,11 @@ def python_reference():
     """A page for each estimator, one for the package's other names, and one for each module."""
     estimators = {name for name in mercer.__all__ if hasattr(getattr(mercer, name), "fit")}
     pages = [write_page(name, name, autodoc(mercer, name)) for name in sorted(estimators)]
-    pages.append(
-        write_page(
-            "others", "Functions and results", sections(mercer, {*mercer.__all__} - estimators)
-        )
-    )
+    others = sections(mercer, {*mercer.__all__} - estimators)
+    # The parts of a diagnosis have no public name, but a reader meets their fields.
+    parts = {name for name, one in vars(_diagnoses).items() if dataclasses.is_dataclass(one)}
+    others += sections(_diagnoses, parts - {*mercer.__all__})
+    pages.append(write_page("others", "Functions and results", others))
     for module in (mercer.kernels, mercer.lab):
         pages.append(write_page(module.__name__, module.__name__, sections(module, module.__all__)))
     return "\n## Classes and functions\n" + toctree(pages, ":titlesonly:")

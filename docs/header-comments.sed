@@ -10,3 +10,5 @@ s,^( *///) {9\,},\1 ,
 # Sphinx cannot parse a lambda or a designator in a member's default.
 s, = \[\]\(.*\) \{\};,;,
 s,([a-z_]( = )?\{)\.([a-z_]+ = [^;]*\};),\1\3,
+# Private members are no part of the interface.
+/^ private:/,/^\};/{/^\};/!d}
