@@ -4,12 +4,39 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 
 #include "commands.h"
 #include "libsvm/programs.h"
 
 namespace mercer::cli {
 namespace {
+
+/// Each flag with its value alone. Flags that exclude each other say so when they are used.
+class PlainHelp : public CLI::Formatter {
+ public:
+  std::string make_option_opts(const CLI::Option* option) const override {
+    if (option->get_positional() || option->get_items_expected_max() == 0) return "";
+    return " " + option->get_type_name();
+  }
+  std::string make_option_desc(const CLI::Option* option) const override {
+    const bool is_needed = option->get_required() && !option->get_positional();
+    return option->get_description() + (is_needed ? " (required)" : "");
+  }
+};
+
+/// Broken into lines that fit beside the flags.
+std::string wrapped(std::string text) {
+  constexpr std::size_t width = 50;
+  std::ranges::replace(text, '\n', ' ');
+  for (std::size_t start = 0; text.size() - start > width;) {
+    const std::size_t space = text.rfind(' ', start + width);
+    if (space == text.npos || space < start) break;
+    text[space] = '\n';
+    start = space + 1;
+  }
+  return text;
+}
 
 void add_command(CLI::App& app, const Command& entry, Arguments& arguments) {
   CLI::App& command = *app.add_subcommand(entry.name, entry.summary)->group("Commands");
@@ -24,18 +51,6 @@ Arguments printing(const std::string& text) {
 }
 
 }  // namespace
-
-std::string wrapped(Text help) {
-  constexpr std::size_t width = 51;
-  std::string text = help;
-  for (std::size_t start = 0; text.size() - start > width;) {
-    const std::size_t space = text.rfind(' ', start + width);
-    if (space == text.npos || space < start) break;
-    text[space] = '\n';
-    start = space + 1;
-  }
-  return text;
-}
 
 Flag Flag::required() { return Flag(*option_->required()); }
 Flag Flag::repeatable() { return Flag(*option_->take_all()); }
@@ -52,20 +67,20 @@ Flag Flags::each(Text names, Text value, Text help, std::function<void(Text)> ta
     }
     return true;
   };
-  return Flag(*command_.add_option(names, CLI::callback_t(callback), help)
+  return Flag(*command_.add_option(names, CLI::callback_t(callback), wrapped(help))
                    ->type_name(value)
                    ->group(heading_));
 }
 
 Flag Flags::on(Text names, Text help, std::function<void()> take) {
-  return Flag(*command_.add_flag_callback(names, std::move(take), help)->group(heading_));
+  return Flag(*command_.add_flag_callback(names, std::move(take), wrapped(help))->group(heading_));
 }
 
 Arguments parse_arguments(int count, const char* const* words) {
-  CLI::App app("Kernel machines that are fast, keep to a budget, and say how good they are.",
-               "mercer");
+  CLI::App app("Mercer fits SVMs, kernel ridge regression and other kernel models.", "mercer");
   app.set_version_flag("--version", fmt::format("mercer {} ({})", version(), instruction_set()),
                        "Print the version and exit");
+  app.formatter(std::make_shared<PlainHelp>());
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.require_subcommand(0, 1);
   Arguments arguments;
@@ -75,6 +90,12 @@ Arguments parse_arguments(int count, const char* const* words) {
     app.add_subcommand(std::string(program.name), std::string(program.summary))
         ->group("LIBSVM's programs, with its flags and files");
   }
+  // Commands would inherit a footer that was set before them.
+  app.footer(
+      "To start:\n"
+      "    mercer auto data.csv --target COLUMN -o model.mercer\n"
+      "    mercer predict model.mercer new.csv\n\n"
+      "For a command's options, run mercer COMMAND --help.");
   try {
     app.parse(count, words);
   } catch (const CLI::CallForVersion& request) {

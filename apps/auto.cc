@@ -45,7 +45,7 @@ void run(const Auto& given, Console& console) {
   if (console.ranks() != nullptr)
     throw UsageError("auto runs in one process, and not under mpirun");
   if (given.encoding.task == Task::one_class)
-    throw UsageError("auto needs a target, and one class has none");
+    throw UsageError("auto needs a target, and --task one-class has none; use train");
   check_model_and_html(given.output, given.html, {given.data.path});
   TrainingOptions encoding = given.encoding;
   encoding.threads = given.options.threads;

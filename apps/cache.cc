@@ -14,7 +14,9 @@ struct Cache {
 };
 
 void declare(Parser& command, Cache& cache) {
-  add_file(command, "DATA", "A CSV, TSV or LIBSVM file, plain or compressed;\n- for standard input",
+  add_file(command, "DATA",
+           "A CSV, TSV or LIBSVM file, plain or compressed; a Parquet or Arrow file; - for "
+           "standard input",
            cache.data.path);
   const auto file = [](Text text) {
     if (text != "-" && !is_standard_output(text)) return verbatim(text);

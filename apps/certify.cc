@@ -23,11 +23,12 @@ void declare(Parser& command, Certify& certify) {
   add_budget(options, certify.budget);
   add_model_and_data(command, certify);
   Flags(command, columns_heading)
-      .one("--weight", "COLUMN", "Row weights (as in training)", certify.encoding.weight, verbatim);
+      .one("--weight", "COLUMN", "The column of row weights (default: as in training)",
+           certify.encoding.weight, verbatim);
   Flags objective(command, "Objective (for a LIBSVM model, which does not record it)");
   objective.one("-C", "C", "svm-train's -c", certify.problem.c, positive);
-  objective.one("--nu", "N", "Its -n", certify.problem.nu, share);
-  objective.one("--epsilon", "E", "Its -p", certify.problem.epsilon, non_negative);
+  objective.one("--nu", "N", "svm-train's -n", certify.problem.nu, share);
+  objective.one("--epsilon", "E", "svm-train's -p", certify.problem.epsilon, non_negative);
   add_class_weights(objective, certify.problem);
 }
 

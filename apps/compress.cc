@@ -21,10 +21,12 @@ struct Compress {
 void declare(Parser& command, Compress& compress) {
   add_file(command, "MODEL", model_help, compress.model);
   add_model_output(command, compress.output);
-  Flags options(command, "Options"), goal(command, "Goal (one or both; it stops at the first met)");
+  Flags options(command, "Options"),
+      goal(command, "Goal (give one or both; it stops at whichever is met first)");
   add_threads(options, compress.threads);
   goal.one("--rank", "N", "The most support vectors to keep", compress.goal.rank, whole<Index, 1>);
-  goal.one("--distance", "D", "A distance from the model that is near enough",
+  goal.one("--distance", "D",
+           "Stop once the new model is this close to the old one, in the kernel's norm",
            compress.goal.distance, non_negative);
 }
 

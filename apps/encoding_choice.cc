@@ -25,7 +25,7 @@ std::pair<EncodedDataset, HoldOut> read_training_set(const DataArguments& data,
                                                      Console& console, Share share) {
   if (!columns.groups.empty()) options.ignore.push_back(columns.groups);
   if (options.task == Task::one_class && !options.target.empty()) {
-    throw UsageError("one class has no target; to leave a column out, pass --ignore");
+    throw UsageError("--task one-class has no target; to leave a column out, pass --ignore");
   }
   const Dataset dataset = read(with_names(data, options), options.threads, console, share);
   EncodedDataset training = encode_for_problem(dataset, problem, options, share,
@@ -37,15 +37,16 @@ std::pair<EncodedDataset, HoldOut> read_training_set(const DataArguments& data,
 }
 
 EncodedDataset read_training_set_again(const DataArguments& data, const TrainingOptions& options,
-                                       const Model& model, Console& console, Share share) {
+                                       const Model& model, std::string_view flag, Console& console,
+                                       Share share) {
   const Task task = task_of(model.problem());
   if (options.task.value_or(task) != task) {
-    throw UsageError(fmt::format(
-        "--task cannot change that of the model to resume from, which is {}", task_name(task)));
+    throw UsageError(fmt::format("--task cannot change the task of the model in {}, which is {}",
+                                 flag, task_name(task)));
   }
-  const auto check = [&](bool idle, std::string_view flag) {
+  const auto check = [&](bool idle, std::string_view other) {
     if (!idle) return;
-    console.warn(fmt::format("{} has no effect: --warm-start keeps the model's encoding.", flag));
+    console.warn(fmt::format("{} has no effect: {} keeps the model's encoding.", other, flag));
   };
   check(!options.ignore.empty(), "--ignore");
   check(!options.categorical.empty(), "--categorical");
@@ -69,7 +70,8 @@ EncodedDataset read_training_set_again(const DataArguments& data, const Training
     return {std::move(rows), model.schema(), task, model.classes()};
   } catch (const FileError& error) {
     throw FileError(
-        fmt::format("--warm-start needs the data that the model was trained on: {}", error.what()));
+        fmt::format("{} needs data with the columns and classes that the model was trained on: {}",
+                    flag, error.what()));
   }
 }
 

@@ -24,10 +24,10 @@ struct HoldOutColumns {
 [[nodiscard]] std::pair<EncodedDataset, HoldOut> read_training_set(
     const DataArguments& data, TrainingOptions options, const ProblemRequest& problem,
     const HoldOutColumns& columns, Console& console, Share share = {});
-/// Encodes the rows as those of `model` were.
+/// Encodes the rows as those of `model` were. `flag` is the one that named the model.
 [[nodiscard]] EncodedDataset read_training_set_again(const DataArguments& data,
                                                      const TrainingOptions& options,
-                                                     const Model& model, Console& console,
-                                                     Share share = {});
+                                                     const Model& model, std::string_view flag,
+                                                     Console& console, Share share = {});
 
 }  // namespace mercer::cli

@@ -52,11 +52,12 @@ void add_file(Parser& command, Text name, Text help, std::filesystem::path& path
 }
 
 void add_reading(Parser& command, ReadOptions& options) {
-  Flags flags(command, "Reading (found from the file unless given)");
+  Flags flags(command, "File format (detected unless given)");
   flags.one("--format", "F", "table or libsvm", options.format, [](Text text) {
     return choice<DataFormat>(text, {{"table", DataFormat::table}, {"libsvm", DataFormat::libsvm}});
   });
-  flags.one("--encoding", "NAME", "Such as windows-1252 or shift_jis (UTF-8)", options.encoding,
+  flags.one("--encoding", "NAME",
+            "Text encoding, such as windows-1252 or shift_jis (default: UTF-8)", options.encoding,
             verbatim);
   flags.one("--separator", "C", "One character, tab or space", options.separator, [](Text text) {
     if (text == "tab" || text == "\\t") return '\t';
@@ -69,32 +70,37 @@ void add_reading(Parser& command, ReadOptions& options) {
   });
   const Flag header = flags.set("--header", "The first row names the columns", options.header);
   flags.set("--no-header", "The first row is data", options.header, false).excludes(header);
-  flags.one("--skip-lines", "N", "Lines above the table", options.skip_lines, whole<Index, 0>);
+  flags.one("--skip-lines", "N", "Lines to skip above the table", options.skip_lines,
+            whole<Index, 0>);
   flags.many("--missing", "TEXT", "Another spelling of a missing value; repeatable",
              options.missing);
-  flags.one("--max-data", "SIZE", "The most data to accept (8G)", options.max_bytes, parse_bytes);
+  flags.one("--max-data", "SIZE", "Refuse data larger than this (default: 8G)", options.max_bytes,
+            parse_bytes);
 }
 
 void add_encoding(Parser& command, TrainingOptions& options) {
   Flags flags(command, columns_heading);
-  flags.one("--target", "COLUMN", "What to predict (the last column)", options.target, verbatim);
+  flags.one("--target", "COLUMN", "The column to predict (default: the last)", options.target,
+            verbatim);
   flags.one("--task", "TASK",
-            "classify or regress (follows from the target),\nor one-class, which has no target",
+            "classify, regress, or one-class to find outliers (default: inferred from the target)",
             options.task, [](Text text) {
               return choice<Task>(text, {{"classify", Task::classify},
                                          {"regress", Task::regress},
                                          {"one-class", Task::one_class}});
             });
-  flags.one("--weight", "COLUMN", "Row weights", options.weight, verbatim);
-  flags.many("--ignore", "COLUMN", "Leave it out; repeatable", options.ignore);
-  flags.many("--categorical", "COLUMN", "One-hot encode it, as spelt; repeatable",
+  flags.one("--weight", "COLUMN", "The column of row weights", options.weight, verbatim);
+  flags.many("--ignore", "COLUMN", "Leave this column out; repeatable", options.ignore);
+  flags.many("--categorical", "COLUMN", "Treat this column as categories; repeatable",
              options.categorical);
-  flags.many("--numeric", "COLUMN", "It is a quantity, not an identifier; repeatable",
+  flags.many("--numeric", "COLUMN",
+             "Treat this column as numbers, even if it looks like an ID; repeatable",
              options.numeric);
-  flags.many("--not-missing", "TEXT", "A label or category such as NA; repeatable",
-             options.not_missing);
+  flags.many("--not-missing", "TEXT",
+             "Read text such as NA as a real label or category; repeatable", options.not_missing);
 
-  flags.set("--no-scale", "Standardise neither columns nor target", options.standardise, false);
+  flags.set("--no-scale", "Do not standardise the columns or the target", options.standardise,
+            false);
   add_conventions(flags, options);
 }
 
@@ -106,61 +112,74 @@ void add_class_weights(Flags& flags, ProblemRequest& problem) {
 }
 
 void add_validation(Parser& command, Scoring& scoring, HoldOutColumns& columns) {
-  Flags flags(command, "Held-out rows (random ones)");
+  Flags flags(command, "Validation (on random rows by default)");
   flags.one("--scoring", "S",
-            "accuracy, balanced_accuracy, roc_auc or log_loss;\nrmse, mae or, in tune, "
-            "marginal_likelihood",
+            "What to optimise. For classes: accuracy, balanced_accuracy, roc_auc or log_loss. For "
+            "numbers: rmse, mae or, in tune, marginal_likelihood",
             scoring, parse_scoring);
-  const Flag groups = flags.one(
-      "--groups", "COLUMN", "Hold out whole groups, such as customers;\nthe column is no feature",
-      columns.groups, verbatim);
-  flags.one("--time-column", "NAME", "Hold out the latest rows", columns.time, verbatim)
+  const Flag groups =
+      flags.one("--groups", "COLUMN",
+                "Hold out whole groups, such as customers. The column is not used as a feature",
+                columns.groups, verbatim);
+  flags
+      .one("--time-column", "NAME", "Hold out the latest rows by this column", columns.time,
+           verbatim)
       .excludes(groups);
 }
 
 void add_kernel(Parser& command, ProblemRequest& problem) {
   Flags flags(command, "Kernel");
-  flags.one("--kernel", "K", wrapped(one_of(kernel_names(), name(Problem().kernel))),
-            problem.kernel, kernel_name);
+  flags.one("--kernel", "K", one_of(kernel_names(), name(Problem().kernel)), problem.kernel,
+            kernel_name);
   flags.one("-g,--gamma", "G", "A number, scale (default) or auto (1/features)", problem.gamma,
             gamma_value);
-  flags.one("--degree", "D", "Of the polynomial kernel (3)", problem.degree, whole<int, 0>);
-  flags.one("--coef0", "R", "Of the polynomial and sigmoid kernels (0)", problem.coef0, finite);
-  flags.one("--word-length", "L", "Of the spectrum (5) and gapped-kmer (11) kernels",
+  flags.one("--degree", "D", "Degree of the poly kernel (default: 3)", problem.degree,
+            whole<int, 0>);
+  flags.one("--coef0", "R", "Constant term of the poly and sigmoid kernels (default: 0)",
+            problem.coef0, finite);
+  flags.one("--word-length", "L",
+            "Word length of the spectrum (default: 5) and gapped-kmer (default: 11) kernels",
             problem.word_length, whole<Index, 1>);
-  flags.one("--informative", "K", "The letters that count in a gapped word (7)",
+  flags.one("--informative", "K", "For gapped-kmer: letters of a word that must match (default: 7)",
             problem.informative, whole<Index, 1>);
-  flags.one("--mismatches", "D", "The most between two gapped words (L - K)", problem.mismatches,
-            whole<Index, 0>);
-  flags.set("--one-strand", "Leave out the reverse complements", problem.one_strand);
+  flags.one("--mismatches", "D",
+            "For gapped-kmer: the most mismatches between two words (default: L - K)",
+            problem.mismatches, whole<Index, 0>);
+  flags.set("--one-strand", "For gapped-kmer: ignore reverse complements", problem.one_strand);
 }
 
 void add_objective(Parser& command, ProblemRequest& problem) {
   Flags flags(command, "Objective");
   flags.one("--loss", "L",
-            wrapped(fmt::format("{} ({} for classes, {} for regression)", one_of(loss_names()),
-                                name(usual_loss(Task::classify)), name(usual_loss(Task::regress)))),
+            fmt::format("{} (default: {} for classes, {} for regression)", one_of(loss_names()),
+                        name(usual_loss(Task::classify)), name(usual_loss(Task::regress))),
             problem.loss, checked([](Text text) { return make_loss(text); }));
-  flags.one("--epsilon", "E", "Half the tube's width, in standardised units (0.1)", problem.epsilon,
-            non_negative);
-  flags.one("--tau", "T", "The quantile (0.5); implies --loss quantile", problem.tau, fraction);
+  flags.one("--epsilon", "E",
+            "SVR ignores errors up to this size, in standardised units (default: 0.1)",
+            problem.epsilon, non_negative);
+  flags.one("--tau", "T", "The quantile to predict (default: 0.5); implies --loss quantile",
+            problem.tau, fraction);
   const Flag c =
-      flags.one("-C", "C", "The weight of the loss, as in LIBSVM (1)", problem.c, positive);
+      flags.one("-C", "C", "As in scikit-learn: a larger C regularises less (default: 1)",
+                problem.c, positive);
   const Flag lambda =
-      flags.one("--lambda", "L", "The weight of the norm: 1/(C rows)", problem.lambda, non_negative)
+      flags
+          .one("--lambda", "L", "Regularisation as lambda = 1/(C * rows), instead of C",
+               problem.lambda, non_negative)
           .excludes(c);
   flags
-      .one("--alpha", "A", "Ridge's penalty (1); implies --loss squared", problem.alpha,
-           non_negative)
+      .one("--alpha", "A", "Ridge's penalty, instead of C (default: 1); implies --loss squared",
+           problem.alpha, non_negative)
       .excludes(c)
       .excludes(lambda);
-  flags.one("--radius", "R", "The largest norm allowed; then C has no default", problem.radius,
-            finite_positive);
+  flags.one("--radius", "R",
+            "Limit the model's norm to R. There is then no penalty unless you give one",
+            problem.radius, finite_positive);
   flags.one("--nu", "N",
-            "The least share of support vectors, in place of C\nor, for regression, of epsilon "
-            "(one class: 0.5)",
+            "Fit a nu-SVM, with at least this fraction of support vectors. It replaces C, or "
+            "epsilon in regression (default for one-class: 0.5)",
             problem.nu, share);
-  flags.set("--no-intercept", "Fit no constant term", problem.intercept, false);
+  flags.set("--no-intercept", "Do not fit an intercept", problem.intercept, false);
   add_class_weights(flags, problem);
 }
 
@@ -178,17 +197,19 @@ void add_model_and_data(Parser& command, ModelAndData& arguments) {
   add_file(command, "MODEL", model_help, arguments.model);
   add_file(command, "DATA", data_help, arguments.data.path);
   Flags options(command, "Options"), columns(command, columns_heading);
-  options.one("--memory", "SIZE", "Working memory, such as 2G; larger data stays on disk",
+  options.one("--memory", "SIZE", "Memory limit, such as 2G; larger data stays on disk",
               arguments.data.memory_bytes, parse_bytes);
   add_threads(options, arguments.threads);
-  columns.many("--target", "COLUMN", "The true values (as in training); repeatable",
+  columns.many("--target", "COLUMN",
+               "The column of true values (default: as in training); repeatable",
                arguments.encoding.targets);
   add_conventions(columns, arguments.encoding);
   add_reading(command, arguments.data.options);
 }
 
 void add_html(Parser& command, std::optional<std::filesystem::path>& html) {
-  Flags(command, "Options").one("--html", "FILE", "Write a page with plots too", html, verbatim);
+  Flags(command, "Options")
+      .one("--html", "FILE", "Also write an HTML report with plots", html, verbatim);
 }
 
 }  // namespace mercer::cli

@@ -10,8 +10,9 @@ namespace mercer::cli {
 inline constexpr const char* columns_heading = "Columns (by name, or by position from 1)";
 
 inline constexpr const char* data_help =
-    "A CSV, TSV, LIBSVM or .npy file, plain or compressed,\nor a cache; - for standard input";
-inline constexpr const char* model_help = "A model saved by train, from Python or by LIBSVM";
+    "A CSV, TSV, LIBSVM or .npy file, plain or compressed; a Parquet or Arrow file; or a file from "
+    "mercer cache; - for standard input";
+inline constexpr const char* model_help = "A model saved by this program, Python or LIBSVM";
 
 void add_file(Parser& command, Text name, Text help, std::filesystem::path& path);
 void add_model_output(Parser& command, std::filesystem::path& output);

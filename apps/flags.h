@@ -19,9 +19,6 @@ namespace mercer::cli {
 
 using Parser = CLI::App;
 
-/// A text for the help, broken into lines that fit beside the flags.
-[[nodiscard]] std::string wrapped(Text help);
-
 /// "a (default), b or c".
 template <class Names>
 [[nodiscard]] std::string one_of(const Names& names, std::string_view usual = {}) {

@@ -33,13 +33,14 @@ struct Inspect {
 };
 
 void declare(Parser& command, Inspect& inspect) {
-  add_file(command, "FILE", "A model, or data", inspect.file.path);
+  add_file(command, "FILE", "A model file, or a data file", inspect.file.path);
   Flags(command, "Files")
-      .one("DATA", "", "After a model, its training data, for the risk bound",
+      .one("DATA", "", "If FILE is a model, its training data, which the risk bound needs",
            inspect.training_data, verbatim);
   Flags options(command, "Options");
   add_html(command, inspect.html);
-  options.set("--encoding-only", "Only describe the file: compute no kernel entry",
+  options.set("--encoding-only",
+              "Only describe the file and its columns, without evaluating the kernel",
               inspect.is_encoding_only);
   add_budget(options, inspect.budget);
   add_threads(options, inspect.encoding.threads);
@@ -56,19 +57,27 @@ void declare(Parser& command, Inspect& inspect) {
   };
   auto data = flags_for(Inspected::data, "For data");
   KernelInspectionOptions& own = inspect.for_data;
-  data("--sample", "N", "The most rows to examine (1000)", own.sample, whole<Index, 1>);
-  data("--seed", "S", "For the sample and the random signs (0)", own.seed, whole<std::uint64_t, 0>);
-  const Flag c = data("-C", "C", "The regularisation, as in train (1)", own.c, positive);
+  data("--sample", "N", "The most rows to examine (default: 1000)", own.sample, whole<Index, 1>);
+  data("--seed", "S", "Random seed (default: 0)", own.seed, whole<std::uint64_t, 0>);
+  const Flag c = data("-C", "C", "The regularisation, as in train (default: 1)", own.c, positive);
   const Flag lambda =
-      data("--lambda", "L", "The same: 1/(C rows)", own.lambda, non_negative).excludes(c);
-  data("--alpha", "A", "The same: 1/(2 C)", own.alpha, non_negative).excludes(c).excludes(lambda);
-  data("--radius", "R", "The norm for the Rademacher complexity (1)", own.radius, finite_positive);
-  data("--eigenfunctions", "K", "How many to find (4)", own.eigenfunctions, whole<Index, 0>);
-  data("--tolerance", "T", "The relative error that an entry may have\n(precomputed: 1e-5)",
+      data("--lambda", "L", "The same, given as lambda = 1/(C * rows)", own.lambda, non_negative)
+          .excludes(c);
+  data("--alpha", "A", "The same, given as alpha = 1/(2 C)", own.alpha, non_negative)
+      .excludes(c)
+      .excludes(lambda);
+  data("--radius", "R", "The norm for the Rademacher complexity (default: 1)", own.radius,
+       finite_positive);
+  data("--eigenfunctions", "K", "How many eigenfunctions to plot (default: 4)", own.eigenfunctions,
+       whole<Index, 0>);
+  data("--tolerance", "T",
+       "The relative error to allow in a kernel value (default for precomputed: 1e-5)",
        own.tolerance, fraction);
   auto model = flags_for(Inspected::model, "For a model");
-  model("--confidence", "P", "Of the risk bound (0.95)", inspect.for_model.confidence, fraction);
-  model("--loss-cap", "B", "Where it cuts off a regression's loss,\nin standardised units (1)",
+  model("--confidence", "P", "Confidence of the risk bound (default: 0.95)",
+        inspect.for_model.confidence, fraction);
+  model("--loss-cap", "B",
+        "The bound caps a regression's loss at this value, in standardised units (default: 1)",
         inspect.for_model.loss_cap, finite_positive);
 
   add_encoding(command, inspect.encoding);

@@ -30,13 +30,16 @@ void declare(Parser& command, Lab& values) {
     (plan.methods ? *plan.methods : plan.methods.emplace()).push_back(make_method(text));
   };
   add_html(command, values.html);
-  Flags flags(command, "Options (LIST has commas, or repeat the flag)");
-  flags.list("--experiment", wrapped(one_of(lab::experiment_names()) + " (all)"), add_experiment)
+  Flags flags(command, "Experiments (separate a LIST with commas, or repeat the flag)");
+  flags
+      .list("--experiment", "Which to run: " + one_of(lab::experiment_names()) + " (default: all)",
+            add_experiment)
       .repeatable();
-  flags.list("--method", "Methods, as for train (all)", add_method).repeatable();
-  flags.one("--trials", "N", fmt::format("Instances for each figure ({})", plan.trials.count),
+  flags.list("--method", "Which of train's methods to run (default: all)", add_method).repeatable();
+  flags.one("--trials", "N",
+            fmt::format("Random problems to average over (default: {})", plan.trials.count),
             plan.trials.count, whole<Index, 2>);
-  flags.one("--seed", "S", "For random choices (0)", plan.trials.seed, whole<std::uint64_t, 0>);
+  flags.one("--seed", "S", "Random seed (default: 0)", plan.trials.seed, whole<std::uint64_t, 0>);
   add_threads(flags, values.threads);
 }
 
@@ -47,7 +50,7 @@ void run(const Lab& values, Console& console) {
   for (const lab::Experiment& experiment : findings.experiments) {
     for (const lab::Claim& claim : experiment.claims) {
       if (claim.holds) continue;
-      console.warn(fmt::format("Not borne out in {}: {}", experiment.name, claim.statement));
+      console.warn(fmt::format("Not confirmed in {}: {}", experiment.name, claim.statement));
     }
   }
   present(lab::to_page(findings), lab::to_json(findings), values.html, console);

@@ -28,16 +28,16 @@ const char* placeholder_of(const Option& option) {
 std::string help_of(const Option& option) {
   const std::string usual = option.text();
   if (const auto* choice = std::get_if<Option::Choice>(&option.member))
-    return wrapped(fmt::format("{}: {}", option.help, one_of(choice->names, usual)));
-  return wrapped(usual.empty() ? std::string(option.help)
-                               : fmt::format("{} ({})", option.help, usual));
+    return fmt::format("{}: {}", option.help, one_of(choice->names, usual));
+  return usual.empty() ? std::string(option.help)
+                       : fmt::format("{} (default: {})", option.help, usual);
 }
 
 /// The flag gives the member the value that it does not start with.
 Flag add_switch(Flags& flags, const Option& option, bool& member) {
   std::string help(option.help);
   if (member) help.replace(0, 1, fmt::format("Do not {:c}", std::tolower(help.front())));
-  return flags.set(flag_of(option, member), wrapped(help), member, !member);
+  return flags.set(flag_of(option, member), help, member, !member);
 }
 
 template <class Values>
@@ -57,7 +57,7 @@ Flag add_option(Flags& flags, const Option& option) {
 
 std::map<std::string_view, Flag> add_options(Parser& command, Fitting& fitting,
                                              Option::Topic topic) {
-  constexpr std::array headings{"Solver", "Limits (with none, the answer is exact)", "Options",
+  constexpr std::array headings{"Solver", "Limits (with none, the fit is exact)", "Options",
                                 "Checkpoints"};
   Flags flags(command, headings.at(static_cast<std::size_t>(topic)));
   std::map<std::string_view, Flag> added;

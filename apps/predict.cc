@@ -22,17 +22,15 @@ struct Predict : ModelAndData {
 
 void declare(Parser& command, Predict& predict) {
   Flags flags(command, "Options");
-  flags.one("-o,--output", "FILE", "Where to write the predictions (standard output)",
+  flags.one("-o,--output", "FILE", "Where to write the predictions (default: standard output)",
             predict.output, verbatim);
-  flags.many("--keep", "COLUMN",
-             "Copy it, such as an identifier, before each\nprediction; repeatable",
+  flags.many("--keep", "COLUMN", "Copy this column, such as an ID, to the output; repeatable",
              predict.encoding.keep);
-  flags.set("--probabilities", "Add each class's probability, under a header",
+  flags.set("--probabilities", "Add each class's probability, and a header line",
             predict.probabilities);
-  flags.one(
-      "--interval", "P",
-      "Add a range that holds the true number with the\nprobability P, such as 0.9, under a header",
-      predict.coverage, fraction);
+  flags.one("--interval", "P",
+            "Add a prediction interval with coverage P, such as 0.9, and a header line",
+            predict.coverage, fraction);
   add_model_and_data(command, predict);
 }
 
@@ -45,7 +43,7 @@ Extras choose_extras(const Predict& predict, const Model& model) {
     throw FileError(fmt::format("{}: the model {}", predict.model.native(), fault));
   };
   const Task task = task_of(model.problem());
-  if (task == Task::transform) refuse("makes features, which have no probabilities or intervals");
+  if (task == Task::transform) refuse("is a transformer, so it has no probabilities or intervals");
   if (task == Task::regress) {
     if (model.parts().calibration.laplace_scales.empty() && !model.parts().insight)
       refuse("has no probabilities, and so no intervals; train it with --probabilities");
@@ -111,15 +109,15 @@ class PredictionOutput {
 std::string describe_scores(const ScoreSheet& scores) {
   const std::string rows = io::count_of(scores.model.rows, "row");
   if (!scores.model.accuracy) {
-    return fmt::format("RMSE {:g} on {}. Always predicting their mean gives {:g}.",
+    return fmt::format("RMSE {:g} on {}. Always predicting the mean gives {:g}.",
                        scores.model.rmse.value_or(0), rows, scores.constant.rmse.value_or(0));
   }
   std::string text =
-      fmt::format("Accuracy {:.2f}% on {}. Always predicting their commonest label gives {:.2f}%.",
+      fmt::format("Accuracy {:.2f}% on {}. Always predicting the commonest label gives {:.2f}%.",
                   100 * *scores.model.accuracy, rows, 100 * scores.constant.accuracy.value_or(0));
-  if (scores.auc) text += fmt::format(" AUC {:.4f}, against 0.5.", *scores.auc);
+  if (scores.auc) text += fmt::format(" AUC {:.4f}, against 0.5 for a constant.", *scores.auc);
   if (scores.log_loss) {
-    text += fmt::format(" Log-loss {:.4f}, against {:.4f}.", *scores.log_loss,
+    text += fmt::format(" Log-loss {:.4f}, against {:.4f} for a constant.", *scores.log_loss,
                         scores.constant_log_loss.value_or(0));
   }
   return text;

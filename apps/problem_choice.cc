@@ -43,7 +43,7 @@ void check_nu_flags(const ProblemRequest& arguments, std::optional<Task> task) {
 void check_has_objective(const Model& model, std::string_view purpose) {
   if (model.problem().task != Task::transform) return;
   throw std::invalid_argument(
-      fmt::format("the model makes features, so it has no objective {}", purpose));
+      fmt::format("the model is a transformer, so it has no objective {}", purpose));
 }
 
 void check_flags(const ProblemRequest& arguments, std::optional<Task> task) {

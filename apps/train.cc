@@ -29,8 +29,8 @@ void declare(Parser& command, Train& train) {
   add_options(command, train, Option::Topic::solver);
   Flags(command, "Solver")
       .one("--warm-start", "MODEL",
-           "Resume from a model of the same data, with its\nencoding and, but for any flags, its "
-           "problem",
+           "Continue from a model of the same data. Its encoding is kept, and so are its kernel "
+           "and objective unless flags override them",
            train.start, verbatim);
   const auto checkpoints = add_options(command, train, Option::Topic::checkpoints);
   Flag(checkpoints.at("checkpoint_every")).needs(checkpoints.at("checkpoint"));
@@ -85,9 +85,9 @@ Training pose_training(const Train& train, Console& console) {
   encoding.threads = train.options.threads;
   DataArguments file = train.data;
   file.memory_bytes = train.limits.memory_bytes;
-  EncodedDataset training = start
-                                ? read_training_set_again(file, encoding, *start, console, share)
-                                : read_training_set(file, encoding, train.problem, console, share);
+  EncodedDataset training =
+      start ? read_training_set_again(file, encoding, *start, "--warm-start", console, share)
+            : read_training_set(file, encoding, train.problem, console, share);
   Problem problem =
       choose_problem(train.problem, training, start ? &start->problem() : nullptr, console);
   console.note(fmt::format("Fitting with {}.", describe(problem)));

@@ -52,26 +52,34 @@ void declare(Parser& command, Tune& tune) {
   add_html(command, tune.html);
   add_options(command, tune, Option::Topic::model);
   Search& search = tune.search;
-  Flags flags(command, "Search (LIST is 1,10,100 or LOW:HIGH:N; --gamma or -C fixes one)");
-  flags.one("--gammas", "LIST", "Values of gamma (a range that suits the data)", search.gammas,
-            values_to_try);
-  const Flag cs = flags.one("--cs", "LIST", "Values of C (a range that suits the data)", search.cs,
-                            values_to_try);
-  const Flag lambdas =
-      flags.one("--lambdas", "LIST", "Or of lambda", search.lambdas, values_to_try).excludes(cs);
+  Flags flags(command,
+              "Search (a LIST is 1,10,100 or LOW:HIGH:N; use --gamma or -C to fix a value)");
+  flags.one("--gammas", "LIST", "Values of gamma to try (default: a range that suits the data)",
+            search.gammas, values_to_try);
+  const Flag cs =
+      flags.one("--cs", "LIST", "Values of C to try (default: a range that suits the data)",
+                search.cs, values_to_try);
+  const Flag lambdas = flags
+                           .one("--lambdas", "LIST", "Values of lambda to try, instead of C",
+                                search.lambdas, values_to_try)
+                           .excludes(cs);
   flags
-      .one("--alphas", "LIST", "Or of ridge's alpha; implies --loss squared", search.alphas,
+      .one("--alphas", "LIST",
+           "Values of ridge's alpha to try, instead of C; implies --loss squared", search.alphas,
            values_to_try)
       .excludes(cs)
       .excludes(lambdas);
   flags.each("--folds", "N|loo",
-             "Folds (5), or leave one out: for ridge, and\nits default on up to 4,000 rows",
+             "Cross-validation folds (default: 5), or loo for leave-one-out, which only ridge "
+             "supports and uses by default on up to 4,000 rows",
              [&search](Text text) {
                search.leave_one_out = text == "loo";
                if (!search.leave_one_out) search.fold_count = whole_from(text, 2);
              });
-  flags.set("--log-loss", "Score the classes' probabilities, not the accuracy", search.log_loss);
-  flags.set("--no-prune", "Try every setting on every fold", search.prune, false);
+  flags.set("--log-loss", "Choose by log-loss instead of accuracy", search.log_loss);
+  flags.set("--no-prune",
+            "Run every setting on every fold, without dropping those that fall behind",
+            search.prune, false);
   add_validation(command, search.scoring, tune.held);
   add_encoding(command, tune.encoding);
   add_kernel(command, tune.problem);
@@ -142,7 +150,8 @@ void run(const Tune& tune, Console& console) {
   Tuning tuning = mercer::tune(data.x, data.targets(), problem, search, limits, options);
   const Model& model = tuning.model = with_schema(tuning.model, training.schema);
   console.tell(model.parts().report.notes, model.parts().report.warnings);
-  if (training.schema.target_scale != 1) console.note("The scores are of the standardised target.");
+  if (training.schema.target_scale != 1)
+    console.note("Scores are for the standardised target, unless they say otherwise.");
   const bool is_first = console.share().rank == 0;
   run_together(console.ranks(), [&] {
     if (is_first) write_model(tune.output, model);
@@ -154,7 +163,8 @@ void run(const Tune& tune, Console& console) {
   table.rows.push_back({"saved to", tune.output.native()});
   Page page = to_page(tuning);
   page.sections.push_back(
-      {.heading = "The model, with the search's costs", .tables = {std::move(table)}});
+      {.heading = "The final model (its time and evaluations include the search)",
+       .tables = {std::move(table)}});
   Json json = model_json(model);
   json["model"] = tune.output.native();
   json["budget"] = or_null(limits.evaluations);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,11 @@ struct Chart {
       line,       ///< Measurements, joined, and marked if they are few.
       points,     ///< Measurements, not joined.
       reference,  ///< A dashed line: a bound or a control.
+      chosen,     ///< A ring round each point: what was chosen or is recommended.
+      squares,    ///< These four are the marks of a map, the largest first. They are coloured by
+      discs,      ///< `shades`, or are grey without them.
+      crosses,
+      dots,
     };
 
     std::string name{};
@@ -30,12 +36,22 @@ struct Chart {
     std::vector<double> low{};   ///< An interval around each y, or empty.
     std::vector<double> high{};  ///< As long as `low`.
     Style style = Style::line;
+    std::vector<double> shades{};  ///< For each point, its value on the chart's Shading. Or empty.
+  };
+
+  /// A scale of colours. Values beyond an end have that end's.
+  struct Shading {
+    std::string label{};
+    double low = 0;
+    double high = 1;
   };
 
   std::string title{};
   Axis x{};
   Axis y{};
   std::vector<Series> series{};  ///< Within a page, those of one name have one colour.
+  std::string note{};            ///< How to read it, such as what its bars are.
+  std::optional<Shading> shading{};
 };
 
 struct Page {

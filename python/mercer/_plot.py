@@ -8,7 +8,10 @@ import numpy as np
 from matplotlib import pyplot, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
@@ -23,6 +26,14 @@ _COLOURS = (
 _MARKERS = "os^Dvx+><*"
 _DASHES = ((4, 2), (1, 2), (5, 2, 1, 2), (8, 3), (5, 2, 1, 2, 1, 2), (1, 4))
 _MOST_MARKED = 30
+_MARKS = {
+    "chosen": ("o", 15),
+    "squares": ("s", 8),
+    "discs": ("o", 5),
+    "crosses": ("x", 5),
+    "dots": ("o", 1),
+}
+"""The styles that have a shape and a size of their own, and no line."""
 _AS_TEXT: Json = {"parse_math": False, "usetex": False}
 """A column's name may hold dollar signs."""
 
@@ -30,7 +41,8 @@ _AS_TEXT: Json = {"parse_math": False, "usetex": False}
 def draw(charts: list[Json]) -> Figure:
     columns = min(len(charts), 2)
     rows = math.ceil(len(charts) / columns)
-    figure = pyplot.figure(figsize=(5.4 * columns, 4.2 * rows), layout="constrained")
+    layout = ConstrainedLayoutEngine(wspace=0.06, hspace=0.06)
+    figure = pyplot.figure(figsize=(5.4 * columns, 4.8 * rows), layout=layout)
     for place, chart in enumerate(charts, start=1):
         _draw_chart(figure.add_subplot(rows, columns, place), chart)
     return figure
@@ -42,7 +54,13 @@ def _draw_chart(axes: Axes, chart: Json) -> None:
     axes.set_ylabel(textwrap.fill(chart["y"]["label"], 40), **_AS_TEXT)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.3)
-    lines = [_draw_series(axes, series, chart) for series in chart["series"]]
+    scale = _colour_bar(axes, chart["shading"]) if chart.get("shading") else None
+    lines = [
+        _draw_marks(axes, series, chart, scale)
+        if series["style"] in _MARKS
+        else _draw_series(axes, series, chart)
+        for series in chart["series"]
+    ]
     if any(np.isfinite(line.get_ydata()).any() for line in lines):
         if chart["x"]["is_logarithmic"]:
             axes.set_xscale("log")
@@ -54,6 +72,41 @@ def _draw_chart(axes: Axes, chart: Json) -> None:
     if named := {name: line for name, line in zip(names, lines, strict=True) if name}:
         for text in _legend_below(axes, named).get_texts():
             text.set(**_AS_TEXT)
+    if chart.get("note"):
+        _note_below(axes, chart["note"])
+
+
+def _colour_bar(axes: Axes, shading: Json) -> ScalarMappable:
+    scale = ScalarMappable(Normalize(float(shading["low"]), float(shading["high"])), "viridis")
+    bar = axes.figure.colorbar(scale, cax=axes.inset_axes((1.03, 0, 0.035, 1)), extend="min")
+    bar.set_label(textwrap.fill(shading["label"], 40), **_AS_TEXT)
+    return scale
+
+
+def _draw_marks(axes: Axes, series: Json, chart: Json, scale: ScalarMappable | None) -> Line2D:
+    x, y = _drawn(series["x"], chart["x"]), _drawn(series["y"], chart["y"])
+    marker, size = _MARKS[series["style"]]
+    is_ring = series["style"] == "chosen"
+    (line,) = axes.plot(
+        x,
+        y,
+        label=series["name"],
+        linestyle="none",
+        marker=marker,
+        markersize=size,
+        markerfacecolor="none",
+        markeredgecolor=pyplot.rcParams["text.color"] if is_ring else "grey",
+        markeredgewidth=1.4 if is_ring else 0.7,
+        zorder=4 if is_ring else 2,
+        clip_on=False,
+    )
+    if scale and series["shades"]:
+        line.set(markevery=[], markerfacecolor=scale.cmap(0.6))  # It shows only in the legend.
+        colours = scale.to_rgba(_drawn(series["shades"]))
+        axes.scatter(
+            x, y, s=size**2, c=colours, marker=marker, edgecolors="grey", linewidths=0.5, zorder=3
+        )
+    return line
 
 
 def _draw_series(axes: Axes, series: Json, chart: Json) -> Line2D:
@@ -110,6 +163,21 @@ def _label_plainly(axis: Axis) -> None:
         axis.set_major_locator(ticker.LogLocator(subs=steps) if is_long else ticker.AutoLocator())
 
 
+def _note_below(axes: Axes, note: str) -> None:
+    axes.annotate(
+        textwrap.fill(note, 70),
+        (0.5, 0),
+        (0, -2),
+        xycoords=axes.get_legend() or axes.xaxis.label,
+        textcoords="offset points",
+        ha="center",
+        va="top",
+        fontsize=8,
+        alpha=0.7,
+        **_AS_TEXT,
+    )
+
+
 def _legend_below(axes: Axes, lines: dict[str, Line2D]) -> Legend:
     """There it hides no point, however many series there are."""
     labels = [textwrap.fill(name, 50) for name in lines]
@@ -119,7 +187,7 @@ def _legend_below(axes: Axes, lines: dict[str, Line2D]) -> Legend:
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
         borderaxespad=4,
-        ncols=max(1, min(4, 66 // (7 + max(map(len, labels))))),
+        ncols=max(1, min(4, 62 // (7 + max(map(len, labels))))),
         columnspacing=1.2,
         fontsize=9,
         frameon=False,

@@ -158,19 +158,18 @@ class AutoFitter {
       report.objective = report.lower_bound = report.gap = std::nullopt;
       report.dual_objectives.clear();
     }
-    report.notes.insert(
-        report.notes.begin(),
-        fmt::format("Learned the kernel in {} steps. Any objective or gap is that of the "
-                    "problem with this kernel, and says nothing of other kernels.",
-                    learned.steps));
+    report.notes.insert(report.notes.begin(),
+                        fmt::format("Learned the kernel in {} steps. Any objective or gap is for "
+                                    "this kernel, and says nothing of other kernels.",
+                                    learned.steps));
     if (!report.validation) {
       // Only a table of a few dozen rows should surprise nobody with this.
       (rows_.total_weighted() < 4 * fewest_to_validate ? report.notes : report.warnings)
           .emplace_back("Too few rows or groups were held out and scored to estimate the error.");
     } else if (was_cut_short_) {
       report.notes.emplace_back(
-          "The error is that of a trial with a part of the limits, so the model's own is likely to "
-          "be lower.");
+          "The error was measured on a trial model that had only part of the limits, so the final "
+          "model's is likely to be lower.");
     }
   }
 

@@ -8,6 +8,7 @@
 
 #include "compute/buffer.h"
 #include "data/matrix_rows.h"
+#include "evaluate/validation.h"
 #include "tune/scores_page.h"
 
 namespace mercer {
@@ -15,6 +16,9 @@ namespace automatic {
 namespace {
 
 using Style = Chart::Series::Style;
+
+constexpr const char* effect_note =
+    "Partial dependence: the mean prediction if every row had that value in the column.";
 
 std::string name_of(const Model& model, Index column) {
   const auto& columns = model.schema().columns;
@@ -73,8 +77,8 @@ Page::Section importance_section(const Model& model) {
   std::ranges::stable_sort(order, std::greater(), [&](Index c) { return shares[c]; });
   Page::Section section{
       "What it depends on",
-      {"A column's importance is how much the predictions change when it is taken from another "
-       "row. That shows what the model uses, and not what causes the target."}};
+      {"A column's importance is how much the predictions change when its values are shuffled "
+       "among the rows. That shows what the model uses, and not what causes the target."}};
   for (std::size_t k = 0; k < order.size(); ++k) {
     if (k == 0 || k == most_shown)
       section.tables.push_back({{"column", "importance", ""}, {}, k > 0});
@@ -111,7 +115,8 @@ void add_effect(const Model& model, const Effect& effect, Page::Section& section
                              : column.holds_times() ? "hour"
                                                     : name},
                             {shown_by(model)},
-                            {{shown_by(model), std::move(places), effect.means}}});
+                            {{shown_by(model), std::move(places), effect.means}},
+                            effect_note});
 }
 
 Chart calibration_chart(const Model& model, const Appraisal& found) {
@@ -131,12 +136,16 @@ Chart calibration_chart(const Model& model, const Appraisal& found) {
     }
     seen.x.push_back(stated);
     seen.y.push_back(share);
+    const auto [low, high] = interval_of_share(std::min(share, 1.0), to_double(std::ssize(own)));
+    seen.low.push_back(low);
+    seen.high.push_back(high);
   }
-  return {
-      "Calibration",
-      {model.classes().size() == 2 ? shown_by(model) : "probability of the likeliest class"},
-      {"share of the rows that have it"},
-      {std::move(seen), {.name = "ideal", .x = {0, 1}, .y = {0, 1}, .style = Style::reference}}};
+  return {"Calibration",
+          {model.classes().size() == 2 ? shown_by(model) : "probability of the likeliest class"},
+          {"observed frequency"},
+          {std::move(seen), {.name = "ideal", .x = {0, 1}, .y = {0, 1}, .style = Style::reference}},
+          "Each point is a group of rows with similar predicted probabilities. Bars are 95% "
+          "confidence intervals, if the rows are independent."};
 }
 
 Chart residual_chart(const Model& model, const Appraisal& found) {
@@ -149,9 +158,10 @@ Chart residual_chart(const Model& model, const Appraisal& found) {
   const auto [low, high] = std::ranges::minmax(seen.x);
   return {"Residuals",
           {shown_by(model)},
-          {"true less predicted"},
+          {"true minus predicted"},
           {std::move(seen),
-           {.name = "ideal", .x = {low, high}, .y = {0, 0}, .style = Style::reference}}};
+           {.name = "ideal", .x = {low, high}, .y = {0, 0}, .style = Style::reference}},
+          "Each point is a held-out row. A good model leaves no pattern around the line."};
 }
 
 }  // namespace
@@ -166,10 +176,9 @@ Page to_page(const AutoFit& result) {
         (model.is_classifier() ? calibration_chart : residual_chart)(model, found)};
   }
   if (found.effects.empty()) return page;
-  Page::Section effects{"The main columns' effects",
-                        {"Each is the mean prediction for some rows, if they all had that "
-                         "value in the column."}};
+  Page::Section effects{"The main columns' effects"};
   for (const Effect& effect : found.effects) add_effect(model, effect, effects);
+  if (!effects.tables.empty()) effects.paragraphs = {effect_note};
   page.sections.push_back(std::move(effects));
   return page;
 }

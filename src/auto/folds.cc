@@ -42,8 +42,8 @@ Index feature_of_time(const Schema& schema, const std::string& name) {
     throw std::invalid_argument(fmt::format("there is no column {} for the time", io::quote(name)));
   if (found->kind != ColumnEncoding::Kind::number && !found->holds_times()) {
     throw std::invalid_argument(
-        fmt::format("column {} cannot give the time: it has neither numbers nor dates, or was left "
-                    "out as constant or as the rows' numbers, which --numeric keeps",
+        fmt::format("column {} cannot give the time: it has neither numbers nor dates, or it was "
+                    "left out for being constant or a row number (pass --numeric to keep it)",
                     io::quote(name)));
   }
   return runs_of(schema, 0)[found - schema.columns.begin()].first;

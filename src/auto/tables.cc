@@ -17,7 +17,7 @@ EncodedDataset encode_with_targets(const Dataset& data, const Targets& y, bool c
   if (std::ssize(y.values) != data.rows() * y.columns ||
       (!y.weights.empty() && std::ssize(y.weights) != data.rows())) {
     throw std::invalid_argument(
-        fmt::format("X has {} rows, but y or the weights have another number", data.rows()));
+        fmt::format("X has {} rows, but y or the weights have a different length", data.rows()));
   }
   options.has_target = false;
   EncodedDataset training = encode_for_training(data, options);

@@ -24,7 +24,8 @@ namespace {
 
 void check_inspection(const KernelInspectionOptions& options) {
   if (options.sample < 1) {
-    throw std::invalid_argument(fmt::format("the sample needs a row, not {}", options.sample));
+    throw std::invalid_argument(
+        fmt::format("the sample needs at least one row, not {}", options.sample));
   }
   if (!(options.radius > 0 && std::isfinite(options.radius))) {
     throw std::invalid_argument(
@@ -117,7 +118,8 @@ class KernelInspector {
     if (result_.symmetry.failures == 0) find_eigenfunctions(eigen);
     if (!result_.passed()) {
       result_.notes.emplace_back(
-          "The effective dimension and the Rademacher complexity need a kernel that passes.");
+          "The effective dimension and the Rademacher complexity need a kernel that passes the "
+          "checks.");
       return;
     }
     measure_dimension(eigen);
@@ -188,7 +190,7 @@ class KernelInspector {
             ? "The effective dimension is unknown: eigenvalues that matter at this lambda are lost "
               "in the rounding of the largest. Scale the features, or regularise more."
             : "The sample is too small to tell the effective dimension or the rank at this lambda: "
-              "take more rows.");
+              "sample more rows.");
   }
 
   [[nodiscard]] std::optional<double> all_rows_bound() {

@@ -58,10 +58,11 @@ void add_witness(Page::Section& section, const std::optional<KernelDiagnosis::Wi
 Page::Section checks_section(const KernelDiagnosis& diagnosis) {
   Page::Section section{.heading = "Is it a kernel?", .tables = {Page::Table{}}};
   const std::string verdict =
-      diagnosis.passed() ? fmt::format("It passed on {}, which proves nothing of other rows.",
-                                       describe_sample(diagnosis))
-                         : fmt::format("No: it failed on {}. Rows are counted from 0.",
-                                       describe_sample(diagnosis));
+      diagnosis.passed()
+          ? fmt::format("It passed the checks on {}. Other rows could still fail them.",
+                        describe_sample(diagnosis))
+          : fmt::format("No: it failed on {}. Rows are counted from 0.",
+                        describe_sample(diagnosis));
   section.paragraphs = {fmt::format("{} The checks allow each entry a relative error of {:.1g}.",
                                     verdict, diagnosis.tolerance)};
   if (diagnosis.finite.failures > 0) {
@@ -85,7 +86,7 @@ Chart spectrum_chart(const KernelDiagnosis& diagnosis) {
   const auto n = static_cast<double>(values.size());
   const double lost = 1e-14 * std::max(values.front(), -values.back());
   Chart chart{.title = "Eigenvalues",
-              .x = {"place, from the largest", true},
+              .x = {"position, from the largest", true},
               .y = {"eigenvalue / rows", true}};
   for (const double sign : {1.0, -1.0}) {
     Chart::Series series{.name = sign > 0 ? "positive" : "negative, by size"};
@@ -159,7 +160,9 @@ Page::Section spectrum_section(const KernelDiagnosis& diagnosis) {
   }
   Page::Section section{
       .heading = "Spectrum",
-      .paragraphs = {fmt::format("Of the kernel matrix of {}.", describe_sample(diagnosis))},
+      .paragraphs = {fmt::format("These are the eigenvalues of the kernel matrix of {}. The faster "
+                                 "they fall, the better a model of low rank can do.",
+                                 describe_sample(diagnosis))},
       .charts = {spectrum_chart(diagnosis)},
       .tables = {{.rows = {{"largest eigenvalues", leading},
                            {"least eigenvalue", fmt::format("{:.4g}", values.back())}}}}};
@@ -190,8 +193,9 @@ Page::Section dimension_section(const KernelDiagnosis& diagnosis,
   Page::Section section{
       .heading = "Effective dimension and rank",
       .paragraphs = {fmt::format(
-          "For all {}{}. The rank counts the eigenvalues above lambda × rows / 2: it is a guide, "
-          "not a bound, to the rank that ridge regression needs.",
+          "These are for all {}{}. The effective dimension is ridge regression's degrees of "
+          "freedom. The rank counts the eigenvalues above lambda × rows / 2: it is a guide, not a "
+          "bound, to the rank that ridge regression needs.",
           io::count_of(diagnosis.rows, "row"),
           diagnosis.is_sampled() ? ", as estimated from the sample" : "")},
       .tables = {Page::Table{}}};
@@ -212,10 +216,14 @@ Page::Section dimension_section(const KernelDiagnosis& diagnosis,
     rank.y.push_back(point.rank ? static_cast<double>(*point.rank) : unknown);
   }
   rank.x = effective.x;
-  section.charts.push_back({.title = "Against the regularisation",
-                            .x = {"lambda", true},
-                            .y = {"dimensions", true},
-                            .series = {effective, rank}});
+  section.charts.push_back(
+      {.title = "Against the regularisation",
+       .x = {"lambda", true},
+       .y = {"dimensions", true},
+       .series = {effective, rank},
+       .note = diagnosis.is_sampled()
+                   ? "Bars are the likely range for all the rows, as estimated from the sample."
+                   : ""});
   section.tables.push_back(std::move(table));
   return section;
 }
@@ -231,8 +239,10 @@ Page::Section rademacher_section(const KernelDiagnosis& diagnosis,
         {"bound for all the rows", fmt::format("{:.4g}", *complexity.all_rows_bound)});
   }
   return {.heading = "Rademacher complexity",
-          .paragraphs = {fmt::format("Of the functions whose norm is at most {:g}, on {}.",
-                                     complexity.radius, describe_sample(diagnosis))},
+          .paragraphs = {fmt::format(
+              "This measures how well functions whose norm is at most {:g} can fit random labels, "
+              "on {}. The lower it is, the less they can overfit.",
+              complexity.radius, describe_sample(diagnosis))},
           .tables = {table}};
 }
 

@@ -47,9 +47,9 @@ class ModelInspector {
       }
     }
     if (parts_.problem.task == Task::transform) {
-      note("A model that makes features has no risk to bound.");
+      note("A transformer makes no predictions, so it has no risk to bound.");
     } else if (!parts_.is_in_kernel_space()) {
-      note("A model of {} is not in the kernel's space, so it has no norm and no risk bound.",
+      note("A model of {} is not a single kernel expansion, so it has no norm and no risk bound.",
            parts_.fourier ? "random features" : "cells");
     } else {
       list_outputs();
@@ -92,7 +92,7 @@ class ModelInspector {
     }
     if (is_on_trust(kernel_)) {
       note(
-          "The kernel is taken to be positive semi-definite: to test that, inspect it on the "
+          "The kernel is assumed to be positive semi-definite: to test that, inspect it on the "
           "data.");
     }
     return true;
@@ -210,7 +210,7 @@ class ModelInspector {
 
   void bound_risks() {
     if (!loss_) {
-      note("There is no risk bound: the linear loss has no floor.");
+      note("There is no risk bound: the linear loss is unbounded below.");
       return;
     }
     const CappedLoss& loss = *loss_;
@@ -226,7 +226,7 @@ class ModelInspector {
              rows * parts_.support_vectors.rows() + diagonal_cost(kernel_, rows),
              [&] { evidence = evidence_from_data(loss); });
       if (!imported_type(model_) && rows != parts_.training_rows) {
-        note("The model was trained on {}. The risk bound rests on these {}.",
+        note("The model was trained on {}. The risk bound is computed from these {}.",
              io::count_of(parts_.training_rows, "row"), io::with_commas(rows));
       }
     }

@@ -85,8 +85,8 @@ std::string describe_risk(const ModelDiagnosis& diagnosis) {
   }
   return fmt::format(
       "With {:g}% confidence, {} is at most the risk bound: the capped loss on the training rows, "
-      "plus the complexity and the deviation. That takes the rows to be independent, each counting "
-      "once whatever its weight, and the kernel to have been chosen without them.",
+      "plus the complexity and the deviation. This assumes that the rows are independent, and that "
+      "the kernel was chosen without seeing them. Each row counts once, whatever its weight.",
       100 * diagnosis.confidence, what);
 }
 
@@ -130,7 +130,7 @@ Page::Section risk_section(const ModelDiagnosis& diagnosis) {
               : fmt::format(" for {} of the {} outputs", vacuous, diagnosis.outputs.size()),
           diagnosis.loss_cap));
     } else if (worst.bound >= 0.5 && !diagnosis.outputs.front().classes.empty()) {
-      section.paragraphs.emplace_back("A bound of 0.5 or more promises no more than a coin does.");
+      section.paragraphs.emplace_back("A bound of 0.5 or more is no better than guessing.");
     }
     section.charts.push_back(rows_chart(worst, diagnosis.loss_cap));
   }

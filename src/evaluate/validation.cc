@@ -11,14 +11,6 @@ namespace {
 
 constexpr double two_sided_95 = 1.959964;
 
-/// Wilson's interval for a share that was seen among that many rows.
-std::pair<double, double> interval_of_share(double share, double rows) {
-  const double pull = two_sided_95 * two_sided_95 / rows;
-  const double middle = (share + pull / 2) / (1 + pull);
-  const double reach = std::sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull);
-  return {std::clamp(middle - reach, 0.0, share), std::clamp(middle + reach, share, 1.0)};
-}
-
 /// Student's quantile over the normal one, to within 2% from four units on.
 double student_factor(double units) { return 1 + 1.25 / std::max(units - 2, 0.5); }
 
@@ -70,6 +62,13 @@ std::vector<Scored> pooled(std::span<const Scored> rows, std::span<const Index> 
 }
 
 }  // namespace
+
+std::pair<double, double> interval_of_share(double share, double rows) {
+  const double pull = two_sided_95 * two_sided_95 / rows;
+  const double middle = (share + pull / 2) / (1 + pull);
+  const double reach = std::sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull);
+  return {std::clamp(middle - reach, 0.0, share), std::clamp(middle + reach, share, 1.0)};
+}
 
 std::optional<Validation> validation_of(const Problem& problem, std::span<const Scored> rows,
                                         std::span<const Index> groups) {

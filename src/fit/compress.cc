@@ -32,13 +32,13 @@ void check_request(const ModelParts& parts, const CompressionGoal& goal) {
   }
   if (!parts.is_in_kernel_space()) {
     throw std::invalid_argument(
-        "a model of cells or random features is not in the kernel's space, so it cannot be "
-        "compressed; those of exact, subsample, nystrom and average can");
+        "a model made of cells or random features is not a single kernel expansion, so it cannot "
+        "be compressed; fit with exact, subsample, nystrom or average");
   }
   if (std::holds_alternative<Precomputed>(parts.problem.kernel)) {
     throw std::invalid_argument(
-        "a model does not hold its precomputed kernel, so it cannot be compressed; fit with a "
-        "rank");
+        "a model does not hold its precomputed kernel, so it cannot be compressed; fit it with a "
+        "rank instead");
   }
 }
 
@@ -223,7 +223,7 @@ Compression compress_within(const Model& model, const CompressionGoal& goal, Met
   report.reason.clear();
   report.dual_objectives.clear();
   report.notes = {fmt::format(
-      "Compressed from {} to {}, at a distance of at most {:.3g}; certify gives its gap.",
+      "Compressed from {} to {}, at a distance of at most {:.3g}. Run certify to get its gap.",
       io::with_commas(size), io::count_of(std::ssize(parts.support), "support vector"),
       distance * 1.005)};
   report.holds_weights = false;

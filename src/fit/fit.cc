@@ -174,7 +174,8 @@ Model fit_cells(const MatrixView& x, const Targets& y, const Problem& problem, I
       sizes.width.cap(cell_rows, StopReason::time_limit);
       fitted = fit_resident(Method::cells, context, sizes);
     });
-    fitted.report.reason = "Chose cells, so that the time grows in proportion to the rows.";
+    fitted.report.reason =
+        "Using cells: with local models, the time grows only in proportion to the rows.";
     return fitted;
   };
   return fit_by(in_cells, x, y, problem, {.memory_bytes = memory_bytes}, options);
@@ -203,8 +204,7 @@ Certificate certify(const Model& model, const MatrixView& x, const Targets& y,
   certified.notes = notes_on(certified.facts);
   if (model.parts().insight)
     certified.notes.emplace_back(
-        "This is of the problem with the kernel that was learned, and says nothing of other "
-        "kernels.");
+        "This certificate is for the kernel that was learned, and says nothing of other kernels.");
   return static_cast<const Certificate&>(certified);
 }
 

@@ -38,13 +38,13 @@ void check_ranks(const Facts& facts, Method method) {
   if (!has_formula(facts.problem.kernel)) {
     throw std::invalid_argument(
         row_form(facts.problem.kernel) != RowForm::features
-            ? "several ranks cannot serve a kernel of sequences; one process can"
-            : "several ranks cannot serve a precomputed or custom kernel, as no rank can tell its "
-              "entries with another's rows; one process can");
+            ? "several ranks cannot use a kernel of sequences; run in one process"
+            : "several ranks cannot use a precomputed or custom kernel, as no rank can evaluate it "
+              "on another's rows; run in one process");
   }
   if (spec_of(method).size == nullptr) {
     throw std::invalid_argument(fmt::format(
-        "several ranks cannot serve {}, as each of its steps may draw any row; one process can",
+        "several ranks cannot use {}, as each of its steps may draw any row; run in one process",
         name(method)));
   }
 }

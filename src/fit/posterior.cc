@@ -71,10 +71,9 @@ class Posterior::State {
     if (model.partition.cells.empty() &&
         (x.rows() == 0 || !(is_solve_ || model.report.method == Method::nystrom))) {
       throw std::invalid_argument(
-          "a predictive deviation needs a fit by exact, subsample, nystrom or cells. One by "
-          "nystrom needs its training rows too, which it does not keep "
-          "in a file or a pickle, under a memory limit or on several ranks, and nor does a "
-          "compressed model");
+          "a predictive deviation needs a fit by exact, subsample, nystrom or cells that was not "
+          "compressed. A nystrom model also needs its training rows, which it does not keep in a "
+          "file or a pickle, under a memory limit or on several ranks");
     }
     if (!model.partition.cells.empty()) {
       row_weights_.assign(y.weights.begin(), y.weights.end());

@@ -20,10 +20,10 @@ void check_method(const Problem& problem, const Limits& limits, const Options& o
   const Method method = options.method;
   refuse_objection(method, problem);
   if (options.certified && !spec_of(method).is_in_kernel_space) {
-    throw std::invalid_argument(fmt::format(
-        "a model from {} is not in the kernel's space, so it cannot be certified; those of exact, "
-        "subsample, nystrom and average can",
-        name(method)));
+    throw std::invalid_argument(
+        fmt::format("a model from {} is not a single kernel expansion, so it cannot be certified; "
+                    "use exact, subsample, nystrom or average",
+                    name(method)));
   }
   if (options.certified && is_learner(method) && limits.seconds) {
     throw std::invalid_argument(

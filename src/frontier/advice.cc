@@ -12,7 +12,7 @@ namespace {
 
 using Limit = std::optional<Index> Frontier::Point::*;
 
-/// Of the points that are as good as the best, one of the least limit, and of those the best.
+/// Of the points that match the best error, one with the smallest limit, and of those the best.
 std::optional<Index> least_that_is_as_good(const Frontier& frontier, double most_error,
                                            Limit limit) {
   std::optional<Index> least;
@@ -27,7 +27,7 @@ std::optional<Index> least_that_is_as_good(const Frontier& frontier, double most
 }
 
 std::string outcome_text(const Frontier& frontier, const Frontier::Point& point) {
-  return fmt::format("{} in {} s", error_text(frontier, point.error),
+  return fmt::format("an error of {} in {} s", error_text(frontier, point.error),
                      rounded_text(point.report.seconds, 2));
 }
 
@@ -53,8 +53,9 @@ std::string advice_on(const Frontier& frontier, Limit limit, std::optional<Index
   };
   if (!least) {
     const Frontier::Point& nearest = *std::ranges::min(tried, {}, &Frontier::Point::error);
-    return fmt::format("No {} that was tried is as good as more. The nearest is {}, which gave {}.",
-                       noun, spending(nearest), outcome_text(frontier, nearest));
+    return fmt::format(
+        "No {} that was tried matches the best error. The closest is {}, which gave {}.", noun,
+        spending(nearest), outcome_text(frontier, nearest));
   }
   const Frontier::Point& point = frontier.points[*least];
   const auto [lowest, highest] = std::ranges::minmax(tried, {}, limit);
@@ -64,30 +65,32 @@ std::string advice_on(const Frontier& frontier, Limit limit, std::optional<Index
   }
   if (point.*limit == highest->*limit && solved_point(frontier) == nullptr) {
     return fmt::format(
-        "The largest {} that was tried is needed, and more may do better: {} gave {}.", noun,
-        spending(point), outcome_text(frontier, point));
+        "Only the largest {} tried matches the best error, so more may do better: {} gave {}.",
+        noun, spending(point), outcome_text(frontier, point));
   }
-  return fmt::format("A {} of {} is as good as more: it gave {}.{}", noun, spending(point),
-                     outcome_text(frontier, point),
-                     point.*limit == lowest->*limit ? " Nothing less was tried." : "");
+  return fmt::format("The smallest {} that matches the best error is {}. It gave {}.{}", noun,
+                     spending(point), outcome_text(frontier, point),
+                     point.*limit == lowest->*limit ? " Nothing smaller was tried." : "");
 }
 
 std::string advice_on_exact(const Frontier& frontier, double most_error) {
   const Frontier::Point* exact = solved_point(frontier);
   if (exact == nullptr) {
-    return "There is no exact fit to compare with, so \"more\" means the most that was tried.";
+    return "There is no exact fit to compare with, so a larger limit than any tried here might do "
+           "better.";
   }
-  std::string text = fmt::format("The exact fit gave {}, for {}.", outcome_text(frontier, *exact),
-                                 budget_text(frontier, exact->report.kernel_evaluations));
+  std::string text =
+      fmt::format("The exact fit gave {}, and used {}.", outcome_text(frontier, *exact),
+                  budget_text(frontier, exact->report.kernel_evaluations));
   if (exact->error > most_error) {
-    return text + " A limited fit did better, which suggests tuning gamma and C.";
+    return text + " An approximate fit did better, which suggests that gamma and C need tuning.";
   }
   if (!frontier.least_budget) return text;
   const Report& least = frontier.points[*frontier.least_budget].report;
   if (least.seconds < exact->report.seconds) return text;
   return text + (least.kernel_evaluations < exact->report.kernel_evaluations
                      ? " So here a budget saves no time."
-                     : " That is less in both, so use no budget.");
+                     : " It is both quicker and cheaper, so use no budget.");
 }
 
 }  // namespace
@@ -95,7 +98,7 @@ std::string advice_on_exact(const Frontier& frontier, double most_error) {
 void advise(Frontier& frontier, std::optional<double> slack) {
   const auto& points = frontier.points;
   if (points.empty()) {
-    frontier.advice = {"No fit finished in the time. Allow more."};
+    frontier.advice = {"No fit finished in time. Raise the time limit."};
     return;
   }
   const auto best = std::ranges::min_element(points, {}, &Frontier::Point::error);

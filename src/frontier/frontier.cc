@@ -28,7 +28,8 @@ void check_sweep(const Sweep& sweep, const Problem& problem, const Options& opti
     throw std::invalid_argument("a frontier runs in one process, and takes no communicator");
   }
   if (problem.task == Task::one_class) {
-    throw std::invalid_argument("a one-class problem has no targets, and so no held-out error");
+    throw std::invalid_argument(
+        "a one-class problem has no targets, and so no held-out error to measure");
   }
   for (const Index budget : sweep.budgets) check_options({.evaluations = budget});
   for (const Index rank : sweep.ranks) check_options({.rank = rank});
@@ -140,10 +141,10 @@ class Sweeper {
     if (!measure({.method = Method::exact}, seconds, 0)) return;
     const StopReason stop = frontier_.points.back().report.stop_reason;
     if (stop == StopReason::converged) return;
-    frontier_.warnings.push_back(fmt::format(
-        "The exact fit stopped short ({}), so the gaps may be loose, and more may do better than "
-        "anything here.",
-        name(stop)));
+    frontier_.warnings.push_back(
+        fmt::format("The exact fit stopped short ({}), so the gaps may be overstated, and a "
+                    "complete fit may do better than any shown here.",
+                    name(stop)));
   }
 
   void climb() {
@@ -246,6 +247,12 @@ class Sweeper {
     }
     frontier_.lower_bound = gaps_.lower_bound();
     gaps_.explain(frontier_.notes);
+    if (std::holds_alternative<Composite>(set_.problem().kernel)) {
+      frontier_.notes.emplace_back(
+          "If the kernel was learned from these rows, as an automatic model's is, it has seen the "
+          "held-out ones. Use these errors to compare the fits, and expect higher ones on new "
+          "data.");
+    }
     std::ranges::stable_sort(points, {},
                              [&](const Frontier::Point& point) { return place_of(point); });
     advise(frontier_, sweep_.slack);

@@ -25,6 +25,10 @@ struct Side {
 
   [[nodiscard]] bool is_of_ranks() const { return limit == &Point::rank; }
   [[nodiscard]] const char* noun() const { return is_of_ranks() ? "rank" : "budget"; }
+  [[nodiscard]] const Point* recommended() const {
+    const std::optional<Index> place = is_of_ranks() ? frontier.least_rank : frontier.least_budget;
+    return place ? &frontier.points[*place] : nullptr;
+  }
   [[nodiscard]] std::string label(Index amount) const {
     return is_of_ranks() ? io::with_commas(amount) : share_text(amount, frontier.rows);
   }
@@ -51,16 +55,19 @@ Chart::Axis error_axis(const Frontier& frontier) {
 
 using Measure = std::function<double(const Point&)>;
 
-/// A line for each method that has the measure.
-std::vector<Chart::Series> lines_of(const Side& side, const Measure& x, const Measure& y) {
+/// A line for each method that has the measure, with bars of ± `spread` if there is one.
+std::vector<Chart::Series> lines_of(const Side& side, const Measure& y, const Measure& spread) {
   std::vector<Chart::Series> lines;
   for (const Point& point : side.frontier.points) {
     if (!(point.*side.limit) || std::isnan(y(point))) continue;
     if (lines.empty() || lines.back().name != name(point.method)) {
       lines.push_back({std::string(name(point.method))});
     }
-    lines.back().x.push_back(x(point));
+    lines.back().x.push_back(side.place(point));
     lines.back().y.push_back(y(point));
+    if (!spread) continue;
+    lines.back().low.push_back(y(point) - spread(point));
+    lines.back().high.push_back(y(point) + spread(point));
   }
   return lines;
 }
@@ -78,32 +85,50 @@ void add_level(Chart& chart, std::string name, double level) {
                           .style = Chart::Series::Style::reference});
 }
 
+Chart chart_of(const Side& side, const char* what, Chart::Axis axis, const Measure& y,
+               const Measure& spread = {}) {
+  Chart chart{fmt::format("{} against {}", what, side.noun()),
+              {side.is_of_ranks() ? "rank" : "budget, % of the kernel matrix", true},
+              std::move(axis),
+              lines_of(side, y, spread)};
+  if (const Point* point = side.recommended(); point != nullptr && !std::isnan(y(*point))) {
+    chart.series.push_back({.name = "recommended",
+                            .x = {side.place(*point)},
+                            .y = {y(*point)},
+                            .style = Chart::Series::Style::chosen});
+  }
+  return chart;
+}
+
 std::vector<Chart> charts_of(const Side& side) {
   const Frontier& frontier = side.frontier;
-  const Point* exact = solved_point(frontier);
-  const Measure place = [&](const Point& point) { return side.place(point); };
-  std::vector<Chart> charts;
-  const auto add = [&](const char* what, Chart::Axis axis, const Measure& y, bool has_level) {
-    Chart chart{fmt::format("{} against {}", what, side.noun()),
-                {side.is_of_ranks() ? "rank" : "budget, % of the kernel matrix", true},
-                std::move(axis),
-                lines_of(side, place, y)};
-    if (exact != nullptr && has_level) add_level(chart, "exact", y(*exact));
-    if (!chart.series.empty()) charts.push_back(std::move(chart));
+  const auto error = [&](const Point& point) { return shown_error(frontier, point.error); };
+  const auto spread = [&](const Point& point) {
+    return shown_error(frontier, point.standard_error);
   };
-  add(
-      "Error", error_axis(frontier),
-      [&](const Point& point) { return shown_error(frontier, point.error); }, true);
-  if (charts.empty()) return {};
+  const auto gap = [](const Point& point) { return point.gap.value_or(unknown); };
+  const auto seconds = [](const Point& point) { return point.report.seconds; };
+  Chart errors = chart_of(side, "Error", error_axis(frontier), error, spread);
+  if (errors.series.empty()) return {};
+  Chart gaps = chart_of(side, "Gap", {"gap", true}, gap);
+  Chart times = chart_of(side, "Time", {"seconds to fit", true}, seconds);
+  Chart memory = chart_of(side, "Memory", {"peak MiB, not counting the data", false}, megabytes);
+  if (const Point* exact = solved_point(frontier)) {
+    add_level(errors, "exact", error(*exact));
+    add_level(times, "exact", seconds(*exact));
+    add_level(memory, "exact", megabytes(*exact));
+  }
   const double best = frontier.points[frontier.best.value_or(0)].error;
-  add_level(charts[0], "as good as more", shown_error(frontier, best + frontier.slack));
-  add(
-      "Certified gap", {"objective less its optimum, at most", true},
-      [](const Point& point) { return point.gap.value_or(unknown); }, false);
-  add(
-      "Time", {"seconds to fit", true}, [](const Point& point) { return point.report.seconds; },
-      true);
-  add("Memory", {"MiB at the peak, beyond the data", false}, megabytes, true);
+  add_level(errors, "matches the best", shown_error(frontier, best + frontier.slack));
+  errors.note = fmt::format(
+      "Bars are ± 1 standard error, on {}. A point matches the best if it is on or below the line "
+      "of that name.",
+      io::count_of(std::ssize(frontier.held_out_rows), "held-out row"));
+  gaps.note =
+      "The gap is the most that a model's training objective can be above the best possible. "
+      "Cells and random features have none.";
+  std::vector<Chart> charts{errors, gaps, times, memory};
+  std::erase_if(charts, [](const Chart& chart) { return chart.series.empty(); });
   return charts;
 }
 
@@ -166,9 +191,9 @@ Page::Section account_of(const Frontier& frontier) {
   Page::Section section{.heading = "How it was measured", .paragraphs = frontier.warnings};
   if (frontier.best) {
     section.paragraphs.push_back(fmt::format(
-        "Each {} is of rows that no fit saw. The lowest is {}, which is the luckiest of many fits "
-        "with one seed, and \"as good as more\" means at most {}. Cells and random features have "
-        "no gap, as their models are not in the kernel's space.",
+        "Each {} is measured on held-out rows, which no fit saw. The lowest is {}, and any up to "
+        "{} is said to match it. The lowest of many fits is partly luck, so expect a little more "
+        "on new data.",
         frontier.error_name, error_text(frontier, frontier.points[*frontier.best].error),
         error_text(frontier, frontier.points[*frontier.best].error + frontier.slack)));
   }
@@ -209,14 +234,21 @@ io::Json point_json(const Point& point) {
 
 Page to_page(const Frontier& frontier) {
   using namespace sweeping;
-  Page page{"What a budget buys",
+  Page page{"Error against budget and rank",
             {{.paragraphs = frontier.advice, .tables = {best_scores(frontier)}}}};
   for (const Side& side : {Side{frontier, &Point::budget}, Side{frontier, &Point::rank}}) {
     std::vector<Chart> charts = charts_of(side);
     if (charts.empty()) continue;
-    page.sections.push_back({.heading = fmt::format("By {}", side.noun()),
-                             .charts = std::move(charts),
-                             .tables = {best_at_each(side), every_fit(side)}});
+    page.sections.push_back(
+        {.heading = fmt::format("By {}", side.noun()),
+         .paragraphs =
+             {side.is_of_ranks()
+                  ? "The rank limits the model's size: how many support vectors, landmarks or "
+                    "random features it has."
+                  : "The budget limits how many kernel values a fit may compute. It is shown as a "
+                    "share of the kernel matrix, which has one for every pair of rows."},
+         .charts = std::move(charts),
+         .tables = {best_at_each(side), every_fit(side)}});
   }
   page.sections.push_back(account_of(frontier));
   return page;

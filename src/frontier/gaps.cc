@@ -54,8 +54,8 @@ void GapFinder::explain(std::vector<std::string>& notes) const {
   if (!is_semidefinite_) {
     std::ranges::move(notes_on({NoGap::indefinite}), std::back_inserter(notes));
   } else if (skipped_ > 0) {
-    notes.push_back(
-        fmt::format("{} would have taken too long to certify.", io::count_of(skipped_, "model")));
+    notes.push_back(fmt::format("Skipped the gap of {} that would have taken too long to certify.",
+                                io::count_of(skipped_, "model")));
   }
 }
 

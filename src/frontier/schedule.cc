@@ -103,10 +103,10 @@ Index Schedule::steps_left() const {
 
 void Schedule::explain(std::vector<std::string>& notes) const {
   if (slow_.empty()) return;
-  notes.push_back(fmt::format(
-      "These stopped climbing where a fit would take over {:.3g} s: {}. Budgets and ranks that you "
-      "list are always tried.",
-      patience_, fmt::join(slow_, ", ")));
+  notes.push_back(
+      fmt::format("Larger limits were skipped where a fit would take over {:.3g} s, for {}. To try "
+                  "them anyway, list the budgets or ranks.",
+                  patience_, fmt::join(slow_, ", ")));
 }
 
 }  // namespace mercer::sweeping

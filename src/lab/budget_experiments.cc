@@ -158,8 +158,8 @@ void try_threshold(Workbench& bench) {
   constexpr Index d = 16;
   bench.experiment().description =
       "Here d = 16 is fixed, and the budget grows from below 0.06d² to 256d², which is 1/64 of the "
-      "matrix. The library's subsample keeps C, not λ, so where λ > 0 it is held too near to 0, "
-      "and falls slowly. Auto finds that out, and keeps λ.";
+      "matrix. The library's subsample keeps C, not λ, so where λ > 0 it underfits, and its error "
+      "falls slowly. The auto method detects that, and keeps λ.";
   std::vector<Setting> settings;
   for (Setting setting :
        {theorem1({.d = d}), corollary2(fixed_lambda, {.d = d}), corollary3(0.25 / d)}) {

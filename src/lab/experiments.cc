@@ -89,7 +89,7 @@ std::vector<Learner> Workbench::learners(const Setting& setting,
   std::vector<Learner> found{make_learner(zero_name), make_learner(paper_name)};
   for (const Method method : methods) {
     if (objection(method, problem_of(setting, Gaussian{}))) {
-      omit(std::string(name(method)), "it does not serve the loss");
+      omit(std::string(name(method)), "it does not support the loss");
     } else {
       found.push_back(make_learner(name(method)));
     }

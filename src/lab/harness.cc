@@ -94,7 +94,7 @@ void sift_bounds(Measurement& measurement, const Learner& learner, bool has_read
     measurement.bounds.clear();
     measurement.notes.emplace_back(
         "No bound applies, as it saw the points. Its model need have no norm, so the error is its "
-        "mean loss less the optimum.");
+        "mean loss minus the optimum.");
   } else if (measurement.bounds.empty()) {
     const std::optional<std::string> unmet = unmet_condition(measurement.setting);
     measurement.notes.push_back(

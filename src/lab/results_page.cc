@@ -62,6 +62,7 @@ Chart::Series& series_named(std::vector<Chart::Series>& all, const std::string& 
 Chart error_chart(std::string title, const Selection& measurements, std::string x_label,
                   double (*x_of)(const Setting&)) {
   Chart chart{std::move(title), {std::move(x_label), true}, {"mean Δ", true}};
+  chart.note = "Bars are 95% confidence intervals for the mean over instances.";
   double floor = std::numeric_limits<double>::infinity();
   for (const Measurement* measurement : measurements) {
     floor = std::min(floor, 1e-4 * measurement->zero_error);
@@ -102,6 +103,7 @@ Chart error_chart(std::string title, const Selection& measurements, std::string 
 
 Chart missed_chart(const Selection& measurements) {
   Chart chart{"Pairs that no query found", {"budget", true}, {"share missed"}};
+  chart.note = "Bars are 95% confidence intervals for the mean over instances.";
   for (const Measurement* measurement : measurements) {
     if (measurement->learner == zero_name) continue;
     Chart::Series& series = series_named(chart.series, measurement->learner, Style::line);
@@ -166,7 +168,8 @@ void show_threshold(const Experiment& experiment, Page::Section& section) {
   const auto in_squares = [](const Setting& setting) {
     return fmt::format("{:.3g}d²", budget_of(setting) / (setting.d * setting.d));
   };
-  section.paragraphs.emplace_back("The tables have each mean Δ as a share of the zero model's.");
+  section.paragraphs.emplace_back(
+      "The tables give each mean Δ as a fraction of the zero model's. Their columns are budgets.");
   for (const std::string which : {"Theorem 1", "Corollary 2", "Corollary 3"}) {
     const Selection some =
         those_in(experiment, [&](const Setting& s) { return result_behind(s) == which; });
@@ -180,7 +183,7 @@ Page::Section section_of(const Experiment& experiment) {
   Page::Section section{experiment.title, {experiment.description}};
   for (const auto& [statement, holds, evidence] : experiment.claims) {
     section.paragraphs.push_back(
-        fmt::format("{}. {} {}", holds ? "Borne out" : "NOT BORNE OUT", statement, evidence));
+        fmt::format("{}. {} {}", holds ? "Confirmed" : "NOT CONFIRMED", statement, evidence));
   }
   if (experiment.measurements.empty()) return section;
   const Selection all = those_in(experiment, [](const Setting&) { return true; });
@@ -225,6 +228,38 @@ Page::Section omissions_of(const Findings& findings) {
   return section;
 }
 
+/// It has every symbol of the experiments' titles, descriptions, claims, tables and charts.
+Page::Section symbols_section() {
+  return {
+      .heading = "Symbols and terms",
+      .tables = {
+          {.rows = {
+               {"instance",
+                "One random problem. Its kernel matrix is 1 within blocks of rows, 0 elsewhere."},
+               {"m", "The number of rows."},
+               {"d",
+                "The size of the problem: there are d pairs of points, and at most 2d blocks."},
+               {"B", "The budget: how many entries of the kernel matrix a learner may ask for."},
+               {"K, K′, I", "The kernel matrix, an approximation of it, and the identity matrix."},
+               {"α", "A learner's answer: one coefficient for each row."},
+               {"f, ‖f‖",
+                "The function that α gives, and its norm: ‖f‖² = αᵀKα. A ball limits the norm."},
+               {"y, u", "A row's target, and the value that f gives it."},
+               {"λ", "The strength of regularisation. The objective is mean loss + λ‖f‖²/2."},
+               {"C", "The same strength in an SVM's terms: C = 1/(λm)."},
+               {"Δ", "A learner's error: its objective minus the smallest possible objective."},
+               {"± and (95%)", "A 95% confidence interval for the mean over the instances."},
+               {"bound", "A theorem's lower limit on mean Δ. \"÷ bound\" is mean Δ divided by it."},
+               {"missed", "The share of the pairs in which no query compared two different rows."},
+               {"evaluations", "The most entries that the learner asked for on any instance."},
+               {"slope", "The slope of log mean Δ against log B: Δ goes as B to this power."},
+               {"rows", "How rows are drawn: in pairs, one by one, or as equal signed blocks."},
+               {"outside", "The kernel's value between rows of different blocks."},
+               {"oracle", "What answers a learner's queries for entries, and counts them."},
+               {"zero", "The control: the model α = 0, which asks for nothing."},
+               {"paper_subsample", "The paper's learner: an exact fit on √B random rows."}}}}};
+}
+
 std::string verdict_on(const Measurement& measurement) {
   const std::optional<Bound> bound = highest_bound(measurement);
   if (!bound || !measurement.error) return {};
@@ -232,8 +267,8 @@ std::string verdict_on(const Measurement& measurement) {
     return fmt::format("The mean error is on or above the bound of {}.", bound->name);
   }
   return fmt::format(
-      "The mean error is below the bound of {}, which is on its expectation. Try "
-      "more trials, and check that the learner has nothing but its oracle.",
+      "The mean error is below the bound of {}, which holds for the expected error. Try more "
+      "trials, and check that the learner has nothing but its oracle.",
       bound->name);
 }
 
@@ -242,7 +277,7 @@ std::string verdict_on(const Measurement& measurement) {
 Page to_page(const Findings& findings) {
   Index claims = 0;
   Index held = 0;
-  Page page{"Lower bounds on kernel learning", {{}}};
+  Page page{"Lower bounds on kernel learning", {{}, symbols_section()}};
   for (const Experiment& experiment : findings.experiments) {
     claims += std::ssize(experiment.claims);
     held += std::ranges::count(experiment.claims, true, &Claim::holds);
@@ -252,16 +287,17 @@ Page to_page(const Findings& findings) {
     page.sections.push_back(std::move(omitted));
   }
   page.sections.front().paragraphs = {
-      fmt::format("This run bore out {} of its {}, in {:.1f} s.", held,
+      fmt::format("This run confirmed {} of its {}, in {:.1f} s.", held,
                   io::count_of(claims, "claim"), findings.seconds),
-      fmt::format("Δ is a learner's objective less the optimum. Each figure is a mean over {} "
-                  "random instances (seed {}). The bounds are those of Cesa-Bianchi, Mansour and "
-                  "Shamir, On the Complexity of Learning with Kernels. They are worst cases, and "
-                  "say nothing of your own data.",
-                  findings.trials.count, findings.trials.seed),
-      "Learners see row numbers and metered entries alone. Random features cannot, so features and "
-      "doubly_stochastic get the points. Those give the blocks away, and no bound applies to "
-      "them."};
+      fmt::format(
+          "The experiments run learners on problems that are built to be hard, and compare their "
+          "errors with proven lower bounds. Each figure is a mean over {} random instances (seed "
+          "{}). The bounds are those of Cesa-Bianchi, Mansour and Shamir, On the Complexity of "
+          "Learning with Kernels. They are worst cases, and say nothing of your own data.",
+          findings.trials.count, findings.trials.seed),
+      "A learner sees only the kernel entries that it asks for. The exceptions are features and "
+      "doubly_stochastic, which need the points themselves. The points reveal the whole matrix, so "
+      "no bound applies to those two."};
   return page;
 }
 
@@ -299,7 +335,8 @@ Page to_page(const Measurement& measurement) {
   table.rows.push_back({"budget", limit(setting.budget)});
   section.charts = {std::move(chart)};
   section.tables = {std::move(table)};
-  return {fmt::format("{} on hard instances", measurement.learner), {std::move(section)}};
+  return {fmt::format("{} on hard instances", measurement.learner),
+          {std::move(section), symbols_section()}};
 }
 
 }  // namespace mercer::lab

@@ -40,9 +40,10 @@ constexpr Index enough_steps = 40;
 Index check_request(const Kernel& start, const LearningOptions& options, Index columns) {
   check_kernel(start);
   if (!has_formula(start) || !is_semidefinite(start)) {
-    throw std::invalid_argument(fmt::format(
-        "this {} kernel cannot be learned: that needs a formula which is positive semi-definite",
-        name(start)));
+    throw std::invalid_argument(
+        fmt::format("this {} kernel cannot be learned: only built-in, positive semi-definite "
+                    "kernels with a formula can",
+                    name(start)));
   }
   if (options.pieces < 0 || options.steps < 0)
     throw std::invalid_argument("the pieces and the steps must be at least 0");

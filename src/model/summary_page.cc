@@ -39,7 +39,9 @@ void add_bounds(Cells& rows, const Certificate& bounds) {
   if (bounds.training_loss) rows.push_back({"training loss", show(bounds.training_loss, 9)});
   rows.push_back({"objective", show(bounds.objective, 9)});
   rows.push_back({"lower bound", show(bounds.lower_bound, 9)});
-  rows.push_back({"gap", show(bounds.gap, 3)});
+  rows.push_back(
+      {"gap", show(bounds.gap, 3) +
+                  (bounds.gap ? " (the objective is at most this far above its optimum)" : "")});
 }
 
 void add_run(Cells& rows, const ModelParts& parts, std::optional<Index> budget) {

@@ -89,13 +89,15 @@ std::string figure_text(double value) {
 
 Page::Table numbers_of(const Chart& chart) {
   Page::Table table{.columns = {"series", chart.x.label, chart.y.label}};
+  const bool has_intervals = std::ranges::any_of(
+      chart.series, [](const Chart::Series& series) { return !series.low.empty(); });
+  if (chart.shading) table.columns.push_back(chart.shading->label);
+  if (has_intervals) table.columns.insert(table.columns.end(), {"low", "high"});
   for (const Chart::Series& series : chart.series) {
-    if (!series.low.empty() && table.columns.size() == 3) {
-      table.columns.insert(table.columns.end(), {"low", "high"});
-    }
     for (std::size_t k = 0; k < series.x.size(); ++k) {
       auto& row = table.rows.emplace_back();
       row = {series.name, figure_text(series.x[k]), figure_text(series.y[k])};
+      if (chart.shading) row.push_back(series.shades.empty() ? "" : figure_text(series.shades[k]));
       if (series.low.empty()) continue;
       row.push_back(figure_text(series.low[k]));
       row.push_back(figure_text(series.high[k]));
@@ -114,8 +116,12 @@ std::string omission_note(const Chart& chart) {
     }
   }
   if (count == 0) return {};
-  return fmt::format("<p class=aside>The logarithmic scale leaves out {} at or below 0.</p>\n",
+  return fmt::format("The logarithmic scale leaves out {} at or below 0.",
                      io::count_of(count, "point"));
+}
+
+std::string aside(std::string_view text) {
+  return text.empty() ? "" : fmt::format("<p class=aside>{}</p>\n", escaped(text));
 }
 
 std::string chart_html(const Chart& chart, const pages::Looks& looks) {
@@ -124,8 +130,8 @@ std::string chart_html(const Chart& chart, const pages::Looks& looks) {
   return fmt::format(
       "<figure data-chart=\"{}\">\n{}{}<details open><summary>The numbers</summary>\n{}</details>\n"
       "</figure>\n",
-      escaped(json), element("figcaption", chart.title), omission_note(chart),
-      table_html(numbers_of(chart)));
+      escaped(json), element("figcaption", chart.title),
+      aside(chart.note) + aside(omission_note(chart)), table_html(numbers_of(chart)));
 }
 
 std::string section_html(const Page::Section& section, const pages::Looks& looks) {

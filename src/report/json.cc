@@ -15,7 +15,8 @@ namespace {
 
 using io::Json;
 
-constexpr std::array<std::string_view, 3> series_styles = {"line", "points", "reference"};
+constexpr auto series_styles = std::to_array<std::string_view>(
+    {"line", "points", "reference", "chosen", "squares", "discs", "crosses", "dots"});
 
 Json write_texts(const std::vector<std::string>& texts) {
   return io::write_list(texts, io::printable);
@@ -30,16 +31,28 @@ Chart::Axis read_axis(const Json& json) {
   return {io::read_text(json.at("label")), json.at("is_logarithmic").get<bool>()};
 }
 
+Json write_shading(const Chart::Shading& shading) {
+  return {{"label", io::printable(shading.label)},
+          {"low", io::write_real(shading.low)},
+          {"high", io::write_real(shading.high)}};
+}
+
+Chart::Shading read_shading(const Json& json) {
+  return {io::read_text(json.at("label")), io::read_real(json.at("low")),
+          io::read_real(json.at("high"))};
+}
+
 void check_lengths(const Chart::Series& series) {
   const std::size_t count = series.x.size();
   const bool has_interval = !series.low.empty() || !series.high.empty();
-  if (series.y.size() == count &&
+  if (series.y.size() == count && (series.shades.empty() || series.shades.size() == count) &&
       (!has_interval || (series.low.size() == count && series.high.size() == count))) {
     return;
   }
   throw std::invalid_argument(fmt::format(
-      "the series {} has {} values of x, but {} of y, {} of low and {} of high",
-      io::quote(series.name), count, series.y.size(), series.low.size(), series.high.size()));
+      "the series {} has {} values of x, but {} of y, {} of low, {} of high and {} of shades",
+      io::quote(series.name), count, series.y.size(), series.low.size(), series.high.size(),
+      series.shades.size()));
 }
 
 Json write_chart(const Chart& chart, const pages::Looks& looks) {
@@ -51,12 +64,15 @@ Json write_chart(const Chart& chart, const pages::Looks& looks) {
             {"x", io::write_list(series.x, io::write_real)},
             {"y", io::write_list(series.y, io::write_real)},
             {"low", io::write_list(series.low, io::write_real)},
-            {"high", io::write_list(series.high, io::write_real)}};
+            {"high", io::write_list(series.high, io::write_real)},
+            {"shades", io::write_list(series.shades, io::write_real)}};
   };
   return {{"title", io::printable(chart.title)},
           {"x", write_axis(chart.x)},
           {"y", write_axis(chart.y)},
-          {"series", io::write_list(chart.series, write_series)}};
+          {"series", io::write_list(chart.series, write_series)},
+          {"note", io::printable(chart.note)},
+          {"shading", chart.shading ? write_shading(*chart.shading) : Json()}};
 }
 
 Chart::Series read_series(const Json& json) {
@@ -68,12 +84,19 @@ Chart::Series read_series(const Json& json) {
           .y = numbers("y"),
           .low = numbers("low"),
           .high = numbers("high"),
-          .style = static_cast<Chart::Series::Style>(style - series_styles.begin())};
+          .style = static_cast<Chart::Series::Style>(style - series_styles.begin()),
+          .shades = json.contains("shades") ? numbers("shades") : std::vector<double>()};
 }
 
+/// The page in a stored pickle may have no notes, shades or shading.
 Chart read_chart(const Json& json) {
-  return {io::read_text(json.at("title")), read_axis(json.at("x")), read_axis(json.at("y")),
-          io::read_list(json.at("series"), read_series)};
+  const Json shading = json.value("shading", Json());
+  return {io::read_text(json.at("title")),
+          read_axis(json.at("x")),
+          read_axis(json.at("y")),
+          io::read_list(json.at("series"), read_series),
+          json.value("note", ""),
+          shading.is_null() ? std::nullopt : std::optional(read_shading(shading))};
 }
 
 Json write_table(const Page::Table& table) {
@@ -109,7 +132,7 @@ pages::Looks pages::choose_looks(const Page& page) {
   }
   // The first colours are the easiest to tell apart, so measurements get them.
   std::ranges::stable_sort(order, {}, [](const Chart::Series* series) {
-    return series->style == Chart::Series::Style::reference;
+    return series->style > Chart::Series::Style::points;
   });
   Looks looks;
   for (const Chart::Series* series : order) {

@@ -8,6 +8,13 @@ const MARKERS = [
 ];
 const DASHES = [[7, 4], [2, 3], [9, 3, 2, 3], [13, 5], [9, 3, 2, 3, 2, 3], [2, 7]];
 const MOST_MARKED = 30;
+/** The styles that have a shape and a radius of their own, and no line. */
+const MARKS = {
+  chosen: ["circle", 11], squares: ["rect", 8.5], discs: ["circle", 3.75],
+  crosses: ["crossRot", 5], dots: ["circle", 0.8],
+};
+/** Viridis, at equal steps. */
+const SHADES = [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]];
 
 function themed(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(name).trim();
@@ -75,12 +82,12 @@ function scale(axis, values, pixelsPerTick) {
   // Over less than a factor of 2.5, a logarithmic axis is all but linear and has no round ticks.
   if (!axis.is_logarithmic || most < 2.5 * least) {
     Object.assign(options.ticks, {
-      maxTicksLimit: 7,
+      maxTicksLimit: 9,
       precision: drawn.every(Number.isInteger) ? 0 : undefined,
     });
     return { ...options, suggestedMin: least, suggestedMax: most };
   }
-  const margin = most ** 0.03 / least ** 0.03;
+  const margin = most ** 0.05 / least ** 0.05;
   options.ticks.autoSkip = false;
   return {
     ...options,
@@ -91,6 +98,36 @@ function scale(axis, values, pixelsPerTick) {
       const room = Math.max(4, (built.isHorizontal() ? built.width : built.height) / pixelsPerTick);
       built.ticks = logarithmicTicks(built.min, built.max, room).map((value) => ({ value }));
     },
+  };
+}
+
+/** The colour at a share of the way along the scale. */
+function shade(share) {
+  const place = Math.min(Math.max(share, 0), 1) * (SHADES.length - 1);
+  const [below, above] = [SHADES[Math.floor(place)], SHADES[Math.ceil(place)]];
+  return `rgb(${below.map((channel, k) => Math.round(channel + (place % 1) * (above[k] - channel)))})`;
+}
+
+/** What differs from a series of points. A ring lies over the point that it marks. */
+function marks(series, { shading }) {
+  const [pointStyle, radius] = MARKS[series.style];
+  const isRing = series.style === "chosen";
+  const isShaded = shading && series.shades.length > 0;
+  const shareOf = (value) => (value >= shading.high ? 1 : (value - shading.low) / (shading.high - shading.low) || 0);
+  return {
+    showLine: false,
+    pointStyle,
+    rotation: 0,
+    pointRadius: series.x.map(() => radius),
+    pointHoverRadius: radius + 1,
+    pointHitRadius: isRing ? -radius : 2,
+    markerRadius: Math.min(radius, 6),
+    borderColor: themed(isRing ? "--ink" : "--faint"),
+    borderWidth: isRing || series.style === "crosses" ? 1.75 : 0.75,
+    backgroundColor: isShaded ? shade(0.6) : "transparent",
+    pointBackgroundColor: isShaded ? series.shades.map(shareOf).map(shade) : "transparent",
+    order: isRing ? -1 : 0,
+    clip: 14,
   };
 }
 
@@ -105,7 +142,7 @@ function dataset(series, chart) {
   // A null is a break in the line.
   const data = series.x.map((x, k) =>
     isDrawn(x, chart.x) && isDrawn(series.y[k], chart.y)
-      ? { x, y: series.y[k], low: series.low[k], high: series.high[k] }
+      ? { x, y: series.y[k], low: series.low[k], high: series.high[k], shade: series.shades[k] }
       : { x: null, y: null });
   const isAlone = (k) => (data[k - 1]?.y ?? data[k + 1]?.y ?? null) === null;
   const isMarked = series.style === "points" || (isFew && !isReference);
@@ -125,6 +162,7 @@ function dataset(series, chart) {
     pointHitRadius: 12,
     clip: 8,
     markerRadius: isMarked ? radius : 0,
+    ...(series.style in MARKS && marks(series, chart)),
   };
 }
 
@@ -168,7 +206,7 @@ function swatch(set) {
   const canvas = Object.assign(document.createElement("canvas"), { width: 90, height: 42 });
   const ctx = canvas.getContext("2d");
   ctx.scale(3, 3);
-  Object.assign(ctx, { strokeStyle: set.borderColor, fillStyle: set.borderColor, lineWidth: 1.75 });
+  Object.assign(ctx, { strokeStyle: set.borderColor, fillStyle: set.backgroundColor, lineWidth: set.borderWidth });
   ctx.setLineDash(set.borderDash);
   if (set.showLine) ctx.stroke(new Path2D("M0 7H30"));
   const marker = { pointStyle: set.pointStyle, rotation: set.rotation, borderWidth: 1.75 };
@@ -195,13 +233,23 @@ function legend(plot) {
   return list;
 }
 
-function tooltipLines({ dataset: set, raw: { x, y, low, high } }) {
+function colourBar({ label, low, high }) {
+  const bar = create("span", "bar");
+  bar.style.background = `linear-gradient(to right, ${SHADES.map((channels) => `rgb(${channels})`)})`;
+  const row = create("div", "aside shading");
+  row.append(create("span", "", `${label}:`), create("span", "", rounded(low)), bar, create("span", "", rounded(high)));
+  return row;
+}
+
+function tooltipLines({ dataset: set, raw: { x, y, low, high, shade: value } }) {
+  if (Number.isFinite(value)) return [set.label, `${rounded(value)} at ${rounded(x)}, ${rounded(y)}`];
   const range = Number.isFinite(low) && Number.isFinite(high) ? ` (${rounded(low)} to ${rounded(high)})` : "";
   return [set.label, `${rounded(y)}${range} at ${rounded(x)}`].filter(Boolean);
 }
 
 function draw(figure) {
   const chart = JSON.parse(figure.dataset.chart);
+  figure.classList.toggle("map", Boolean(chart.shading));
   const datasets = chart.series.map((series) => dataset(series, chart));
   const points = datasets.flatMap((set) => set.data);
   const canvas = document.createElement("canvas");
@@ -232,6 +280,7 @@ function draw(figure) {
       },
     },
   });
+  if (chart.shading) drawing.append(colourBar(chart.shading));
   drawing.append(legend(plot));
 }
 

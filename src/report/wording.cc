@@ -21,60 +21,60 @@ std::string pilot_errors(const Fitted& fitted) {
     return classifies ? fmt::format("{:.1f}%", 100 * error) : fmt::format("{:.3g}", error);
   };
   const Choice& choice = fitted.outcome.choice;
-  return fmt::format("a pilot's held-out {} was about {} for cells and {} for a sub-sample",
-                     classifies ? "error" : "loss", show(choice.cells_error),
-                     show(choice.sample_error));
+  return fmt::format(
+      "in a small trial, the held-out {} was about {} for cells (local models) and {} for a "
+      "sub-sample",
+      classifies ? "error" : "loss", show(choice.cells_error), show(choice.sample_error));
 }
 
-/// What follows "Chose subsample, ".
+/// What follows "Using subsample: ".
 std::string grounds(const Fitted& fitted) {
   switch (fitted.outcome.choice.why) {
     case Why::nu_form:
-      return "as the other approximations do not serve the nu forms";
+      return "it is the only approximation for a model with nu";
     case Why::landmarks_given:
-      return "as its landmarks, or a rule for them, were given";
+      return "you gave its landmarks, or a rule for choosing them";
     case Why::rank_binds:
-      return "as it lets more rows shape a model of that rank";
+      return "at this rank, it can learn from more rows than a sub-sample can";
     case Why::rank_is_ample:
-      return "as the other limits allow too few landmarks to gain from more rows than the rank";
+      return "the other limits allow too few landmarks for nystrom to do better";
     case Why::indefinite:
-      return "as landmarks need a positive semi-definite kernel";
+      return "nystrom needs a positive semi-definite kernel";
     case Why::free_gap:
-      return "as its objective takes no further evaluations";
+      return "its certificate needs no extra kernel evaluations";
     case Why::lowest_objective:
-      return "as the solution that gave the lower bound proved to be the better model too";
+      return "the model that was fitted for the certificate turned out to be the better one";
     case Why::rare_class:
-      return "as cells would be too small to hold enough rows of the rarest class";
+      return "cells (local models) would each get too few rows of the rarest class";
     case Why::tiny_pairs:
-      return "as there are too many small classes to try cells as well";
+      return "there are too many small classes to try cells (local models) as well";
     case Why::cheapest_gap:
-      return "as a gap was asked for, and certifying it costs the least";
+      return "you asked for a certified fit, and this method is the cheapest to certify";
     case Why::warm_start:
-      return "to resume from the earlier model";
+      return "it can resume from the earlier model";
     case Why::small_budget:
-      return "as the budget is too small to try cells as well";
+      return "the budget is too small to try cells (local models) as well";
     case Why::small_memory:
-      return "as the memory is too small for cells";
+      return "the memory limit is too small for cells (local models)";
     case Why::spares_rows:
-      return "as the limits reach all the rows but those that were held out";
+      return "the limits allow every row except those held out for validation";
     case Why::near_exact:
-      return "as the budget is somewhat short of the exact fit's, and " + pilot_errors(fitted);
+      return "the budget is a little too small for an exact fit, and " + pilot_errors(fitted);
     case Why::no_pilot_model:
-      return "as the limits are too tight for a pilot";
+      return "the limits are too tight to compare methods first";
     case Why::seemed_in_reach:
-      return "as all the rows looked to be within reach, and were not";
+      return "an exact fit seemed possible within the limits, but was not";
     case Why::few_held_out:
-      return "as the pilot held out too few rows to show anything better";
+      return "a small trial had too few held-out rows to show that another method is better";
     case Why::low_rank:
-      return "as the kernel is nearly of low rank, and " + pilot_errors(fitted);
+      return "the kernel matrix is nearly of low rank, and " + pilot_errors(fitted);
     case Why::underfits:
-      return "as a pilot found that a part of the rows does clearly worse with the problem's C "
-             "than "
-             "with its λ";
+      return "in a small trial, a sample of the rows underfitted with the same C, and did clearly "
+             "better with the same lambda";
     case Why::cells_unfinished:
-      return "as the pilot left too little for cells";
+      return "after a small trial, too little of the limits was left for cells (local models)";
     default:
-      return "as " + pilot_errors(fitted);
+      return pilot_errors(fitted);
   }
 }
 
@@ -82,17 +82,18 @@ std::string reason_for(const Fitted& fitted) {
   const Report& report = fitted.report;
   const Choice& choice = fitted.outcome.choice;
   if (choice.why == Why::asked || choice.why == Why::no_limit) return "";
-  if (fitted.outcome.is_constant) return "Chose a constant, as the limits allow nothing more.";
+  if (fitted.outcome.is_constant)
+    return "Using a constant: the limits are too small for anything more.";
   if (report.method == Method::exact) {
     return report.stop_reason == StopReason::converged
-               ? "Chose exact, as the limits allow it."
-               : "Chose exact, as the limits reach all the rows.";
+               ? "Using exact: the limits allow it."
+               : "Using exact: the limits allow all the rows to be used.";
   }
   const std::string chosen =
       fitted.outcome.blended_rows > 0
           ? fmt::format("a blend of {:.0f}% cells with a sub-sample", 100 * choice.cells_share)
           : std::string(name(report.method));
-  return fmt::format("Chose {}, {}.", chosen, grounds(fitted));
+  return fmt::format("Using {}: {}.", chosen, grounds(fitted));
 }
 
 void describe_model(const Fitted& fitted, Sentences& notes) {
@@ -121,7 +122,7 @@ void describe_model(const Fitted& fitted, Sentences& notes) {
           outcome.rule ? name(*outcome.rule) : "given", outcome.is_streamed ? ", streamed" : "",
           rows);
       if (outcome.dropped_landmarks == 0) return;
-      return add("Left out {} that added nothing to the span of the others.",
+      return add("Left out {} that added nothing to the others.",
                  count_of(outcome.dropped_landmarks, "landmark"));
     case Method::features:
       return add("Fitted {} random features on {}.", with_commas(outcome.size), rows);
@@ -129,17 +130,18 @@ void describe_model(const Fitted& fitted, Sentences& notes) {
       return add("Fitted on {}, in {}{}.", rows, count_of(outcome.size, "cell"),
                  outcome.regions > 0 ? " of " + count_of(outcome.regions, "region") : "");
     case Method::average:
-      if (outcome.size == 1) return add("Fitted on a random {}, with the whole problem's λ.", rows);
-      return add("The mean of {}, on {} rows each.", count_of(outcome.size, "model"),
+      if (outcome.size == 1)
+        return add("Fitted on a random {}, with the same lambda as for all of them.", rows);
+      return add("Averaged {}, fitted on {} rows each.", count_of(outcome.size, "model"),
                  with_commas(report.rows_used / outcome.size));
     case Method::budget_perceptron:
     case Method::forgetron:
-      add("Saw {} once, made {}, and keeps {}.", count_of(report.rows_used, "row"),
+      add("Saw {} once, made {}, and kept {}.", count_of(report.rows_used, "row"),
           count_of(std::reduce(report.iterations.begin(), report.iterations.end()), "mistake"),
           count_of(std::ssize(fitted.support), "row"));
       return add(
-          "The regularisation has no effect on this learner; it only sets the objective to "
-          "certify.");
+          "The regularisation has no effect on this learner; it only defines the objective that "
+          "certify reports.");
     case Method::doubly_stochastic:
       return add("Took {}, each on {} and {} new random features.", count_of(steps, "step"),
                  count_of(outcome.batch_rows, "random row"), with_commas(outcome.size));
@@ -159,23 +161,26 @@ std::string why_no_gap(const GapFacts& gap) {
     case NoGap::overflow:
       return "There is no gap, as the objective overflows float64.";
     case NoGap::no_lower_bound:
-      return "There is no gap, as this problem has no lower bound short of a pass.";
+      return "There is no gap, as a lower bound for this problem needs a pass over the kernel "
+             "matrix. Run certify to get one.";
     case NoGap::outside_space:
-      return "A model of cells or random features is not in the kernel's space, so it has no norm, "
-             "objective or gap. Certify gives its training loss, and a lower bound on the optimum.";
+      return "A model made of cells or random features is not a single kernel expansion, so it has "
+             "no objective or gap. Judge it by its held-out error, or ask for a certified fit.";
     case NoGap::takes_a_pass:
-      return "Its gap takes a pass over all the rows; certify gives it.";
+      return "The gap was not computed, as that needs a pass over all the rows. Run certify to get "
+             "it.";
     case NoGap::closed_form:
-      return "The linear loss's optimum takes no evaluation, but its objective takes a pass; "
-             "certify gives it.";
+      return "The linear loss is solved with no kernel evaluations, but its objective needs a pass "
+             "over the rows. Run certify to get it.";
     case NoGap::stray_intercept:
       return "The model has an intercept and its problem has none, so it has no objective or gap.";
     case NoGap::fit_stopped:
-      return "The fit stopped before it could measure its gap; certify can.";
+      return "The fit stopped before it could measure its gap. Run certify to get it.";
     case NoGap::pass_stopped:
       return "The run stopped before it could measure the gap.";
     case NoGap::too_expensive:
-      return fmt::format("The budget is too small: the gap takes {} evaluations.", gap.cost);
+      return fmt::format("The budget is too small: computing the gap takes {} kernel evaluations.",
+                         gap.cost);
     case NoGap::unknown_problem:
       return "A LIBSVM file does not record C, nu or epsilon, so its objective is unknown.";
   }
@@ -191,9 +196,9 @@ Sentences notes_on_fit(const Fitted& fitted, const Options& options) {
   };
   if (!outcome.is_constant && !outcome.kept_start) describe_model(fitted, notes);
   add_if(outcome.kept_start,
-         "It kept the earlier model, as the limits are too small to improve on it.");
+         "Kept the earlier model, as the limits are too small to improve on it.");
   add_if(outcome.was_levelled,
-         fmt::format("Its offset is set so that the share nu of {} are outliers.",
+         fmt::format("Set the offset so that a fraction nu of {} are outliers.",
                      count_of(outcome.spared_rows, "held-out row")));
   std::ranges::move(notes_on(outcome.gap), std::back_inserter(notes));
   add_if(report.holds_weights,
@@ -202,28 +207,28 @@ Sentences notes_on_fit(const Fitted& fitted, const Options& options) {
   add_if(outcome.choice.why == Why::no_limit,
          fmt::format("With no limit, {} is the exact method.", name(options.method)));
   add_if(outcome.time_as_budget.has_value(),
-         fmt::format("At the kernel's pace, the time limit was a budget of {} evaluations.",
+         fmt::format("At this kernel's speed, the time limit allowed a budget of {} evaluations.",
                      with_commas(outcome.time_as_budget.value_or(0))));
   const CalibrationFacts& calibration = outcome.calibration;
   add_if(outcome.spared_rows > 0 && options.probabilities,
-         fmt::format("It held out {}, and calibrated its probabilities on {}.",
+         fmt::format("Held out {}, and calibrated the probabilities on {}.",
                      count_of(outcome.spared_rows, "row"), with_commas(calibration.scored_rows)));
   add_if(outcome.spared_rows == 0 && calibration.scored_rows > 0,
-         fmt::format("Its probabilities are calibrated on {} that a trial model did not see.",
+         fmt::format("Calibrated the probabilities on {} that a trial model did not see.",
                      count_of(calibration.scored_rows, "row")));
   add_if(outcome.started_afresh,
-         "It started afresh, as the earlier model is not an expansion on these rows.");
+         "Started afresh, as the earlier model's support vectors are not among these rows.");
   add_if(outcome.outgrew_sample,
-         "It started afresh, as the limits leave its sample no room for the earlier model.");
+         "Started afresh, as the limits allow too few rows to include the earlier model's.");
   add_if(outcome.checkpoint_records > 0,
          fmt::format("Resumed from {} of the checkpoint.",
                      count_of(outcome.checkpoint_records, "record")));
   add_if(report.stop_reason == StopReason::converged &&
              report.gap > 0.05 * std::abs(report.objective.value_or(0)) + 1e-12,
-         "The stopping rule holds, but the gap is large beside the objective, as it can be with a "
-         "large C or large weights. A lower tolerance narrows it.");
+         "The solver converged, but the gap is over 5% of the objective. That can happen with a "
+         "large C or large weights; lower the tolerance to narrow it.");
   add_if(outcome.ranks > 1,
-         fmt::format("{} ranks sent {} bytes in {} collectives.", outcome.ranks,
+         fmt::format("{} MPI ranks sent {} bytes in {} collectives.", outcome.ranks,
                      with_commas(outcome.bytes_sent), with_commas(outcome.collectives)));
   return notes;
 }
@@ -259,10 +264,10 @@ const char* why_stuck(const Fitted& fitted) {
 
 std::string why_uncalibrated(const Fitted& fitted) {
   if (fitted.problem.task == Task::one_class) {
-    return "There are no probabilities: they take five rows on each side of the boundary.";
+    return "There are no probabilities: they need five rows on each side of the boundary.";
   }
   if (fitted.classes.empty())
-    return "There is no scale for the errors, as no row could be held out.";
+    return "There are no prediction intervals, as no row could be held out to measure the errors.";
   return fmt::format(
       "No row could be held out for {} of the {} class pairs, so their probabilities are the plain "
       "logistic function of the decision value, uncalibrated.",
@@ -302,18 +307,17 @@ std::vector<std::string> notes_on(const GapFacts& gap) {
   if (gap.missing != NoGap::none) notes.push_back(why_no_gap(gap));
   if (gap.is_weak) {
     notes.emplace_back(
-        "The lower bound is weak: this model's takes a pass over the kernel matrix, which the "
-        "budget did not allow.");
+        "The lower bound is weak, so the gap may be overstated. A better bound needs a pass over "
+        "the kernel matrix: raise the budget.");
   }
   if (gap.is_untightened) {
     notes.emplace_back(
-        "The rest of the budget is unspent: tightening the bound takes the exact solver's memory "
-        "for every row.");
+        "The rest of the budget is unspent: a tighter bound needs as much memory as an exact fit.");
   }
   if (gap.is_on_trust) {
     notes.emplace_back(
-        "The lower bound assumes that the kernel is positive semi-definite. Its entries have not "
-        "shown otherwise, which is no proof.");
+        "The lower bound assumes that the kernel is positive semi-definite. The entries seen so "
+        "far agree with that, but do not prove it.");
   }
   return notes;
 }

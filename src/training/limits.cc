@@ -16,9 +16,10 @@ void check_not_negative(const char* name, std::optional<double> value) {
 void check_exact_rank(const Limits& limits, Index rows) {
   const Index rank = limits.rank.value_or(rows);
   if (rank >= rows) return;
-  throw std::invalid_argument(fmt::format(
-      "the exact method uses all {} rows, so it cannot keep to a rank of {}; the others can", rows,
-      rank));
+  throw std::invalid_argument(
+      fmt::format("the exact method uses all {} rows, so it cannot keep to a rank of {}; use "
+                  "another method, such as auto",
+                  rows, rank));
 }
 
 Ceiling agreed(const Comm& comm, Ceiling own) {

@@ -70,7 +70,7 @@ void Rows::check_shapes() const {
     refuse("X is {} × {}, but needs at least one row and one feature", x_.rows(), x_.columns());
   }
   if (problem_.task == Task::transform) {
-    refuse("a model whose outputs are features has no objective to fit or to certify");
+    refuse("a transformer has no objective to fit or to certify");
   }
   check_targets();
   check_problem(problem_, y_.columns);

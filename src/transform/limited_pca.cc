@@ -38,7 +38,7 @@ class LimitedPca {
                           method == Method::nystrom || method == Method::subsample;
     if (!is_known) {
       throw std::invalid_argument(fmt::format(
-          "{} does not serve kernel PCA; exact, nystrom and subsample can", name(method)));
+          "{} does not support kernel PCA; use exact, nystrom or subsample", name(method)));
     }
     check_nystrom();
     if (method == Method::exact) check_exact_rank(data_.limits(), all_);
@@ -52,8 +52,7 @@ class LimitedPca {
   void check_nystrom() const {
     if (options_.method == Method::nystrom && !data_.oracle().is_semidefinite()) {
       throw std::invalid_argument(fmt::format(
-          "nystrom needs a positive semi-definite kernel, not this {} one; exact and subsample can "
-          "serve it",
+          "nystrom needs a positive semi-definite kernel, not this {} one; use exact or subsample",
           name(data_.kernel())));
     }
   }
@@ -196,9 +195,9 @@ class LimitedPca {
                                   io::count_of(std::ssize(best_.support), "landmark"));
     } else {
       report.reason = fmt::format(
-          "It took {}, as {}.", io::count_of(report.rows_used, "row"),
+          "Using a sample of {}: {}.", io::count_of(report.rows_used, "row"),
           data_.oracle().is_semidefinite()
-              ? "the limits allow too few landmarks for all of them"
+              ? "the limits allow too few landmarks to use all the rows"
               : "the limits allow no more, and landmarks need a positive semi-definite kernel");
     }
   }

@@ -103,7 +103,7 @@ Components Sketch::components(std::vector<Index> rows, const ComponentRule& rule
   const std::string landmarks = io::count_of(rank(), "landmark");
   report.notes.push_back(
       is_exact()
-          ? fmt::format("The matrix is spanned, to within rounding, by {}.", landmarks)
+          ? fmt::format("The kernel matrix is reproduced, to within rounding, by {}.", landmarks)
           : fmt::format("With {}, {}no eigenvalue is above the exact one, and together they "
                         "are at most {:.3g} below.",
                         landmarks, has_formula_ ? "" : "if the kernel is positive semi-definite, ",

@@ -66,7 +66,7 @@ void wave(const FourierFeatures& fourier, const MatrixView& x, Meter& meter,
 template <Real T>
 std::vector<T> transform(const Model& model, const MatrixView& x, const Execution& execution) {
   if (model.problem().task != Task::transform) {
-    throw std::invalid_argument("the model is not a transformer: ask for its predictions");
+    throw std::invalid_argument("the model is not a transformer; use predict");
   }
   const ModelParts& parts = model.parts();
   const Index outputs = model.outputs();

@@ -41,7 +41,7 @@ void check_scoring(Scoring scoring, bool classifies) {
                               scoring == Scoring::marginal_likelihood;
   if (scoring == Scoring::usual || is_for_numbers != classifies) return;
   if (classifies)
-    throw std::invalid_argument("that score is for numbers, and the target has classes");
+    throw std::invalid_argument("that score is for regression, and the target has classes");
   throw std::invalid_argument(
       fmt::format("{} is for classes, and this is a regression",
                   scoring == Scoring::log_loss ? "the log-loss" : "that score"));

@@ -76,7 +76,7 @@ void check_score(const TrainingSet& set, const Search& search) {
     throw std::invalid_argument("give a scorer, a scoring or the log-loss, but only one");
   check_scoring(scoring_of(search), set.classifies());
   if (search.scoring == Scoring::roc_auc && search.leave_one_out)
-    throw std::invalid_argument("leaving one out gives no AUC");
+    throw std::invalid_argument("leaving one out gives no AUC; use folds");
 }
 
 std::string score_name(const Rows& set, const Search& search) {

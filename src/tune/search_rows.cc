@@ -13,8 +13,8 @@ std::optional<Ceiling> piece_for_search(const Job& job, const Search& search) {
                              !has_formula(facts.problem.kernel);
   if (needs_numbers && facts.ranks > 1) {
     throw std::invalid_argument(
-        "several ranks search on a sample of the rows, so they cannot serve folds, a scorer, "
-        "landmarks or a kernel that go by the rows' numbers; one process can");
+        "several ranks search on a sample of the rows, so they cannot use folds, a scorer, "
+        "landmarks or a kernel that refer to row numbers; run in one process");
   }
   const Footprint footprint = job.footprint();
   Ceiling piece{facts.rows};

@@ -140,9 +140,8 @@ class Ladder {
 void remark_on_edge(const Axis& axis, std::optional<double> value, const char* name,
                     std::vector<std::string>& notes) {
   if (axis.size() < 2 || (value > axis.values.front() && value < axis.values.back())) return;
-  notes.push_back(
-      fmt::format("The best {} is at the {} end of its range; one beyond may do as well or better.",
-                  name, value <= axis.values.front() ? "lower" : "upper"));
+  notes.push_back(fmt::format("The best {} is at the {} end of its range; try a wider range.", name,
+                              value <= axis.values.front() ? "lower" : "upper"));
 }
 
 /// The notes and warnings on a search.
@@ -155,12 +154,13 @@ Report account_of(const Findings& found, const SearchGrid& grid, Index all_rows)
     if (found.stop == StopReason::converged) {
       throw std::invalid_argument(
           found.trials.empty()
-              ? "no fold has rows of positive weight on both of its sides"
+              ? "no fold has both training and validation rows of positive weight"
               : "no setting could be solved and given a finite score on every fold");
     }
-    account.warnings.push_back(fmt::format(
-        "The {} left too little to cross-validate, so gamma and C are only the usual ones.",
-        limit));
+    account.warnings.push_back(
+        fmt::format("The {} is too small to cross-validate, so gamma and C have their default "
+                    "values. Raise it to tune them.",
+                    limit));
     return account;
   }
   const Trial& best = found.trials[*found.best];
@@ -266,7 +266,8 @@ Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem, const
             const Limits& limits, const Options& options) {
   using namespace tuning;
   if (problem.task == Task::one_class) {
-    throw std::invalid_argument("a one-class problem has no targets to score a setting by");
+    throw std::invalid_argument(
+        "a one-class problem has no targets, so it cannot be cross-validated");
   }
   check_options(limits);
   Meter meter(limits, {options.threads, options.cancel, options.progress});
@@ -320,8 +321,8 @@ Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem, const
     chosen.problem = usual;
     chosen.calibration = {};
     chosen.report.notes = {
-        "Within the limits, the search's choice did worse on all the rows than the usual gamma and "
-        "C, so the model has those."};
+        "Using the default gamma and C: within these limits, they did better on all the rows than "
+        "the search's choice."};
     last.probabilities = true;  // In the place of the folds'.
   }
   ModelParts parts = fit(x, y, chosen.problem, left, last).model.parts();

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "evaluate/held_out.h"
 #include "io/numbers.h"
@@ -13,6 +12,7 @@
 #include "tune/baseline.h"
 #include "tune/scores_page.h"
 #include "tune/scoring.h"
+#include "tune/tuning_charts.h"
 
 namespace mercer {
 namespace tuning {
@@ -68,50 +68,11 @@ Page::Table summary(const Tuning& tuning) {
                     io::count_of(best.rows, "row")));
   }
   add("trials",
-      fmt::format("{}, of which {} met every fold", tuning.trials.size(),
+      fmt::format("{}, of which {} ran on every fold", tuning.trials.size(),
                   std::ranges::count(tuning.trials, Trial::Status::complete, &Trial::status)));
   add("search", fmt::format("{:.3g} s, {}", tuning.seconds,
                             io::count_of(tuning.kernel_evaluations, "kernel evaluation")));
   return table;
-}
-
-void add_point(Chart::Series& series, double x, const Trial& trial) {
-  const double error = std::isnan(trial.standard_error()) ? 0 : trial.standard_error();
-  series.x.push_back(x);
-  series.y.push_back(trial.score());
-  series.low.push_back(trial.score() - error);
-  series.high.push_back(trial.score() + error);
-}
-
-/// Of the sample on which the choice was made.
-std::vector<Chart> charts(const Tuning& tuning, const Trial& best) {
-  std::map<std::optional<double>, std::vector<Trial>> paths;
-  for (const Trial& trial : tuning.trials) {
-    if (trial.rows == best.rows && trial.status != Trial::Status::failed && !trial.scores.empty()) {
-      paths[trial.gamma].push_back(trial);
-    }
-  }
-  Chart by_gamma{
-      "Each gamma at its best C", {"gamma", true}, {tuning.score_name}, {{"best of the path"}}};
-  Chart by_cost{"Along C, near the best gamma", {"C", true}, {tuning.score_name}};
-  const auto centre = std::distance(paths.begin(), paths.find(best.gamma));
-  std::ptrdiff_t place = 0;
-  for (const auto& [gamma, path] : paths) {
-    const auto standing = [](const Trial& trial) {
-      return std::pair(trial.scores.size(), trial.score());
-    };
-    add_point(by_gamma.series[0], gamma.value_or(0), std::ranges::max(path, {}, standing));
-    if (std::abs(place++ - centre) > 2) continue;
-    Chart::Series& series = by_cost.series.emplace_back();
-    series.name = gamma ? "gamma " + shown(gamma) : tuning.score_name;
-    for (const Trial& trial : path) add_point(series, trial.c.value_or(0), trial);
-    if (gamma != best.gamma) series.low = series.high = {};
-  }
-  std::vector<Chart> result;
-  if (paths.size() > 1) result.push_back(std::move(by_gamma));
-  const auto has_other_c = [&](const Trial& trial) { return trial.c != best.c; };
-  if (std::ranges::any_of(tuning.trials, has_other_c)) result.push_back(std::move(by_cost));
-  return result;
 }
 
 Page::Table trial_table(const Tuning& tuning) {
@@ -146,18 +107,22 @@ io::Json trial_json(const Trial& trial, const Tuning& tuning) {
 }  // namespace tuning
 
 Page to_page(const Tuning& result) {
-  Page::Section choice{.heading = "The choice", .tables = {tuning::summary(result)}};
+  Page::Section choice{.heading = "The chosen setting", .tables = {tuning::summary(result)}};
   if (result.best) {
     choice.paragraphs = {
-        fmt::format("The score is of rows that each fold's model did not see{}. It is the best of "
-                    "many, so expect a little less on new data.",
-                    result.leaves_one_out ? "" : ", with its standard error over the folds")};
+        fmt::format("{} It is the best of many settings, so expect a little less on new data.",
+                    result.scoring == Scoring::marginal_likelihood
+                        ? "The score is of the training rows themselves, and higher is better."
+                    : result.leaves_one_out
+                        ? "The score is from leave-one-out cross-validation, and higher is better."
+                        : "The score is the mean over the validation folds, ± its standard error, "
+                          "and higher is better.")};
   }
   const std::string& target = result.model.schema().target;
   Page page{target.empty() ? "Tuning" : "Tuning for " + target, {std::move(choice)}};
   if (result.best) {
     page.sections.push_back({.heading = "The trials",
-                             .charts = tuning::charts(result, result.trials[*result.best]),
+                             .charts = tuning::charts_of(result, result.trials[*result.best]),
                              .tables = {tuning::trial_table(result)}});
   }
   return page;

@@ -53,7 +53,7 @@ search = mercer.KernelClassifierCV(gammas=[1e-3, 0.3], Cs=[0.01, 10])
 expected = clone(search).fit(X, labels)
 assert search.fit(X[own], labels[own], comm=comm).best_params_ == expected.best_params_
 assert search.best_score_ == expected.best_score_
-with pytest.raises(ValueError, match="cannot serve folds"):
+with pytest.raises(ValueError, match="cannot use folds"):
     search.set_params(cv=2).fit(X[own], labels[own], comm=comm)
 
 before = model.predict(X)
@@ -65,7 +65,7 @@ with pytest.raises(ValueError, match=r"rank 0 has 4 dense float64 features .* ra
     model.fit(X[own, comm.rank :], labels[own], comm=comm)
 with pytest.raises(ValueError, match="C must be"):
     mercer.SVC(C=-1 if comm.rank else 1).fit(X[own], labels[own], comm=comm)
-with pytest.raises(ValueError, match="several ranks cannot serve cur"):
+with pytest.raises(ValueError, match="several ranks cannot use cur"):
     mercer.SVC(method="cur").fit(X[own], labels[own], comm=comm)
 assert np.array_equal(model.predict(X), before)
 print("agreed")

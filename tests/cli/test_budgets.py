@@ -121,7 +121,7 @@ def test_compress_says_what_it_cannot_do(data):
     run("train", data, "-o", "m", "--method", "cells", "--budget", "5%")
     assert "--rank, --distance" in failure("compress", "m", "-o", "small", status=2)
     assert "overwrite" in failure("compress", "m", "-o", "m", "--rank", "5", status=2)
-    assert "kernel's space" in failure("compress", "m", "-o", "small", "--rank", "5")
+    assert "not a single kernel expansion" in failure("compress", "m", "-o", "small", "--rank", "5")
     assert not Path("small").exists()
 
 

@@ -7,7 +7,7 @@ import pytest
 from command_line import failure, lines, report
 
 
-def test_every_claim_is_borne_out_by_the_figures():
+def test_every_claim_is_confirmed_by_the_figures():
     found = report("lab", "--trials", 2)
     experiments = {one["name"]: one for one in found["experiments"]}
     assert found["holds"]
@@ -64,8 +64,8 @@ def test_every_claim_is_borne_out_by_the_figures():
 def test_it_runs_what_is_chosen_and_states_each_claim():
     words = ["--experiment", "linear", "--experiment", "theorem2", "--method", "cur,nystrom"]
     text = "\n".join(lines("lab", *words, "--trials", 2, "--seed", 5, "--html", "lab.html"))
-    assert "bore out 3 of its 3 claims" in text
-    assert text.count("Borne out.") == 3
+    assert "confirmed 3 of its 3 claims" in text
+    assert text.count("Confirmed.") == 3
     assert "nystrom" in text
     assert "average" not in text
     assert "Theorem 1:" not in text

@@ -1,6 +1,8 @@
 """The pages of --html, as a parser and as Chromium read them."""
 
+import html
 import os
+import re
 import shutil
 from html.parser import HTMLParser
 from pathlib import Path
@@ -70,6 +72,20 @@ def test_the_data_s_words_stay_text_and_nothing_is_linked(name):
     assert page.attributes <= OWN_ATTRIBUTES
 
 
+def test_the_lab_defines_every_symbol_that_its_page_uses():
+    run("lab", "--method", "subsample", "--trials", 2, "--html", "lab.html")
+    body = Path("lab.html").read_text(encoding="utf-8").split("<main>")[1].split("</main>")[0]
+    terms = re.search("Symbols and terms(.*?)</section>", body, re.DOTALL)[1]
+    defined = " ".join(re.findall("<th scope=row>([^<]*)", terms))
+
+    def symbols(text):
+        return set(re.findall("[α-ωΑ-Ω]|(?<![A-Za-z_])[b-zB-Z](?![A-Za-z_])", text))
+
+    words = html.unescape(re.sub("<[^>]*>", " ", body))
+    words = re.sub(r"'s\b|\de[-+]\d|\d s\b", "", words)  # These letters are no symbols.
+    assert {"λ", "Δ", "d", "B"} <= symbols(words) <= symbols(defined)
+
+
 @pytest.fixture
 def browser():
     programs = shutil.which("chromium"), shutil.which("chromedriver")
@@ -93,13 +109,13 @@ def browser():
 
 
 def test_on_a_phone_every_plot_is_drawn_and_nothing_is_wider_than_the_screen(browser):
-    for name in ("data", "lab", "frontier"):
+    for name in ("data", "lab", "tune", "frontier"):
         browser.get(write_page(name).resolve().as_uri())
         assert browser.get_log("browser") == []
         pixels = browser.execute_script(COLOURED_PIXELS)
         assert min(pixels) > 50, name
         assert browser.execute_script("return document.documentElement.scrollWidth") == 360, name
     assert browser.title.endswith(MARKUP)
-    for button in browser.find_elements(By.CSS_SELECTOR, "figure:first-child .legend button")[:6]:
+    for button in browser.find_elements(By.CSS_SELECTOR, "figure:first-child .legend button")[:9]:
         browser.execute_script("arguments[0].click()", button)
     assert browser.execute_script(COLOURED_PIXELS)[0] < pixels[0] / 2

@@ -57,7 +57,7 @@ def waves():
 def test_one_two_and_four_ranks_reach_the_same_objective(words, figure):
     one, two, four = (shared_report(n, "train", *words, "-o", f"m{n}") for n in (1, 2, 4))
     assert [two[figure], four[figure]] == pytest.approx([one[figure]] * 2, rel=1e-5)
-    assert four["notes"][-1].startswith("4 ranks sent")
+    assert four["notes"][-1].startswith("4 MPI ranks sent")
     alone, shared = report("certify", "m4", words[0]), shared_report(2, "certify", "m4", words[0])
     assert shared["objective"] == pytest.approx(alone["objective"], rel=1e-10)
     assert shared["objective"] == pytest.approx(four["objective"], rel=1e-5)
@@ -77,7 +77,7 @@ def test_the_budget_is_one_total_and_other_commands_run_once():
 def test_tune_on_two_ranks_makes_the_choice_of_one_process():
     words = ("tune", "classes.npy", "--gammas", "0.001,0.5", "--cs", "0.01,10", "--probabilities")
     alone, shared = report(*words, "-o", "a"), shared_report(2, *words, "-o", "b", "--html", "p")
-    assert any(note.startswith("2 ranks sent") for note in shared["notes"])
+    assert any(note.startswith("2 MPI ranks sent") for note in shared["notes"])
     assert shared["objective"] == pytest.approx(alone["objective"], rel=1e-4)
     assert len(lines("predict", "b", "classes.npy", "--probabilities")) >= 4500
     assert "<html" in Path("p").read_text()

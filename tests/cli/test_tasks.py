@@ -84,7 +84,7 @@ def test_probabilities_come_under_their_labels(model):
         ("--nu 0.5 --loss logistic", "the logistic loss does not go with --nu"),
         ("--nu 0.5 --no-intercept", "--no-intercept does not go with --nu"),
         ("--task one-class --class-weight balanced", "does not go with --task one-class"),
-        ("--task one-class --target zone", "one class has no target"),
+        ("--task one-class --target zone", "one-class has no target"),
     ],
 )
 def test_flags_that_do_not_go_together_are_refused(flags, message):

@@ -61,7 +61,7 @@ def test_the_text_and_the_page_have_the_choice():
         ("--html ./model.mercer", 2, "the same file"),
         ("--folds 61", 1, "from 2 to the 60 rows"),
         ("--folds loo", 1, "only for the squared loss"),
-        ("--task one-class", 1, "no targets to score"),
+        ("--task one-class", 1, "cannot be cross-validated"),
     ],
 )
 def test_what_cannot_be_searched_is_refused(flags, status, message):

@@ -43,7 +43,7 @@ def test_groups_keep_the_score_honest():
 @pytest.mark.parametrize(
     ("table", "flags", "status", "message"),
     [
-        (rings, ["--scoring", "mae"], 1, "for numbers"),
+        (rings, ["--scoring", "mae"], 1, "for regression"),
         (prices, ["--scoring", "Accuracy"], 1, "for classes"),
         (rings, ["--scoring", "f2"], 2, "not one of"),
         (rings, ["--scoring", "auc", "--log-loss"], 1, "only one"),

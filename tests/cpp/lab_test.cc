@@ -42,7 +42,7 @@ TEST(Lab, AnExperimentRunsAndCanBeCancelled) {
   const Findings findings = run(plan);
   EXPECT_TRUE(findings.holds());
   EXPECT_EQ(findings.experiments.at(0).claims.size(), 3);
-  EXPECT_EQ(to_page(findings).sections.at(1).charts.size(), 1);
+  EXPECT_EQ(to_page(findings).sections.at(2).charts.size(), 1);
   const std::atomic<bool> cancel = true;
   EXPECT_THROW(std::ignore = run(plan, {.cancel = &cancel}), Cancelled);
 }

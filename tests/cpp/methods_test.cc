@@ -332,7 +332,7 @@ TEST(Cells, ShareOutEveryRowAndBeatASampleWhereTheKernelIsLocal) {
     setting.problem.kernel = Gaussian{300.0 / static_cast<double>(columns)};
     const auto [model, report] = setting.fit({.evaluations = 200'000});
     ASSERT_EQ(report.method, Method::cells);
-    EXPECT_THAT(report.reason, HasSubstr("Chose cells"));
+    EXPECT_THAT(report.reason, HasSubstr("Using cells"));
     EXPECT_FALSE(report.gap);
 
     Values totals(3000);
@@ -381,7 +381,7 @@ TEST(Average, KeepsLambdaInEachPart) {
   setting.problem = {
       .kernel = Gaussian{1e6}, .loss = Squared{}, .lambda = 0.01, .intercept = false};
   const auto [model, report] = setting.fit({.evaluations = 2000}, {.method = Method::average});
-  ASSERT_THAT(report.notes, Contains(HasSubstr("4 models, on 30 rows")));
+  ASSERT_THAT(report.notes, Contains(HasSubstr("4 models, fitted on 30 rows")));
   for (Index i = 0; i < 120; ++i)
     EXPECT_NEAR(by_row(model.parts())[i], setting.y[i] / 1.15 / 4, 1e-9);
 }

@@ -42,7 +42,7 @@ TEST(Tune, TheBudgetCoversTheSearchAndTheFit) {
   EXPECT_EQ(tuning.stop_reason, StopReason::budget);
   EXPECT_GT(tuning.model.parts().report.kernel_evaluations, tuning.kernel_evaluations);
   EXPECT_LE(tuning.model.parts().report.kernel_evaluations, 100'000);
-  EXPECT_EQ(to_page(tuning).sections.at(1).charts.size(), 2);
+  EXPECT_EQ(to_page(tuning).sections.at(1).charts.size(), 3);
 }
 
 TEST(Tune, ACancelledSearchThrows) {

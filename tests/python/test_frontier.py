@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.datasets import dump_svmlight_file
+from sklearn.exceptions import NotFittedError
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.pipeline import make_pipeline
 
@@ -110,7 +112,7 @@ def test_the_advice_is_the_least_that_is_within_the_slack(slack):
     assert found.least_rank.rank == min(point.rank for point in good if point.rank)
     assert {found.least_budget, found.least_rank} <= set(good)
     assert f"({found.least_budget.budget:,} kernel evaluations)" in found.advice[0]
-    assert "is as good as more" in found.advice[0]
+    assert "smallest budget that matches the best" in found.advice[0]
     assert max(point.budget or 0 for point in found.points) < found.points[0].kernel_evaluations
 
 
@@ -119,7 +121,7 @@ def test_it_says_when_no_budget_is_enough_or_none_would_help():
     ridge = mercer.KernelRidge(kernel="rbf", gamma=1, alpha=0.01)
     short = mercer.frontier(ridge, X, y, budgets=[100, 300])
     assert short.least_budget is None
-    assert short.advice[0].startswith("No budget that was tried is as good as more")
+    assert short.advice[0].startswith("No budget that was tried matches the best")
     alone = mercer.frontier(ridge, X, y, budgets=[100, 5000], methods=["subsample"])
     assert "more may do better" in alone.advice[0]
     assert "no exact fit" in alone.advice[1]
@@ -232,3 +234,46 @@ def test_a_model_from_the_command_keeps_its_encoding(make, tmp_path):
     expected = json.loads(subprocess.check_output(words.split(), cwd=tmp_path))
     found = mercer.frontier(mercer.load(tmp_path / "model"), table, y, methods=["exact"])
     assert found.best.error == pytest.approx(expected["best"]["error"], rel=1e-3)
+
+
+def test_a_loaded_model_keeps_its_class_weights_though_its_file_had_no_columns(tmp_path):
+    X, y = rings(200)
+    y = np.where(y == "outer", 1, -1)
+    dump_svmlight_file(X, y, str(tmp_path / "rows"), zero_based=False)
+    words = "mercer train rows -o model -g 2 --class-weight 1=9"
+    subprocess.run(words.split(), cwd=tmp_path, check=True)
+    found = mercer.frontier(mercer.load(tmp_path / "model"), X, y, methods="exact")
+    plain = mercer.frontier(mercer.SVC(gamma=2, class_weight={1: 9}), X, y, methods="exact")
+    assert found.lower_bound == pytest.approx(plain.lower_bound, rel=1e-3)
+
+
+def test_an_automatic_model_gives_its_learned_kernel_here_and_in_the_command(tmp_path):
+    X, y = waves(150)
+    table, y = pd.DataFrame({"east": 1000 * X[:, 0], "north": X[:, 1]}), pd.Series(50 * y, name="y")
+    model = mercer.AutoRegressor().fit(table, y)
+    found = mercer.frontier(model, table, y, methods="exact")
+    assert any("has seen the held-out ones" in note for note in found.notes)
+
+    held = np.isin(np.arange(150), found.held_out_rows)
+    scaled = (X - X.mean(axis=0)) / X.std(axis=0)
+    system = np.ones((121, 121))  # Ridge regression with an intercept.
+    system[1:, 1:] = model.kernel_(scaled[~held], scaled[~held]) + model.alpha_ * np.eye(120)
+    system[0, 0] = 0
+    intercept, *coefficients = np.linalg.solve(system, [0, *y[~held]])
+    errors = model.kernel_(scaled[held], scaled[~held]) @ coefficients + intercept - y[held]
+    assert found.best.error == pytest.approx(np.sqrt(np.mean(errors**2)), rel=1e-3)
+
+    model.save(tmp_path / "model")
+    table.assign(y=y).to_csv(tmp_path / "rows.csv", index=False)
+    words = "mercer frontier rows.csv --model model --methods exact --json"
+    shown = json.loads(subprocess.check_output(words.split(), cwd=tmp_path))
+    assert shown["best"]["error"] == pytest.approx(found.best.error, rel=1e-6)
+
+    with pytest.raises(ValueError, match="pass the latest rows as held_out"):
+        mercer.frontier(model.set_params(time_column="east"), table, y)
+
+
+@pytest.mark.parametrize("estimator", [mercer.AutoRegressor(), mercer.KernelRegressorCV()])
+def test_a_model_that_chooses_for_itself_must_be_fitted(estimator):
+    with pytest.raises(NotFittedError):
+        mercer.frontier(estimator, *waves(50))

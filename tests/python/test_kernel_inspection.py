@@ -120,7 +120,9 @@ def test_a_pass_on_a_sample_is_not_called_proof():
     matrix[unseen, unseen] = -1
     found = on_matrix(matrix, sample=20)
     assert (found.passed, found.is_sampled, found.rademacher.all_rows_bound) == (True, True, None)
-    assert "sample of 20 of the 60 rows, which proves nothing" in " ".join(str(found).split())
+    assert "sample of 20 of the 60 rows. Other rows could still fail" in " ".join(
+        str(found).split()
+    )
     assert f"row {unseen}, outside the sample" in found.notes[-1]
     assert_array_equal(on_matrix(matrix).witness.rows, [unseen])
 

@@ -122,7 +122,7 @@ def test_one_fault_leaves_no_mean_and_fails_the_labs_claim():
     assert [one.error is None for one in experiment.measurements].count(True) == 1
     assert [claim.holds for claim in experiment.claims] == [False, True]
     assert not findings.holds
-    assert "NOT BORNE OUT" in str(findings)
+    assert "NOT CONFIRMED" in str(findings)
     assert "<b>mine" not in findings.to_html()
 
 

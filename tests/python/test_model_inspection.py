@@ -150,8 +150,8 @@ def test_custom_precomputed_and_built_in_kernels_get_the_same_figures():
         (mercer.SVC(kernel="sigmoid"), "not positive semi-definite"),
         (mercer.SVC(method="features", rank=10), "random features"),
         (mercer.SVC(method="cells", budget=0.2), "cells"),
-        (mercer.KernelPCA(2, kernel="rbf"), "makes features"),
-        (mercer.KernelRegressor(loss="linear", fit_intercept=False), "no floor"),
+        (mercer.KernelPCA(2, kernel="rbf"), "transformer"),
+        (mercer.KernelRegressor(loss="linear", fit_intercept=False), "unbounded below"),
     ],
 )
 def test_a_model_with_no_bound_says_why(model, reason):

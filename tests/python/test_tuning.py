@@ -236,7 +236,7 @@ def test_limits_keep_the_search_to_a_sample_and_say_so():
 
     with pytest.warns(UserWarning) as caught:  # noqa: PT030
         model = KernelClassifierCV(time_limit=0).fit(X, y)
-    assert "too little to cross-validate" in str(caught[0].message)
+    assert "too small to cross-validate" in str(caught[0].message)
     assert (model.tuning_.best, model.best_index_) == (None, None)
     assert np.isnan(model.best_score_)
 

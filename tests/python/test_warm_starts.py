@@ -215,8 +215,8 @@ def test_compress_keeps_only_its_own_objects():
         ({}, {}, "a rank, a distance or both"),
         ({}, {"rank": -1}, "rank must be"),
         ({}, {"distance": np.nan}, "distance must be"),
-        ({"method": "features", "rank": 20}, {"rank": 5}, "space"),
-        ({"method": "cells", "budget": 0.2}, {"rank": 5}, "space"),
+        ({"method": "features", "rank": 20}, {"rank": 5}, "not a single kernel expansion"),
+        ({"method": "cells", "budget": 0.2}, {"rank": 5}, "not a single kernel expansion"),
         ({"kernel": "sigmoid"}, {"rank": 5}, "definite"),
     ],
 )

@@ -103,7 +103,7 @@ def test_auto_keeps_lambda_where_a_sample_would_underfit():
     model = mercer.SVC(C=0.1, gamma=2, budget=40_000)
     plain = mean_error(mercer.SVC(C=0.1, gamma=2, budget=40_000, method="subsample"), train, test)
     assert mean_error(model, train, test) < 0.7 * plain
-    assert "λ" in model.report_.reason
+    assert "lambda" in model.report_.reason
 
 
 @pytest.mark.parametrize("method", ["auto", "subsample", "exact"])
@@ -188,7 +188,7 @@ def test_tuning_on_a_budget_falls_back_on_the_usual_setting_where_that_is_better
     train, test = (X[:20_000], y[:20_000]), (X[20_000:], y[20_000:])
     tuned = mercer.KernelRegressorCV(budget=4e6).fit(*train)
     usual = mercer.KernelRegressor(budget=4e6).fit(*train)
-    assert "usual gamma and C" in tuned.report_.notes[0]
+    assert "default gamma and C" in tuned.report_.notes[0]
     assert tuned.best_index_ is None
     assert tuned.report_.kernel_evaluations <= 4e6
     assert tuned.score(*test) > usual.score(*test) - 0.02
