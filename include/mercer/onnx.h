@@ -13,6 +13,7 @@
 ///          in the targets' own units, then any `interval`. A transformer has `features`. A model
 ///          with categories ends with `unseen`: how many of each row's cells matched none of them.
 ///          An output gets a trailing underscore if a column has its name.
+/// Metadata The keys `classes`, `categories` (by column) and `coverage`, where they apply, in JSON.
 #pragma once
 
 #include <mercer/dataset.h>

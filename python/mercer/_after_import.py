@@ -26,7 +26,8 @@ class _Watcher:
     ) -> ModuleSpec | None:
         if name != self._package:
             return None
-        others = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        others = [other for other in later if hasattr(other, "find_spec")]
         spec = next(filter(None, (other.find_spec(name, path, target) for other in others)), None)
         if spec is None or spec.loader is None:
             return spec

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx import TensorProto, helper
-from skl2onnx import update_registered_converter
+from skl2onnx import get_model_alias, update_registered_converter
 from skl2onnx.common import data_types as types
 from sklearn.base import BaseEstimator, is_classifier, is_outlier_detector, is_regressor
 
@@ -33,8 +33,9 @@ def _labels(scope: Any, model: Any) -> list[Any] | None:
     return labels if isinstance(labels[0], str) else [int(label) for label in labels]
 
 
-def _gives_probabilities(scope: Any, model: Any) -> bool:
-    raw = scope.get_options(model, {"raw_scores": False})["raw_scores"]
+def _gives_probabilities(model: Any, *holders: Any) -> bool:
+    """A pipeline leaves its options in the scope, and an ensemble in the container."""
+    raw = any(holder.get_options(model, {"raw_scores": False})["raw_scores"] for holder in holders)
     return bool(model._model.has_probabilities) and not (
         raw and hasattr(model, "decision_function")
     )
@@ -42,8 +43,7 @@ def _gives_probabilities(scope: Any, model: Any) -> bool:
 
 def _parse(scope: Any, model: Any, inputs: list[Any], custom_parsers: Any = None) -> list[Any]:
     """Declares the outputs, with their types."""
-    from skl2onnx import get_model_alias
-    from skl2onnx._parse import _apply_zipmap
+    from skl2onnx._parse import _apply_zipmap  # It is private, so an import must not rely on it.
 
     operator = scope.declare_local_operator(get_model_alias(type(model)), model)
     operator.inputs = inputs
@@ -64,7 +64,7 @@ def _parse(scope: Any, model: Any, inputs: list[Any], custom_parsers: Any = None
         # As for scikit-learn's SVC, the scores of a model with no probabilities stay a matrix.
         zipmap = model._model.has_probabilities and options["zipmap"]
         is_by_pair = getattr(model, "decision_function_shape", None) == "ovo" and len(labels) > 2
-        is_by_pair = is_by_pair and not _gives_probabilities(scope, model)
+        is_by_pair = is_by_pair and not _gives_probabilities(model, scope)
         label = types.StringTensorType if isinstance(labels[0], str) else types.Int64TensorType
         real = types.FloatTensorType if zipmap is True else real  # ZipMap takes no other.
         declare("label", label)
@@ -129,6 +129,12 @@ class _Splice:
                     self._rename(attribute.g, inputs)
 
 
+def _width(variable: Any) -> int:
+    """Its columns, or 0 if they are not known."""
+    shape = variable.type.shape or []
+    return shape[1] if len(shape) == 2 and isinstance(shape[1], int) else 0
+
+
 def _inputs(
     splice: _Splice, model: Any, graph: onnx.GraphProto, given: list[Any]
 ) -> dict[str, str]:
@@ -147,19 +153,22 @@ def _inputs(
 
     by_name = {variable.raw_name: variable for variable in given}
     columns = model._model.schema.columns
-    if len(graph.input) == 1 and graph.input[0].name not in columns:
+    first = graph.input[0]
+    if (
+        len(graph.input) == 1
+        and first.type.tensor_type.shape.dim[1].dim_value == model.n_features_in_
+    ):
         names = list(getattr(model, "feature_names_in_", []))
         parts = [by_name[name] for name in names] if names and by_name.keys() >= {*names} else given
-        matrix = graph.input[0]
-        widths = [variable.type.shape[-1] if variable.type.shape else None for variable in parts]
-        if all(isinstance(width, int) for width in widths) and sum(widths) != model.n_features_in_:
+        widths = [_width(variable) for variable in parts]
+        if all(widths) and sum(widths) != model.n_features_in_:
             raise ValueError(
                 f"{type(model).__name__} takes {model.n_features_in_} columns, not {sum(widths)}"
             )
-        return {matrix.name: splice.node("Concat", *(typed(v, matrix) for v in parts), axis=1)}
+        return {first.name: splice.node("Concat", *(typed(v, first) for v in parts), axis=1)}
     if by_name.keys() >= {port.name for port in graph.input}:
         return {port.name: typed(by_name[port.name], port) for port in graph.input}
-    places = [(variable, k) for variable in given for k in range(variable.type.shape[1] or 0)]
+    places = [(variable, k) for variable in given for k in range(_width(variable))]
     if len(places) != len(columns):
         raise ValueError(f"{type(model).__name__} takes the columns {columns}")
     feeds = {}
@@ -191,7 +200,7 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
         results = [as_matrix(own["prediction"], model._model.outputs)]
     elif not is_classifier(model):
         results = [own["features"]]
-    elif _gives_probabilities(scope, model):
+    elif _gives_probabilities(model, scope, container):
         results = [own["label"], own["probabilities"]]
     elif len(model.classes_) == 2:
         later = as_matrix(own["scores"])

@@ -22,7 +22,8 @@ enum ModelField : Tag {
   model_producer_version = 3,
   model_description = 6,
   model_graph = 7,
-  model_opset = 8
+  model_opset = 8,
+  model_metadata = 14
 };
 enum GraphField : Tag {
   graph_node = 1,
@@ -47,7 +48,7 @@ enum TensorField : Tag {
 };
 enum PortField : Tag { port_name = 1, port_type, port_description };
 constexpr Tag opset_version = 2, type_of_tensor = 1, type_element = 1, type_shape = 2;
-constexpr Tag shape_axis = 1, axis_size = 1, axis_name = 2;
+constexpr Tag entry_key = 1, entry_value = 2, shape_axis = 1, axis_size = 1, axis_name = 2;
 constexpr int holds_integer = 2, holds_graph = 5;
 
 /// A block's widest tensor has about this many numbers.
@@ -95,7 +96,7 @@ void check_file_size(double bytes) {
 }  // namespace
 
 Graph::Graph(std::span<const std::string> input_names)
-    : input_names_(input_names.begin(), input_names.end()) {}
+    : input_names_(input_names.begin(), input_names.end()), scopes_(1) {}
 
 Value Graph::fresh() {
   std::string name;
@@ -259,13 +260,17 @@ std::vector<Value> Graph::repeat(Index most_rounds, const std::vector<Value>& st
   return results;
 }
 
+void Graph::annotate(std::string_view key, std::string_view value) {
+  metadata_ += field(model_metadata, field(entry_key, key) + field(entry_value, value));
+}
+
 std::string Graph::finish(std::string_view description) && {
   // Each opset came with a version of the format, which a runtime that knows the one can read.
   const Index ir_version = opset_ < 19 ? 7 : 9;
   std::string model = field_of_number(model_ir_version, ir_version) +
                       field(model_producer, "mercer") + field(model_producer_version, version()) +
                       field(model_description, description) +
-                      field(model_opset, field_of_number(opset_version, opset_));
+                      field(model_opset, field_of_number(opset_version, opset_)) + metadata_;
   std::string graph = field(graph_name, "mercer") + scopes_.front().fields;
   while (!constants_.empty()) {
     const auto stored = constants_.extract(constants_.begin());

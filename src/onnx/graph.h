@@ -7,6 +7,7 @@
 
 #include <mercer/matrix.h>
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <optional>
@@ -86,6 +87,8 @@ class Graph {
   [[nodiscard]] std::vector<Value> repeat(Index most_rounds, const std::vector<Value>& state,
                                           const Round& round);
 
+  /// Adds to the model's metadata, which a runtime can show.
+  void annotate(std::string_view key, std::string_view value);
   void need_opset(Index opset) { opset_ = std::max(opset_, opset); }
   /// The ModelProto. Throws std::invalid_argument if it is too large.
   [[nodiscard]] std::string finish(std::string_view description) &&;
@@ -109,9 +112,10 @@ class Graph {
   std::set<std::string> input_names_;
   Index names_ = 0;
   Index opset_ = 13;
-  std::vector<Scope> scopes_{1};
+  std::vector<Scope> scopes_;
   std::map<std::string, std::string> constants_;  ///< From a nameless TensorProto to its name.
   Index constant_bytes_ = 0;
+  std::string metadata_;  ///< Fields of the ModelProto.
 };
 
 }  // namespace mercer::onnx

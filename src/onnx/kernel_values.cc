@@ -54,22 +54,31 @@ Value decay_argument(const Formula& formula, const Value& x, const MatrixView& z
   return sums(formula.is_radial ? Summand::absolute : Summand::chi_squared) * -scale;
 }
 
-Value normalised_values(const Formula& formula, const Value& x, const MatrixView& z) {
-  const bool is_dot = formula.metric == Metric::dot;
+/// Rows are made small first, as only their directions count and their squares could overflow.
+Value cosine_values(const Value& x, const MatrixView& z) {
+  std::vector<double> lengths(z.rows());
+  for (Index j = 0; j < z.rows(); ++j)
+    for_each_nonzero(z, j,
+                     [&](Index, double value) { lengths[j] = std::hypot(lengths[j], value); });
+  const Value small = quotient(x, row_sums(op("Abs", {x})));
+  const Value directions = quotient(small, op("Sqrt", {row_sums(squared(small))}));
+  return quotient(column_sums(Summand::product, directions, z), x.graph->row(lengths));
+}
+
+Value tanimoto_values(Metric metric, const Value& x, const MatrixView& z) {
+  const bool is_dot = metric == Metric::dot;
   std::vector<double> sizes(z.rows());
   for (Index j = 0; j < z.rows(); ++j)
     for_each_nonzero(z, j,
                      [&](Index, double value) { sizes[j] += is_dot ? value * value : value; });
   const Value shared = column_sums(is_dot ? Summand::product : Summand::minimum, x, z);
-  const Value own = row_sums(is_dot ? squared(x) : x), theirs = x.graph->row(sizes);
-  return quotient(shared, formula.normaliser == Normaliser::cosine
-                              ? op("Sqrt", {own}) * op("Sqrt", {theirs})
-                              : own + theirs - shared);
+  return quotient(shared, row_sums(is_dot ? squared(x) : x) + x.graph->row(sizes) - shared);
 }
 
 Value formula_values(const Kernel& kernel, const Value& x, const MatrixView& z) {
   const Formula formula = kernel_rules(kernel).formula.value();
-  if (formula.is_normalised()) return normalised_values(formula, x, z);
+  if (formula.normaliser == Normaliser::cosine) return cosine_values(x, z);
+  if (formula.is_normalised()) return tanimoto_values(formula.metric, x, z);
   const Value t =
       formula.decays
           ? decay_argument(formula, x, z)

@@ -1,7 +1,8 @@
 #include "onnx/table_features.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -21,12 +22,8 @@ bool is_categorical(const ColumnEncoding& column) {
 }
 
 std::string describe_input(const ColumnEncoding& column) {
-  if (is_categorical(column)) {
-    std::vector<std::string> texts = column.categories;
-    std::erase(texts, "");
-    return fmt::format("A category, or {} if it is missing. These are known, one to a line:\n{}",
-                       takes_text(column) ? "the empty string" : "NaN", fmt::join(texts, "\n"));
-  }
+  if (takes_text(column)) return "A category, or the empty string if it is missing.";
+  if (is_categorical(column)) return "A category, or NaN if it is missing.";
   const std::string what = column.kind == ColumnEncoding::Kind::date ? "Seconds since 1970 in UTC"
                            : column.holds_times()                    ? "Seconds since midnight"
                            : column.unit.empty()                     ? "A number"

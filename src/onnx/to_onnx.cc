@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <stdexcept>
 
 #include "io/numbers.h"
@@ -97,6 +98,11 @@ std::vector<Answer> class_answers(const Model& model, const OnnxOptions& options
 
 /// As `error_margins`, which is asked for those of a row whose usual error has the size 1.
 Value interval_margins(const Model& model, double coverage, const Value& x) {
+  if (!model.parts().insight && model.parts().calibration.laplace_scales.empty()) {
+    throw std::invalid_argument(
+        "the model has no intervals: only an automatic model has them, or one that the command "
+        "trained with --probabilities");
+  }
   ModelParts level = model.parts();
   if (level.insight) {
     Expansion& spread = level.insight->spread;
@@ -157,6 +163,24 @@ std::vector<Answer> answers_for(const Model& model, const OnnxOptions& options,
                                                        : target_answers(model, options, x, values);
 }
 
+/// What a program needs to know to fill the inputs and read the outputs, in JSON.
+void add_metadata(Graph& graph, const Model& model, const OnnxOptions& options) {
+  using Json = nlohmann::json;
+  const auto add = [&](std::string_view key, const Json& value) {
+    graph.annotate(key, value.dump(-1, ' ', false, Json::error_handler_t::replace));
+  };
+  if (model.is_classifier()) {
+    std::visit([&](const auto& labels) { add("classes", labels); },
+               options.labels.value_or(labels_of(model)));
+  }
+  Json categories;
+  for (const ColumnEncoding& column : model.schema().columns) {
+    if (!column.categories.empty()) categories[column.name] = column.categories;
+  }
+  if (!categories.is_null()) add("categories", categories);
+  if (options.coverage) add("coverage", *options.coverage);
+}
+
 void check_request(const Model& model, const OnnxOptions& options) {
   check_exportable(model.problem().kernel);
   io::check_schema(model);
@@ -198,6 +222,7 @@ std::string to_onnx(const Model& model, const OnnxOptions& options) {
     graph.output({"unseen", Type::integer, {any_rows}, "How many cells matched no category."},
                  cast(reshaped(*unseen, {any_rows}), Type::integer));
   }
+  add_metadata(graph, model, options);
   return std::move(graph).finish(
       fmt::format("A kernel machine with the {} kernel.", name(model.problem().kernel)));
 }

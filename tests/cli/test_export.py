@@ -1,6 +1,7 @@
 """mercer export writes models that other programs run to the command's own answers."""
 
 import csv
+import re
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +56,18 @@ def test_values_that_were_named_as_missing_are_missing():
     expected = np.array(lines("predict", "model.mercer", "gaps.csv"), float)
     np.testing.assert_allclose(label, expected, rtol=0, atol=1e-6)
     assert not unseen.any()
+
+
+def test_a_one_class_model_has_its_probabilities():
+    run("svm-train", "-s", 2, "-b", 1, write("data", noise(200)), "model")
+    run("export", "model", "-o", "model.onnx")
+    rows = np.array([re.findall(r":(\S+)", line) for line in noise(300).splitlines()], float)
+    label, probabilities, _ = onnxruntime.InferenceSession("model.onnx").run(
+        None, {"X": rows[200:]}
+    )
+    new = write("new", "\n".join(noise(300).splitlines()[200:]))
+    expected = np.loadtxt(lines("predict", "model", new, "--probabilities")[1:], delimiter=",")
+    np.testing.assert_allclose(np.column_stack([label, probabilities]), expected, atol=1e-6)
 
 
 def test_a_libsvm_model_predicts_the_same():

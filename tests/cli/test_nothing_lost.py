@@ -18,6 +18,8 @@ WRITERS = {
     "train rows -o {}": "model",
     "tune rows --gammas 1 --cs 1 -o {}": "model",
     "compress model --rank 5 -o {}": "model",
+    "export model --format libsvm -o {}": "model",
+    "export model -o {}": "text",
     "svm-train rows {}": "model",
     "cache rows -o {}": "cache",
     "predict model rows -o {}": "text",

@@ -1,5 +1,6 @@
 """onnxruntime gives an exported model's own answers."""
 
+import json
 import subprocess
 import sys
 import warnings
@@ -16,6 +17,10 @@ from sklearn.pipeline import make_pipeline
 
 import mercer
 from mercer import kernels
+
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:Left out column", "ignore::sklearn.exceptions.ConvergenceWarning"
+)
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(150, 4))
@@ -158,11 +163,21 @@ def test_rows_far_from_the_origin(kernel, shape):
         + 0.5,
         kernels.Matern(gamma=[0.1, 3, 0, 1], nu=0.5),
         kernels.Polynomial(gamma=0.01, coef0=1, degree=2.5),
+        kernels.Laplacian(
+            gamma=[1, 0.3],
+            columns=[3, 0, 1],
+            warps=[([-1, 0, 2], [1, 3, 2]), None, ([0, 1], [0, 5])],
+            map=[[1, 0, 2], [0.5, -1, 0]],
+        ),
     ],
-    ids=["sum", "widths", "fraction"],
+    ids=["sum", "widths", "fraction", "warps and a map"],
 )
 def test_kernel_objects(kernel):
     check(mercer.KernelRidge(kernel=kernel).fit(X, TARGET))
+
+
+def test_the_cosine_kernel_takes_rows_of_any_size():
+    check(mercer.SVC(kernel="cosine").fit(X, CLASSES), np.vstack([1e-200 * NEW, 1e200 * NEW]))
 
 
 def test_a_precomputed_kernel_takes_its_entries():
@@ -177,7 +192,10 @@ def test_a_precomputed_kernel_takes_its_entries():
     ids=["text", "integer", "float", "truth"],
 )
 def test_labels_keep_their_type(labels):
-    check(mercer.SVC(probability=True).fit(X, np.array(labels)[CLASSES]))
+    model = mercer.SVC(probability=True).fit(X, np.array(labels)[CLASSES])
+    check(model)
+    metadata = session_of(model).get_modelmeta().custom_metadata_map
+    assert json.loads(metadata["classes"]) == model.classes_.tolist()
 
 
 def test_ties_are_settled_as_mercer_settles_them():
@@ -259,6 +277,8 @@ def test_a_raw_cell_has_mercers_answer_or_counts_as_unseen(regressor):
     inputs["sold"] = (new.sold - pd.Timestamp(0)).dt.total_seconds().to_numpy()[:, None]
     inputs["opens"] = pd.to_timedelta(new.opens + ":00").dt.total_seconds().to_numpy()[:, None]
     session = session_of(regressor)
+    categories = json.loads(session.get_modelmeta().custom_metadata_map["categories"])
+    assert sorted(categories["town"]) == ["", "Aix", "Bath", "Évry"]
     prediction, unseen = session.run(None, inputs)
     assert unseen.tolist() == [0] * 6 + [1] * 3
     np.testing.assert_allclose(prediction[:6], regressor.predict(new[:6]), rtol=0, atol=1e-6)
@@ -309,7 +329,7 @@ def test_what_cannot_be_exported_is_named(regressor, monkeypatch):
     refuses(mercer.SVC(kernel=lambda a, b: a @ b.T).fit(X, CLASSES), "callable kernel")
     refuses(mercer.SVC(kernel=kernels.Spectrum(k=2)).fit(["abab", "cdcd"], [0, 1]), "spectrum")
     refuses(mercer.SVC().fit(X, CLASSES), "only a regression has intervals", coverage=0.9)
-    refuses(mercer.SVR().fit(X, TARGET), "no error scale", coverage=0.9)
+    refuses(mercer.SVR().fit(X, TARGET), "no intervals", coverage=0.9)
     refuses(regressor, "between 0 and 1", coverage=90)
     refuses(regressor, "too few rows", coverage=0.9999)
     refuses(mercer.SVC(), "not fitted", NotFittedError)

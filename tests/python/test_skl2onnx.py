@@ -11,7 +11,7 @@ import pytest
 import skl2onnx
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import VotingRegressor
+from sklearn.ensemble import StackingClassifier, VotingRegressor
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
@@ -34,7 +34,8 @@ def run(model, rows, **settings):
     converted = skl2onnx.to_onnx(model, rows[:1], **settings)
     onnx.checker.check_model(converted, full_check=True)
     is_frame = isinstance(rows, pd.DataFrame)
-    inputs = {name: rows[[name]].to_numpy() for name in rows} if is_frame else {"X": rows}
+    cells = [rows[[name]].to_numpy() for name in rows] if is_frame else [rows]
+    inputs = {port.name: own for port, own in zip(converted.graph.input, cells, strict=True)}
     return onnxruntime.InferenceSession(converted.SerializeToString()).run(None, inputs)
 
 
@@ -99,6 +100,13 @@ def test_within_other_estimators(model, y):
     assert found.tolist() == (pytest.approx(expected, abs=1e-5) if y is TARGET else list(expected))
 
 
+def test_an_ensemble_may_ask_for_scores():
+    members = [("a", mercer.SVC(probability=True))]
+    model = StackingClassifier(members, cv=2, stack_method="decision_function").fit(X, CLASSES)
+    found = run(model, X.astype(np.float32), options={"zipmap": False})[1]
+    np.testing.assert_allclose(found, model.predict_proba(X), atol=1e-5)
+
+
 def test_frames():
     columns = make_column_transformer((StandardScaler(), ["a", "b"]), (OneHotEncoder(), ["c"]))
     for model, rows in [
@@ -109,6 +117,14 @@ def test_frames():
         expected = model.fit(rows, TARGET).predict(rows)
         found = run(model, rows[rows.columns[::-1]])[0]
         np.testing.assert_allclose(found[:, 0], expected, atol=1e-5)
+
+
+def test_a_loaded_model_with_a_column_named_as_the_matrix_is(tmp_path):
+    frame = pd.DataFrame(X, columns=["X", "y (m)", "label"])
+    model = mercer.SVR().fit(frame, TARGET)
+    model.save(tmp_path / "model")
+    found = run(mercer.load(tmp_path / "model"), frame)[0]
+    np.testing.assert_allclose(found[:, 0], model.predict(frame), atol=1e-6)
 
 
 def test_opsets_and_mistakes():
