@@ -21,7 +21,7 @@ Model model_of_sales() {
       {"price", Texts{"low", "high", "fair", "low", "high", "fair"}}}));
   Options options;
   options.probabilities = true;
-  return with_schema(fit(training.data.x, training.data.targets(), {}, {}, options),
+  return with_schema(fit(training.data.x, training.data.targets(), {}, {}, options).model,
                      training.schema);
 }
 
