@@ -43,25 +43,47 @@ template <class T>
 constexpr T least_exponent = sizeof(T) == 4 ? -50 : -400;
 
 /// 2ᵗ = 2ⁿ·2ˣ with n the nearest integer to t. Adding 1.5·2^(mantissa bits) rounds t and leaves n
-/// in the low bits, from where a shift puts it in the exponent field.
-template <class T>
-HWY_INLINE Vector<T> exp2(Vector<T> t) {
+/// in the low bits, from where a shift puts it in the exponent field. The vectors take each step
+/// together, as a polynomial on its own waits on every term.
+template <class T, std::size_t count>
+HWY_INLINE void exp2_each(Vector<T> (&t)[count]) {
   const Tag<T> d;
   const hn::RebindToUnsigned<Tag<T>> bits;
   constexpr int mantissa = std::numeric_limits<T>::digits - 1;
   constexpr auto coefficients = exp2_coefficients<T>();
   const auto rounder = hn::Set(d, T{1.5} * static_cast<T>(std::uint64_t{1} << mantissa));
-  const auto shifted = hn::Add(t, rounder);
-  const auto x = hn::Sub(t, hn::Sub(shifted, rounder));
-  auto power = hn::Set(d, coefficients[0]);
+  Vector<T> x[count];
+  Vector<T> power[count];
+  HWY_UNROLL(4)
+  for (std::size_t v = 0; v < count; ++v) {
+    x[v] = hn::Sub(t[v], hn::Sub(hn::Add(t[v], rounder), rounder));
+    power[v] = hn::Set(d, coefficients[0]);
+  }
   HWY_UNROLL(16)
   for (std::size_t k = 1; k < coefficients.size(); ++k) {
-    power = hn::MulAdd(power, x, hn::Set(d, coefficients[k]));
+    HWY_UNROLL(4)
+    for (std::size_t v = 0; v < count; ++v) {
+      power[v] = hn::MulAdd(power[v], x[v], hn::Set(d, coefficients[k]));
+#if HWY_COMPILER_CLANG && HWY_TARGET == HWY_AVX2
+      // Clang would otherwise save registers by finishing one vector first.
+      asm volatile("" : "+x"(power[v].raw));
+#endif
+    }
   }
-  power = hn::MulAdd(power, x, hn::Set(d, T{1}));
-  const auto scaled =
-      hn::Add(hn::BitCast(bits, power), hn::ShiftLeft<mantissa>(hn::BitCast(bits, shifted)));
-  return hn::IfThenElseZero(hn::Gt(t, hn::Set(d, least_exponent<T>)), hn::BitCast(d, scaled));
+  HWY_UNROLL(4)
+  for (std::size_t v = 0; v < count; ++v) {
+    const auto fraction = hn::BitCast(bits, hn::MulAdd(power[v], x[v], hn::Set(d, T{1})));
+    const auto whole = hn::ShiftLeft<mantissa>(hn::BitCast(bits, hn::Add(t[v], rounder)));
+    t[v] = hn::IfThenElseZero(hn::Gt(t[v], hn::Set(d, least_exponent<T>)),
+                              hn::BitCast(d, hn::Add(fraction, whole)));
+  }
+}
+
+template <class T>
+HWY_INLINE Vector<T> exp2(Vector<T> t) {
+  Vector<T> one[] = {t};
+  exp2_each<T>(one);
+  return one[0];
 }
 
 /// 2ⁿ for a whole n in the normal range, by the same shift.
@@ -76,20 +98,12 @@ HWY_INLINE Vector<T> whole_exp2(Vector<T> n) {
 }
 
 template <class T>
-struct Exp2Profile {
-  HWY_INLINE Vector<T> operator()(Vector<T> t) const { return exp2<T>(t); }
-};
+struct Exp2Profile {};
 
 template <class T>
 struct MaternProfile {
   T linear;
   T quadratic;
-  HWY_INLINE Vector<T> operator()(Vector<T> t) const {
-    const Tag<T> d;
-    const auto r = hn::Min(hn::Sqrt(hn::Abs(t)), hn::Set(d, -least_exponent<T>));
-    const auto slope = hn::MulAdd(hn::Set(d, quadratic), r, hn::Set(d, linear));
-    return hn::Mul(hn::MulAdd(slope, r, hn::Set(d, T{1})), exp2<T>(hn::Neg(r)));
-  }
 };
 
 template <class T>
@@ -137,6 +151,34 @@ struct TanhProfile {
     return hn::CopySign(hn::Div(hn::Sub(one, e), hn::Add(one, e)), t);
   }
 };
+
+/// Replaces each vector by the profile of it.
+template <class Function, class V, std::size_t count>
+HWY_INLINE void map_each(Function function, V (&t)[count]) {
+  HWY_UNROLL(4)
+  for (std::size_t v = 0; v < count; ++v) t[v] = function(t[v]);
+}
+
+template <class T, class V, std::size_t count>
+HWY_INLINE void map_each(Exp2Profile<T> /*function*/, V (&t)[count]) {
+  exp2_each<T>(t);
+}
+
+template <class T, class V, std::size_t count>
+HWY_INLINE void map_each(MaternProfile<T> matern, V (&t)[count]) {
+  const Tag<T> d;
+  V factor[count];
+  HWY_UNROLL(4)
+  for (std::size_t v = 0; v < count; ++v) {
+    const auto r = hn::Min(hn::Sqrt(hn::Abs(t[v])), hn::Set(d, -least_exponent<T>));
+    const auto slope = hn::MulAdd(hn::Set(d, matern.quadratic), r, hn::Set(d, matern.linear));
+    factor[v] = hn::MulAdd(slope, r, hn::Set(d, T{1}));
+    t[v] = hn::Neg(r);
+  }
+  exp2_each<T>(t);
+  HWY_UNROLL(4)
+  for (std::size_t v = 0; v < count; ++v) t[v] = hn::Mul(factor[v], t[v]);
+}
 
 /// Calls Loop::run(function, arguments...) with the function that `profile` describes.
 template <class T, class Loop, class... Arguments>

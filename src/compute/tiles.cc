@@ -83,28 +83,31 @@ struct Sums {
 
   template <Metric metric>
   HWY_INLINE void add(T feature, const T* panel_row) {
+    HWY_UNROLL(4)
+    for (int v = 0; v < vectors; ++v) add<metric>(feature, panel_row, v);
+  }
+
+  template <Metric metric>
+  HWY_INLINE void add(T feature, const T* panel_row, int v) {
     const Tag<T> d;
     const auto x = hn::Set(d, feature);
     // Never 0. Dividing before multiplying keeps each term within the features' own range.
     const auto sum_with = [&](Vector<T> z) HWY_ATTR {
       return hn::Add(hn::Add(x, hn::Set(d, std::numeric_limits<T>::min())), z);
     };
-    HWY_UNROLL(4)
-    for (int v = 0; v < vectors; ++v) {
-      const auto z = hn::Load(d, panel_row + v * lanes<T>);
-      if constexpr (metric == Metric::dot) {
-        part[v] = hn::MulAdd(x, z, part[v]);
-      } else if constexpr (metric == Metric::squared) {
-        part[v] = hn::NegMulAdd(hn::Sub(x, z), hn::Sub(x, z), part[v]);
-      } else if constexpr (metric == Metric::absolute) {
-        part[v] = hn::Sub(part[v], hn::Abs(hn::Sub(x, z)));
-      } else if constexpr (metric == Metric::minimum) {
-        part[v] = hn::Add(part[v], hn::Min(x, z));
-      } else if constexpr (metric == Metric::chi_squared) {
-        part[v] = hn::NegMulAdd(hn::Sub(x, z), hn::Div(hn::Sub(x, z), sum_with(z)), part[v]);
-      } else {
-        part[v] = hn::MulAdd(x, hn::Div(hn::Mul(z, hn::Set(d, T{4})), sum_with(z)), part[v]);
-      }
+    const auto z = hn::Load(d, panel_row + v * lanes<T>);
+    if constexpr (metric == Metric::dot) {
+      part[v] = hn::MulAdd(x, z, part[v]);
+    } else if constexpr (metric == Metric::squared) {
+      part[v] = hn::NegMulAdd(hn::Sub(x, z), hn::Sub(x, z), part[v]);
+    } else if constexpr (metric == Metric::absolute) {
+      part[v] = hn::Sub(part[v], hn::Abs(hn::Sub(x, z)));
+    } else if constexpr (metric == Metric::minimum) {
+      part[v] = hn::Add(part[v], hn::Min(x, z));
+    } else if constexpr (metric == Metric::chi_squared) {
+      part[v] = hn::NegMulAdd(hn::Sub(x, z), hn::Div(hn::Sub(x, z), sum_with(z)), part[v]);
+    } else {
+      part[v] = hn::MulAdd(x, hn::Div(hn::Mul(z, hn::Set(d, T{4})), sum_with(z)), part[v]);
     }
   }
 
@@ -125,9 +128,13 @@ HWY_INLINE void accumulate_rows(DenseStrip<T> strip, const T* panel, StartTerms<
   for (int r = 0; r < rows; ++r) sums[r].start(terms, tile, first + r);
   const T* features = strip.values + first * strip.stride;
   for (Index f = 0; f < strip.depth; ++f) {
-    HWY_UNROLL(6)
-    for (int r = 0; r < rows; ++r) {
-      sums[r].template add<metric>(features[r * strip.stride + f], panel + f * width<T>);
+    // The rows use up one vector before the next is loaded, so that 16 registers are enough.
+    HWY_UNROLL(4)
+    for (int v = 0; v < vectors; ++v) {
+      HWY_UNROLL(6)
+      for (int r = 0; r < rows; ++r) {
+        sums[r].template add<metric>(features[r * strip.stride + f], panel + f * width<T>, v);
+      }
     }
   }
   HWY_UNROLL(6)
@@ -270,12 +277,12 @@ struct Apply {
   static void run(Function function, Tile<T> tile, T* const* rows, Index start) {
     const Tag<T> d;
     for (Index i = 0; i < tile.rows; ++i) {
-      T* row = tile.values + i * tile.stride;
-      T* out = rows != nullptr ? rows[i] + start : row;
+      T* out = rows != nullptr ? rows[i] + start : tile.values + i * tile.stride;
+      Sums<T> values;
+      values.start({}, tile, i);
+      map_each(function, values.part);
       HWY_UNROLL(4)
-      for (Index j = 0; j < width<T>; j += lanes<T>) {
-        hn::StoreU(function(hn::Load(d, row + j)), d, out + j);
-      }
+      for (int v = 0; v < vectors; ++v) hn::StoreU(values.part[v], d, out + v * lanes<T>);
     }
   }
 };
@@ -302,11 +309,12 @@ template <class Function, class T>
 HWY_INLINE void sum_row(Function function, Tile<T> tile, Index i, const T* coefficients,
                         double* sums, T* squares, Sums<T>& values) {
   const Tag<T> d;
+  values.start({}, tile, i);
+  map_each(function, values.part);
   Vector<T> term[vectors];
   auto square = hn::Load(d, squares + i * lanes<T>);
   HWY_UNROLL(4)
   for (int v = 0; v < vectors; ++v) {
-    values.part[v] = function(hn::Load(d, tile.values + i * tile.stride + v * lanes<T>));
     term[v] = hn::Mul(values.part[v], hn::Load(d, coefficients + v * lanes<T>));
     square = hn::MulAdd(term[v], term[v], square);
   }
