@@ -108,7 +108,8 @@ void describe_model(const Fitted& fitted, Sentences& notes) {
   const std::string rows = of_all(report.rows_used);
   const Index steps = report.iterations.empty() ? 0 : std::ranges::max(report.iterations);
   if (outcome.drawn_rows > 0) add("Drew {} at random.", of_all(outcome.drawn_rows));
-  if (outcome.blended_rows > 0) add("Fitted on a random {}.", of_all(outcome.blended_rows));
+  if (outcome.blended_rows > 0)
+    add("Fitted the sub-sample on a random {}.", of_all(outcome.blended_rows));
   switch (report.method) {
     case Method::exact:
       return;
