@@ -102,6 +102,10 @@ struct Sums {
       part[v] = hn::NegMulAdd(hn::Sub(x, z), hn::Sub(x, z), part[v]);
     } else if constexpr (metric == Metric::absolute) {
       part[v] = hn::Sub(part[v], hn::Abs(hn::Sub(x, z)));
+    } else if constexpr (metric == Metric::overlap) {
+      // Twice what lies between 0 and both. Clamping rounds nothing.
+      const auto shared = hn::Clamp(z, hn::Min(x, hn::Zero(d)), hn::Max(x, hn::Zero(d)));
+      part[v] = hn::MulAdd(hn::CopySignToAbs(hn::Set(d, T{2}), x), shared, part[v]);
     } else if constexpr (metric == Metric::minimum) {
       part[v] = hn::Add(part[v], hn::Min(x, z));
     } else if constexpr (metric == Metric::chi_squared) {
@@ -145,7 +149,7 @@ template <Metric metric, class T>
 HWY_NOINLINE void accumulate_run(DenseStrip<T> strip, const T* panel, StartTerms<T> terms,
                                  Tile<T> tile) {
   // A metric with a division waits on the divider, and gains nothing from sharing its loads.
-  constexpr bool divides = metric == Metric::chi_squared || metric == Metric::harmonic;
+  constexpr bool divides = metric == Metric::chi_squared;
   Index i = 0;
   for (; !divides && i + register_rows <= tile.rows; i += register_rows) {
     accumulate_rows<metric, register_rows>(strip, panel, terms, tile, i);
@@ -160,7 +164,6 @@ void accumulate(Metric metric, DenseStrip<T> strip, const T* panel, StartTerms<T
                    : metric == Metric::squared  ? &accumulate_run<Metric::squared, T>
                    : metric == Metric::absolute ? &accumulate_run<Metric::absolute, T>
                    : metric == Metric::minimum  ? &accumulate_run<Metric::minimum, T>
-                   : metric == Metric::harmonic ? &accumulate_run<Metric::harmonic, T>
                                                 : &accumulate_run<Metric::chi_squared, T>;
   for (Index f = 0; f == 0 || f < strip.depth; f += feature_run) {
     run({strip.values + f, strip.stride, std::min(feature_run, strip.depth - f)},
@@ -200,6 +203,7 @@ template <class T>
 void accumulate_sparse(Metric metric, const SparseRow<T>* rows, const T* panel, StartTerms<T> terms,
                        Tile<T> tile) {
   const auto run = metric == Metric::dot       ? &accumulate_nonzeros<Metric::dot, T>
+                   : metric == Metric::overlap ? &accumulate_nonzeros<Metric::overlap, T>
                    : metric == Metric::minimum ? &accumulate_nonzeros<Metric::minimum, T>
                                                : &accumulate_nonzeros<Metric::harmonic, T>;
   run(rows, panel, terms, tile);

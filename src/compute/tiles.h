@@ -21,12 +21,13 @@ enum class Metric {
   absolute,     ///< −|x − z|
   chi_squared,  ///< −(x − z)²/(x + z), for x, z ≥ 0, and 0 if both are.
   harmonic,     ///< 4·x·z/(x + z), which is x + z more than the last.
+  overlap,      ///< |x| + |z| − |x − z|
   minimum,      ///< min(x, z), for x, z ≥ 0.
 };
 
 /// Whether a feature adds nothing unless both rows have it, so that zeros can be passed over.
 constexpr bool is_product(Metric metric) {
-  return metric == Metric::dot || metric == Metric::harmonic || metric == Metric::minimum;
+  return metric != Metric::squared && metric != Metric::absolute && metric != Metric::chi_squared;
 }
 
 /// Whether it grows as the square of the features' scale. The others grow as the scale itself.
@@ -128,7 +129,8 @@ struct TileRoutines {
   double (*shift_float)(Metric, const float* row, const double* centre, double scale, Index depth,
                         T* out);
 
-  /// tile(i, j) = start + Σ_f metric(strip(i, f), panel(f, j)).
+  /// tile(i, j) = start + Σ_f metric(strip(i, f), panel(f, j)), but for the harmonic and the
+  /// overlap, which only sparse rows need.
   void (*accumulate)(Metric, DenseStrip<T>, const T* panel, StartTerms<T>, Tile<T>);
   /// The same for a product metric, at a cost in proportion to the rows' non-zeros.
   void (*accumulate_sparse)(Metric, const SparseRow<T>*, const T* panel, StartTerms<T>, Tile<T>);

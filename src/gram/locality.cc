@@ -23,10 +23,9 @@ constexpr Index box_lanes = 4;
 float distance_at(const Geometry& geometry, double level) {
   const double bits = std::max(0.0, 1 - std::log2(level));
   // A Matérn profile is at most 2·2^(−r/2).
-  if (geometry.profile.shape == Profile::Shape::matern) {
-    return static_cast<float>(4 * (bits + 1) * (bits + 1));
-  }
-  return static_cast<float>(geometry.metric == Metric::dot ? 2 * bits : bits);
+  const bool is_matern = geometry.profile.shape == Profile::Shape::matern;
+  const double argument = is_matern ? 4 * (bits + 1) * (bits + 1) : bits;
+  return static_cast<float>(geometry.metric == Metric::dot ? 2 * argument : argument);
 }
 
 /// Row-major features of at most `sample_size` evenly spaced members.
@@ -109,7 +108,7 @@ float Boxes::distance(Index box, const Boxes& others, Index other, Metric metric
     }
     return std::reduce(sums.begin(), sums.end());
   };
-  if (metric == Metric::absolute) return sum_of(std::identity()) / 2;
+  if (!is_quadratic(metric)) return sum_of(std::identity()) / 2;
   return sum_of([](float gap) { return gap * gap; }) / 4;
 }
 

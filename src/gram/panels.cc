@@ -9,7 +9,8 @@ namespace mercer {
 
 template <Real T>
 Panels<T>::Panels(const Points& points, Indices columns)
-    : routines_(&tile_routines<T>()),
+    : points_(&points),
+      routines_(&tile_routines<T>()),
       columns_(std::ssize(columns)),
       depth_(points.quantised<T>() ? points.quantised<T>()->depth() : points.geometry().depth()) {
   if (points.geometry().is_sum()) {
@@ -62,6 +63,7 @@ void Panels<T>::pack_features(const Points& points, Indices columns) {
     terms_[j] = j < columns_ ? static_cast<T>(points.column_term(columns[j])) : 0;
   }
   if (points.geometry().has_tail) tail_ = TailIndex<T>(points, columns);
+  if (points.geometry().mends_cancellation) members_.assign(columns.begin(), columns.end());
 }
 
 template <Real T>
@@ -114,9 +116,7 @@ RowRounding in_product(RowRounding rounding, Index count, Precision precision) {
 
 template <Real T>
 Coefficients<T>::Coefficients(Index columns, const double* values, Index count, Index stride)
-    : count_(count),
-      stride_(count < many_vectors ? round_up(columns, widest_panel) : columns),
-      units_(count) {
+    : stride_(count < many_vectors ? round_up(columns, widest_panel) : columns), units_(count) {
   const Index width = count < many_vectors ? 1 : tile_routines<T>().width;
   values_ = Buffer<T>(round_up(count, width) * stride_);
   parallel_for(count, width * grain_for(4 * width * columns), [&](Index begin, Index end) {

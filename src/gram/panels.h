@@ -17,6 +17,7 @@ inline constexpr Index widest_panel = 64;
 template <Real T>
 class Panels {
  public:
+  /// `points` must stay where they are while this is used.
   Panels(const Points& points, Indices columns);
 
   /// The most columns to pack at once: a few megabytes, which stay in the last-level cache.
@@ -37,6 +38,10 @@ class Panels {
     return {norms_.data() + first, norms_.data() + padded_columns() + first};
   }
   [[nodiscard]] const TailIndex<T>& tail() const { return tail_; }
+  /// From `other`'s point i to column j, if the geometry mends cancellation.
+  [[nodiscard]] double distance(const Points& other, Index i, Index j) const {
+    return other.distance(i, *points_, members_[j]);
+  }
   /// Under a sum, these are all that it has.
   [[nodiscard]] const std::vector<Panels>& factors() const { return factors_; }
 
@@ -46,6 +51,8 @@ class Panels {
   void pack_dense(const Points& points, Indices columns, T* panel) const;
   void pack_sparse(const Points& points, Indices columns, T* panel) const;
 
+  const Points* points_;
+  std::vector<Index> members_;
   const TileRoutines<T>* routines_;
   Index columns_;
   Index depth_;
@@ -71,15 +78,13 @@ class Coefficients {
   /// Vector r starts at values + r·stride.
   Coefficients(Index columns, const double* values, Index count, Index stride);
 
-  [[nodiscard]] Index count() const { return count_; }
+  [[nodiscard]] Index count() const { return std::ssize(units_); }
   [[nodiscard]] double unit(Index r) const { return units_[r]; }
-  /// If they are not many. It is padded with zeros to a whole panel.
+  /// It is padded with zeros to a whole panel. If they are many, this is a panel of the vectors
+  /// from r, whose features are the columns.
   [[nodiscard]] const T* vector(Index r) const { return values_.data() + r * stride_; }
-  /// If they are: a panel of the vectors from r, whose features are the columns.
-  [[nodiscard]] const T* panel(Index r) const { return vector(r); }
 
  private:
-  Index count_;
   Index stride_;
   Buffer<T> values_;
   std::vector<double> units_;

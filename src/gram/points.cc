@@ -27,6 +27,23 @@ namespace {
 
 constexpr double largest_magnitude = 1e150;
 
+/// Between two lists of non-zeros. `x(e)` and `z(e)` give their entries, by rising column.
+template <class Entries>
+double merged_distance(const Geometry& geometry, Entries x, Index x_size, Entries z, Index z_size) {
+  constexpr Points::TailEntry end{max_columns, 0};
+  double distance = 0;
+  for (Index a = 0, b = 0; a < x_size || b < z_size;) {
+    const Points::TailEntry from = a < x_size ? x(a) : end;
+    const Points::TailEntry to = b < z_size ? z(b) : end;
+    const bool takes_from = from.column <= to.column;
+    const bool takes_to = to.column <= from.column;
+    distance += geometry.distance(takes_from ? from.value : 0, takes_to ? to.value : 0);
+    a += takes_from ? 1 : 0;
+    b += takes_to ? 1 : 0;
+  }
+  return distance;
+}
+
 }  // namespace
 
 Points::Points(const MatrixView& x, std::vector<Index> rows, const Kernel& kernel)
@@ -111,12 +128,28 @@ void Points::choose_geometry(const KernelRules& rules, Indices names) {
   geometry_ = geometry;
   prepare();
   if (geometry->avoid_cancellation(largest_size_, x_, rows_)) prepare();
+  if (geometry->avoid_mending(close_share(), x_, rows_)) prepare();
   for (const double size : sizes_) geometry->typical_size += size / static_cast<double>(count());
 
   if (!std::isfinite(geometry->typical_size + 2 * largest_size_) ||
       !(geometry->magnitude(largest_size_) < largest_magnitude)) {
     refuse_overflow(rules.name, names[std::ranges::max_element(sizes_) - sizes_.begin()]);
   }
+}
+
+double Points::close_share() const {
+  constexpr Index sampled = 24;
+  if (!geometry_->mends_cancellation || count() < sampled) return 0;
+  double close = 0;
+  for (Index a = 0; a < sampled; ++a) {
+    for (Index b = 0; b < a; ++b) {
+      const Index i = a * count() / sampled;
+      const Index j = b * count() / sampled;
+      const double sizes = -row_term(i) - row_term(j);
+      close += Geometry::most_cancellation * distance(i, *this, j) < sizes ? 1 : 0;
+    }
+  }
+  return 2 * close / (sampled * (sampled - 1));
 }
 
 Points::Points(const MatrixView& x, std::vector<Index> rows, const Points& reference)
@@ -183,6 +216,7 @@ void Points::copy_sparse(const Split& whole, Indices chosen) {
 void Points::prepare() {
   if (geometry_->is_normalised()) choose_scales();
   sizes_.assign(count(), 0);
+  split_.reset();
   if (geometry_->is_sparse) {
     split_sparse();
   } else {
@@ -235,7 +269,7 @@ void Points::split_row(Index i, Head&& on_head, Tail&& on_tail) const {
   for_each_nonzero(x_, rows_[i], [&](Index column, double value) {
     pass_zeros_before(column);
     if (const Index slot = geometry.slot_of(column); slot >= 0) {
-      on_head(slot, value - geometry.centre[slot]);
+      if (value != geometry.centre[slot]) on_head(slot, value - geometry.centre[slot]);
     } else {
       on_tail(column, value);
     }
@@ -280,7 +314,7 @@ void Points::split_sparse() {
       };
       split_row(i, on_head, [&](Index column, double value) {
         sizes_[i] += geometry.size_of(value * factor);
-        split.tail[next_tail++] = {column, is_product(geometry.metric) ? value * factor : value};
+        split.tail[next_tail++] = {column, value * factor};
       });
     }
   });
@@ -339,6 +373,20 @@ double Points::feature(Index i, Index f) const {
     return found == row.slots + row.size ? 0 : row.values[found - row.slots];
   }
   return (value_at(x_, rows_[i], f) - geometry_->centre[f]) * scale(i);
+}
+
+double Points::distance(Index i, const Points& other, Index j) const {
+  const auto in_head = [](SparseRow<double> row) {
+    return [row](Index e) { return TailEntry{row.slots[e], row.values[e]}; };
+  };
+  const auto in_tail = [](std::span<const TailEntry> row) {
+    return [row](Index e) { return row[e]; };
+  };
+  const SparseRow<double> x = head<double>(i);
+  const SparseRow<double> z = other.head<double>(j);
+  return merged_distance(*geometry_, in_head(x), x.size, in_head(z), z.size) +
+         merged_distance(*geometry_, in_tail(tail(i)), std::ssize(tail(i)), in_tail(other.tail(j)),
+                         std::ssize(other.tail(j)));
 }
 
 Index Points::bytes_per_point(const MatrixView& x, const Geometry& geometry) {

@@ -47,7 +47,7 @@ class Points {
 
   struct TailEntry {
     Index column;
-    double value;  ///< Scaled under a product metric, and as it was under the others.
+    double value;  ///< Scaled.
   };
 
   [[nodiscard]] Index count() const { return std::ssize(rows_); }
@@ -74,7 +74,7 @@ class Points {
   [[nodiscard]] double row_term(Index i) const {
     if (!geometry_->decays) return 0;
     if (geometry_->metric == Metric::dot) return -sizes_[i] / 2;
-    if (geometry_->metric == Metric::harmonic) return -sizes_[i];
+    if (geometry_->is_sparse) return -sizes_[i];
     return beyond_.empty() ? 0 : -beyond_[i];
   }
   [[nodiscard]] double column_term(Index i) const;
@@ -113,6 +113,9 @@ class Points {
     return {entries + split_->tail_offsets[i], entries + split_->tail_offsets[i + 1]};
   }
 
+  /// Sparse layout: the distance from point i to `other`'s point j, summed from their differences.
+  [[nodiscard]] double distance(Index i, const Points& other, Index j) const;
+
   /// A bound on the bytes that a point takes, for a row of x with the mean number of non-zeros.
   [[nodiscard]] static Index bytes_per_point(const MatrixView& x, const Geometry& geometry);
 
@@ -132,6 +135,8 @@ class Points {
   }
   void map_rows();
   void choose_geometry(const KernelRules& rules, Indices names);
+  /// Of a sample of the pairs, those that would be mended.
+  [[nodiscard]] double close_share() const;
   void gather_sizes();
   void prepare();
   void choose_scales();

@@ -82,10 +82,24 @@ void Strip<T>::start_from_tails(const Panels<T>& panels) {
     const T row_term = terms_[i];
     std::transform(column_terms, column_terms + panels.padded_columns(), row,
                    [row_term](T column_term) { return row_term + column_term; });
-    if (is_product(points_.geometry().metric)) {
-      panels.tail().add_products(points_, rows_[i], row);
-    } else {
-      panels.tail().write_distances(points_, rows_[i], row);
+    panels.tail().add_products(points_, rows_[i], row);
+  }
+}
+
+template <Real T>
+void Strip<T>::mend_cancellation(const Panels<T>& panels, Index first, Tile<T> tile) const {
+  constexpr auto share = static_cast<T>(1 / Geometry::most_cancellation);
+  const Index columns = std::min(routines_.width, panels.columns() - first);
+  const T* column_terms = panels.terms(first);
+  for (Index i = 0; i < tile.rows; ++i) {
+    T* row = tile.values + i * tile.stride;
+    const auto has_cancelled = [&, term = terms_[i]](Index j) {
+      return !(row[j] <= share * (term + column_terms[j]));
+    };
+    int cancelled = 0;  // Counted without a branch, so that compilers vectorise the search.
+    for (Index j = 0; j < columns; ++j) cancelled += has_cancelled(j) ? 1 : 0;
+    for (Index j = 0; j < columns && cancelled > 0; ++j) {
+      if (has_cancelled(j)) row[j] = static_cast<T>(-panels.distance(points_, rows_[i], first + j));
     }
   }
 }
@@ -104,6 +118,7 @@ inline void Strip<T>::accumulate(const Panels<T>& panels, Index first, Tile<T> t
       has_tail_ ? StartTerms<T>{} : StartTerms<T>{terms_.data(), panels.terms(first)};
   if (geometry.is_sparse) {
     routines_.accumulate_sparse(geometry.metric, heads_.data(), panels.panel(first), start, tile);
+    if (geometry.mends_cancellation) mend_cancellation(panels, first, tile);
   } else {
     routines_.accumulate(geometry.metric, {features_, geometry.depth(), geometry.depth()},
                          panels.panel(first), start, tile);
@@ -237,7 +252,7 @@ void Strip<T>::add_matrix_products(const Panels<T>& panels, const Coefficients<T
       std::ranges::fill(totals, 0);
       for (Index k = 0; k < std::ssize(firsts); ++k) {
         const Index depth = std::min(width, panels.columns() - firsts[k]);
-        const T* panel = coefficients.panel(r) + firsts[k] * width;
+        const T* panel = coefficients.vector(r) + firsts[k] * width;
         routines_.accumulate(Metric::dot, {&kept[2 * k * area], width, depth}, panel, afresh,
                              {terms, rows, width});
         add_scaled(totals.data(), 1, terms, area);

@@ -51,6 +51,7 @@ class Strip {
   [[nodiscard]] Tile<T> make_tile(const Panels<T>& panels, Index first);
   void combine_factors(const Panels<T>& panels, Index first, Tile<T> tile);
   void accumulate(const Panels<T>& panels, Index first, Tile<T> tile) const;
+  void mend_cancellation(const Panels<T>& panels, Index first, Tile<T> tile) const;
   void start_from_tails(const Panels<T>& panels);
 
   const Points& points_;

@@ -3,33 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <limits>
 #include <numeric>
 #include <stdexcept>
 
 namespace mercer {
-namespace {
-
-double merged_distance(const Geometry& geometry, std::span<const Points::TailEntry> x,
-                       std::span<const Points::TailEntry> z) {
-  double distance = 0;
-  auto a = x.begin();
-  auto b = z.begin();
-  while (a != x.end() || b != z.end()) {
-    const Index column = std::min(a == x.end() ? max_columns : a->column,  //
-                                  b == z.end() ? max_columns : b->column);
-    const double from = a != x.end() && a->column == column ? (a++)->value : 0;
-    const double to = b != z.end() && b->column == column ? (b++)->value : 0;
-    distance += geometry.distance(from, to);
-  }
-  return distance;
-}
-
-}  // namespace
 
 template <Real T>
-TailIndex<T>::TailIndex(const Points& points, Indices members)
-    : points_(&points), members_(members.begin(), members.end()) {
+TailIndex<T>::TailIndex(const Points& points, Indices members) {
   Index entries = 0;
   Index last_column = 0;
   for (const Index member : members) {
@@ -99,6 +81,12 @@ void TailIndex<T>::add_products(const Points& other, Index i, T* out) const {
     for_each_match(other, i, [out](Index j, T x, T z) { out[j] += x * z; });
     return;
   }
+  if (other.geometry().metric == Metric::overlap) {
+    for_each_match(other, i, [out](Index j, T x, T z) {
+      out[j] += 2 * std::abs(std::min(std::max(z, std::min(x, T{0})), std::max(x, T{0})));
+    });
+    return;
+  }
   if (other.geometry().metric == Metric::minimum) {
     for_each_match(other, i, [out](Index j, T x, T z) { out[j] += std::min(x, z); });
     return;
@@ -106,35 +94,6 @@ void TailIndex<T>::add_products(const Points& other, Index i, T* out) const {
   for_each_match(other, i, [out](Index j, T x, T z) {
     out[j] += x * (4 * z / (x + std::numeric_limits<T>::min() + z));
   });
-}
-
-template <Real T>
-void TailIndex<T>::write_distances(const Points& other, Index i, T* out) const {
-  const Geometry& geometry = other.geometry();
-  std::fill_n(out, members_.size(), T{0});
-  // What a shared column saves.
-  const double scale = geometry.scale;
-  if (geometry.metric == Metric::squared) {
-    for_each_match(other, i, [=](Index j, double x, double z) {
-      out[j] += static_cast<T>(2 * x * scale * (z * scale));
-    });
-  } else if (geometry.metric == Metric::absolute) {
-    for_each_match(other, i, [=](Index j, double x, double z) {
-      out[j] += static_cast<T>(scale * (std::abs(x) + std::abs(z) - std::abs(x - z)));
-    });
-  } else {
-    for_each_match(other, i, [&](Index j, double x, double z) {
-      out[j] += static_cast<T>(scale * (x + z) - geometry.distance(x, z));
-    });
-  }
-  for (std::size_t j = 0; j < members_.size(); ++j) {
-    const double apart = other.size(i) + points_->size(members_[j]);
-    double distance = apart - out[j];
-    if (!(distance >= apart / 1024)) {
-      distance = merged_distance(geometry, other.tail(i), points_->tail(members_[j]));
-    }
-    out[j] = static_cast<T>(-distance);
-  }
 }
 
 template class TailIndex<float>;

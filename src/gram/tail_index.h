@@ -13,16 +13,10 @@ template <Real T>
 class TailIndex {
  public:
   TailIndex() = default;
-  /// `points` must outlive the index.
   TailIndex(const Points& points, Indices members);
 
   /// out[j] += a product metric between the tails of `other`'s point i and of member j.
   void add_products(const Points& other, Index i, T* out) const;
-
-  /// out[j] = the whole metric between those two, for a geometry whose points are all tail.
-  /// It is their two sizes less what their shared columns save. Where that cancels by more than
-  /// 1024 times, the two rows are merged and their differences summed.
-  void write_distances(const Points& other, Index i, T* out) const;
 
  private:
   /// A column's low bits choose its bucket, and its high bits are the tag, so the index's size
@@ -39,8 +33,6 @@ class TailIndex {
     return static_cast<std::uint32_t>(column >> bits_);
   }
 
-  const Points* points_ = nullptr;
-  std::vector<Index> members_;
   int bits_ = 0;
   std::vector<std::uint32_t> starts_;
   std::vector<Posting> postings_;

@@ -79,7 +79,8 @@ class TileSource final : public Source {
       return std::max<Index>(
           0, std::ssize(rows) * std::ssize(columns) - std::ssize(rows) - std::ssize(columns));
     }
-    if (arrays.count == 1 && arrays.negligible == 0 && std::ranges::equal(rows, columns)) {
+    const bool may_skip = locality_ && arrays.negligible > 0;
+    if (arrays.count == 1 && !may_skip && std::ranges::equal(rows, columns)) {
       return precision == Precision::float32
                  ? multiply_symmetric<float>(points_, rows, arrays, meter)
                  : multiply_symmetric<double>(points_, rows, arrays, meter);

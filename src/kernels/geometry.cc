@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "compute/buffer.h"
+#include "compute/evenly_spaced.h"
 #include "kernels/rules.h"
 
 namespace mercer {
@@ -26,8 +27,9 @@ Formula formula_in(const KernelRules& rules) {
 
 struct ColumnSample {
   Index column = 0;
-  double density = 0;
+  double density = 0;  ///< The share of the rows that differ from `usual`.
   double mean = 0;
+  double usual = 0;
 };
 
 /// The columns in which a sample of the rows has a non-zero, rising. The cost does not grow with
@@ -57,6 +59,23 @@ std::vector<ColumnSample> sample_columns(const MatrixView& x, Indices rows) {
   return columns;
 }
 
+/// Centres a well-filled column on the value that most rows have, which Boyer and Moore's vote
+/// finds, or else on its mean.
+void find_usual_value(const MatrixView& x, Indices sample, ColumnSample& entry) {
+  double leader = 0;
+  Index lead = 0;
+  for (const Index row : sample) {
+    const double value = value_at(x, row, entry.column);
+    if (lead == 0) leader = value;
+    lead += value == leader ? 1 : -1;
+  }
+  const Index others = std::ranges::count_if(
+      sample, [&](Index row) { return value_at(x, row, entry.column) != leader; });
+  const bool has_majority = 2 * others <= std::ssize(sample);
+  entry.usual = has_majority ? leader : entry.mean;
+  entry.density = has_majority ? to_double(others) / to_double(std::ssize(sample)) : 1;
+}
+
 }  // namespace
 
 Geometry::Geometry(const Kernel& kernel, const MatrixView& x, Indices rows)
@@ -64,25 +83,42 @@ Geometry::Geometry(const Kernel& kernel, const MatrixView& x, Indices rows)
 
 Geometry::Geometry(const KernelRules& rules, const MatrixView& x, Indices rows)
     : Formula(formula_in(rules)) {
-  choose_layout(x, rows);
-  // With no zeros to pass over, the differences cost no more.
-  if (metric == Metric::harmonic && !is_sparse) sum_differences(x, rows);
+  // The Matérn kernels' square root would magnify any cancellation near 0, as might a scalar
+  // profile.
+  choose_layout(x, rows, metric == Metric::squared || (decays && has_scalar_profile()));
 }
 
-void Geometry::choose_layout(const MatrixView& x, Indices rows) {
-  const std::vector<ColumnSample> columns = sample_columns(x, rows);
-  // A sparse layout centres only the columns that are mostly filled anyway.
-  const auto is_centred = [&](const ColumnSample& entry) {
-    return is_radial && entry.density > 0.5;
-  };
-  double filled = 0;
-  for (const ColumnSample& entry : columns) filled += is_centred(entry) ? 1 : entry.density;
+void Geometry::take_form(bool is_product_wanted) {
+  if (!decays || is_product(metric) == is_product_wanted) return;
+  if (is_quadratic(metric)) {
+    scale = is_product_wanted ? scale * std::numbers::sqrt2 : scale / std::numbers::sqrt2;
+    metric = is_product_wanted ? Metric::dot : Metric::squared;
+  } else if (is_radial) {
+    metric = is_product_wanted ? Metric::overlap : Metric::absolute;
+  } else {
+    metric = is_product_wanted ? Metric::harmonic : Metric::chi_squared;
+  }
+}
 
-  // A non-zero costs about two dense features in a product, and far more in a distance, which
-  // has no SIMD path for sparse rows.
+void Geometry::choose_layout(const MatrixView& x, Indices rows, bool must_not_cancel,
+                             double close_share) {
+  std::vector<ColumnSample> columns = sample_columns(x, rows);
+  const std::vector<Index> sample = evenly_spaced(rows, 64);
+  double filled = 0;
+  for (ColumnSample& entry : columns) {
+    if (is_radial && entry.density > 0.5) find_usual_value(x, sample, entry);
+    filled += entry.density;
+  }
+
+  // A non-zero costs about two dense features, and far more in a close pair that is mended.
   const auto width = static_cast<double>(x.columns());
   const bool divides = decays && !is_radial;
-  is_sparse = is_product(metric) ? 2 * filled + 8 < width : 32 * filled + 64 < width;
+  is_sparse =
+      must_not_cancel ? (4 + 160 * close_share) * filled + 32 < width : 2 * filled + 8 < width;
+  mends_cancellation = is_sparse && must_not_cancel;
+  // With no zeros to pass over, only squared differences cost more than their product.
+  take_form(is_sparse || (is_quadratic(metric) && !must_not_cancel));
+  has_tail = false;
   head.clear();
   centre.clear();
   centred.clear();
@@ -98,21 +134,19 @@ void Geometry::choose_layout(const MatrixView& x, Indices rows) {
   // A column of density p costs an entry about p/10 cycles in a panel, and 2p² in the index.
   const double least_head_density = 1.0 / 20;
   constexpr Index widest_without_tail = 256;
-  has_tail = !is_product(metric) || x.columns() > widest_without_tail;
+  has_tail = x.columns() > widest_without_tail;
   terms = filled;
   cycles = (has_tail ? 4 : 1) + filled * (divides ? division_cycles : 0.1);
   if (!has_tail) {
     head = all_indices(x.columns());
     centre.resize(x.columns());
   }
-  if (!is_product(metric)) return;
   for (const ColumnSample& entry : columns) {
-    const double middle = is_centred(entry) ? entry.mean : 0;
     if (!has_tail) {
-      centre[entry.column] = middle;
-    } else if (entry.density >= least_head_density) {
+      centre[entry.column] = entry.usual;
+    } else if (entry.density >= least_head_density || entry.usual != 0) {
       head.push_back(entry.column);
-      centre.push_back(middle);
+      centre.push_back(entry.usual);
     }
   }
   index_head(std::ssize(rows) * stored_per_row(x));
@@ -128,25 +162,27 @@ void Geometry::index_head(Index stored) {
   }
 }
 
-void Geometry::sum_differences(const MatrixView& x, Indices rows) {
-  if (metric == Metric::dot) scale /= std::numbers::sqrt2;
-  metric = metric == Metric::dot ? Metric::squared : Metric::chi_squared;
-  has_tail = false;
-  choose_layout(x, rows);
-}
-
 bool Geometry::avoid_cancellation(double largest_size, const MatrixView& x, Indices rows) {
   constexpr double costs_five_digits = 1e5;
-  if (!decays || is_additive() || !is_product(metric) || largest_size <= costs_five_digits)
+  if (!decays || is_additive() || !is_product(metric) || mends_cancellation ||
+      largest_size <= costs_five_digits) {
     return false;
-  sum_differences(x, rows);
+  }
+  choose_layout(x, rows, true);
+  return true;
+}
+
+bool Geometry::avoid_mending(double close_share, const MatrixView& x, Indices rows) {
+  // Rows that need a tail are too wide to be made dense.
+  if (!mends_cancellation || has_tail || close_share == 0) return false;
+  choose_layout(x, rows, true, close_share);
   return true;
 }
 
 double Geometry::distance(double x, double z) const {
-  const double difference = (x - z) * scale;
-  if (is_radial) return size_of(difference);
-  return difference * (difference / (x * scale + z * scale + std::numeric_limits<double>::min()));
+  const double difference = x - z;
+  if (is_radial) return size_of(difference) / (metric == Metric::dot ? 2 : 1);
+  return difference * (difference / (x + z + std::numeric_limits<double>::min()));
 }
 
 double Geometry::size_of(double feature) const {
@@ -183,39 +219,52 @@ RowRounding Geometry::rounding(double size, Precision precision) const {
   }
   if (is_additive()) return {unit + drift(terms), in_sum * magnitude(size)};
   if (!decays) {
+    // Beside a large offset, every addition is rounded as coarsely as the last, by up to ε/2.
+    const double of_offset = offset == 0 ? 0 : std::abs(offset) / (std::abs(offset) + size);
+    const double alike = drift(terms) * (1 + 1.5 * of_offset);
     // A scalar profile need not keep the drift in proportion to its own value.
-    const double in_argument = in_sum + (has_scalar_profile() ? drift(terms) : 0);
-    return {unit + steepness * drift(terms), in_argument * steepness * magnitude(size)};
+    const double in_argument = in_sum + (has_scalar_profile() ? alike : 0);
+    return {unit + steepness * alike, in_argument * steepness * magnitude(size)};
   }
 
   const double reach = size + typical_size / 2;
+  const double cancellation = mends_cancellation ? most_cancellation : 0;
   if (has_scalar_profile()) {
     // Far rows may count here. But a row is no larger than this one and their distance together,
     // so the error in t is at most this times 1 + |t|, which the steepness allows for.
     const double in_argument =
-        in_sum * (is_sparse ? 1024 : 2 * (1 + (is_quadratic(metric) ? std::sqrt(reach) : reach)));
+        in_sum * (cancellation + 2 * (1 + (is_quadratic(metric) ? std::sqrt(reach) : reach)));
     return {unit + steepness * (in_argument + drift(terms)), steepness * in_argument};
   }
 
   // The entries that are not negligible are with nearby rows, which are of about this row's size,
   // or else typical ones.
   const double flushed = flushed_below(precision);
-  if (metric == Metric::dot) return {unit + in_sum * reach, flushed};
-  if (metric == Metric::harmonic) return {unit + in_sum * 2 * reach, flushed};
-  if (is_sparse)
-    return {1024 * in_sum * (1 + std::min(reach, 64.0)), flushed};  // See tail_index.h.
-  if (metric == Metric::chi_squared) {
+  if (is_product(metric) && !mends_cancellation) {
+    // An error in t moves 2ᵗ by ln 2 times as much. Centring on the means leaves no terms alike.
+    const double sizes = metric == Metric::dot ? reach : 2 * reach;
+    return {unit + std::numbers::ln2 * std::max(in_sum, is_sparse ? drift(terms) : 0) * sizes,
+            flushed};
+  }
+  // An entry that is not mended has sizes of at most `cancellation` times its |t|.
+  const double unmended = profile.shape == Profile::Shape::matern
+                              ? std::sqrt(cancellation * reach) / 2
+                              : cancellation * (1 + std::min(reach, 64.0));
+  if (!is_radial) {
     // No partial sum exceeds the distance. Rounding x and z moves their term by about ε·|x − z|/2,
     // and Σ (x − z)² is at most the distance times the two sizes.
     const double farthest = std::min(2 * reach, -std::log2(flushed));
-    return {unit + in_sum * farthest + unit * std::sqrt(farthest * reach) / 2, flushed};
+    return {unit + in_sum * (unmended + farthest) + unit * std::sqrt(farthest * reach) / 2,
+            flushed};
   }
-  return {unit + in_sum * 2 * (metric == Metric::squared ? 1 + std::sqrt(reach) : reach), flushed};
+  const double differences = 2 * (is_quadratic(metric) ? 1 + std::sqrt(reach) : reach);
+  return {unit + in_sum * (unmended + differences), flushed};
 }
 
 bool Geometry::suits_float32(double largest_size) const {
   if (is_normalised()) return true;
-  if (is_additive() || (is_sparse && !is_product(metric))) return false;
+  if (is_additive() || (mends_cancellation && profile.shape != Profile::Shape::matern))
+    return false;
   if (decays) return rounding(largest_size, Precision::float32).relative < 5e-3;
   const double largest = magnitude(largest_size);
   return largest < 1e5 && largest_size < 1e10 && magnitude(typical_size) > 1e-4;

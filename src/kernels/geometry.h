@@ -4,9 +4,12 @@
 /// the profile's argument. A radial kernel under the dot metric has x̃·z̃ − ‖x̃‖²/2 − ‖z̃‖²/2.
 /// Centring changes no distance, and keeps that sum from cancelling when the data is far from 0.
 ///
-/// Chi-squared cannot be centred. With scale = γ·log₂e, its dense rows sum the distance as written,
-/// and sparse ones use K = 2^(Σ 4·x̃·z̃/(x̃ + z̃) − ‖x̃‖₁ − ‖z̃‖₁), where only shared columns count.
-/// Its additive form is that exponent, with scale = 1.
+/// Chi-squared cannot be centred. Its scale is γ·log₂e, and 1 in its additive form.
+///
+/// Sparse rows take every distance as their two sizes less a product metric, in which only the
+/// columns that they share count: the dot product for squares, the overlap for magnitudes, and the
+/// harmonic for chi-squared. A column that mostly holds one value is centred on that, so a table
+/// of one-hot columns stays sparse when it is standardised.
 ///
 /// For cosine and Tanimoto each row has its own scale: the power of two that brings its largest
 /// feature to [1, 2). No row is then too large or small, and bits and small counts stay exact.
@@ -51,6 +54,10 @@ struct Geometry : Formula {
   std::vector<double> centre;  ///< One for each column of a panel.
   std::vector<Index> centred;  ///< The places in the head whose centre is not 0.
   bool has_tail = false;
+  /// Whether a sparse distance is summed again from the differences, where it is less than the two
+  /// sizes over `most_cancellation`.
+  bool mends_cancellation = false;
+  static constexpr double most_cancellation = 1024;
 
   double terms = 0;         ///< The typical number of additions behind an entry.
   double cycles = 0;        ///< A rough cost of an entry in float32.
@@ -65,7 +72,7 @@ struct Geometry : Formula {
     return *found == column ? found - head.begin() : -1;
   }
 
-  /// What a column adds to the distance, from two features that are not yet scaled.
+  /// What a column adds to the distance, from the two scaled features.
   [[nodiscard]] double distance(double x, double z) const;
 
   // A row's `size` is ‖x̃‖² under a quadratic metric and ‖x̃‖₁ otherwise. In a sum, a row has one
@@ -84,17 +91,22 @@ struct Geometry : Formula {
   /// Whether float32 has the range and accuracy for rows up to that size.
   [[nodiscard]] bool suits_float32(double largest_size) const;
 
-  /// If rows of that size would cancel too much even in float64, changes the Gaussian or
-  /// chi-squared to summing differences, which is slower but exact, and returns true.
+  /// If rows of that size would cancel too much even in float64, changes to summing differences,
+  /// which is slower but exact, and returns true.
   bool avoid_cancellation(double largest_size, const MatrixView& x, Indices rows);
+  /// Chooses the layout again, knowing that that share of the pairs is mended. Returns whether it
+  /// did.
+  bool avoid_mending(double close_share, const MatrixView& x, Indices rows);
 
  private:
   /// Whether the kernel is minus the distance itself.
   [[nodiscard]] bool is_additive() const {
     return decays && profile.shape == Profile::Shape::power;
   }
-  void choose_layout(const MatrixView& x, Indices rows);
-  void sum_differences(const MatrixView& x, Indices rows);
+  /// Between the two ways to write a distance: as a product metric, or by its differences.
+  void take_form(bool is_product_wanted);
+  void choose_layout(const MatrixView& x, Indices rows, bool must_not_cancel,
+                     double close_share = 0);
   void index_head(Index stored);
 
   std::vector<std::int32_t> slots_;  ///< Of the first columns.

@@ -19,7 +19,6 @@ std::string matern_fault(double nu) {
   return fmt::format("the Matérn kernel's nu must be 0.5, 1.5 or 2.5, not {}", nu);
 }
 
-/// The square root would magnify any cancellation near 0, so this sums differences.
 Formula matern_formula(const Matern& kernel) {
   using std::numbers::ln2;
   return {.metric = Metric::squared,

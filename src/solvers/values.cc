@@ -45,7 +45,8 @@ bool recompute_values(Gram& gram, Iterate& iterate, Indices rows, double toleran
     if (iterate.coefficients[i] != 0) support.push_back(i);
   }
   // With most rows in the support, the whole matrix's symmetry saves more than the zeros would.
-  if (gram.traits().has_symmetric_products && tolerance == 0 && std::ssize(rows) == gram.size() &&
+  const bool may_skip = gram.traits().may_skip && tolerance > 0;
+  if (gram.traits().has_symmetric_products && !may_skip && std::ssize(rows) == gram.size() &&
       3 * support.size() > 2 * rows.size() && !gram.meter().obstacle(gram.size() * gram.size())) {
     support.assign(rows.begin(), rows.end());
   }

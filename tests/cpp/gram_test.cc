@@ -44,6 +44,46 @@ TEST(Gram, MatchesTheFormulasInEveryLayoutStorageAndInstructionSet) {
   }
 }
 
+TEST(Gram, StandardisingSparseColumnsKeepsThemSparse) {
+  for (const auto [columns, density] : {Shape{200, 0.05}, Shape{900, 0.01}}) {
+    Data x = random_data(70, columns, 1, density);
+    const std::vector<double> shifts = random_vector(columns, 2);
+    for (Index e = 0; e < x.rows * columns; ++e)
+      x.values[e] = static_cast<float>(x.values[e] + shifts[e % columns]);
+    const double gamma = 1 / (static_cast<double>(columns) * density);
+    for (const Kernel& kernel :
+         {Kernel(Gaussian{gamma}), Kernel(Laplacian{gamma}), Kernel(Matern{gamma, 0.5})}) {
+      EXPECT_TRUE(Geometry(kernel, x.view(), all_indices(x.rows)).is_sparse);
+      expect_matches_everywhere(x, kernel);
+    }
+  }
+}
+
+TEST(Gram, CloseSparseRowsDoNotCancelUnderASquareRoot) {
+  for (const auto [columns, density] : {Shape{200, 0.05}, Shape{900, 0.01}}) {
+    Data x = random_data(72, columns, 1, density);
+    // Row i is row i − 36, but for a share of from 1/2 down to 2⁻¹⁸.
+    for (Index e = 36 * columns; e < x.rows * columns; ++e) {
+      const double share = std::ldexp(1.0, -1 - static_cast<int>(e / columns % 18));
+      x.values[e] = static_cast<float>(x.values[e - 36 * columns] * (1 + share));
+    }
+    const Matern kernel{.gamma = 1, .nu = 0.5};
+    Meter meter;
+    EXPECT_EQ(gram_of(x.view(), kernel, meter).traits().fastest, Precision::float32);
+    expect_matches_everywhere(x, kernel);
+  }
+}
+
+TEST(Points, SparseRowsThatMostlyCoincideAreMadeDense) {
+  Data x = random_data(70, 200, 1, 0.05);
+  const Kernel kernel = Matern{.gamma = 1, .nu = 0.5};
+  EXPECT_TRUE(Points(x.view(), all_indices(x.rows), kernel).geometry().is_sparse);
+  for (Index e = 3 * x.columns; e < x.rows * x.columns; ++e)
+    x.values[e] = x.values[e % (3 * x.columns)];
+  EXPECT_FALSE(Points(x.view(), all_indices(x.rows), kernel).geometry().is_sparse);
+  expect_matches_everywhere(x, kernel);
+}
+
 TEST(Gram, CompositeKernelsMatchTheirFormulas) {
   for (const auto [columns, density] : layouts) {
     const Data x = random_data(70, columns, 1, density);
@@ -156,14 +196,14 @@ TEST(Gram, ChiSquaredDependsOnlyOnGammaTimesTheScale) {
   }
 }
 
-TEST(Gram, TheAllowanceCoversFeaturesThatAllRoundTheSameWay) {
-  Data x = random_data(100, 784, 12, 0.9);
+void expect_allowance_for_equal_features(Index columns, double density) {
+  Data x = random_data(100, columns, 12, density);
   for (double& value : x.values) value = value != 0 ? 0.1 : 0;
   const std::vector<Index> all = all_indices(x.rows);
   const std::vector<double> ones(x.rows, 1);
   for (const Kernel& kernel :
        {Kernel(Polynomial{0.18, 1, 3}), Kernel(Sigmoid{0.09, 0}), Kernel(Gaussian{1.4}),
-        Kernel(Cosine{}), Kernel(Tanimoto{}), Kernel(ChiSquared{0.14})}) {
+        Kernel(Laplacian{0.14}), Kernel(Cosine{}), Kernel(Tanimoto{}), Kernel(ChiSquared{0.14})}) {
     SCOPED_TRACE(name(kernel));
     Meter meter;
     const Product product =
@@ -173,6 +213,13 @@ TEST(Gram, TheAllowanceCoversFeaturesThatAllRoundTheSameWay) {
       for (const Index j : all) expected += plain_kernel(kernel, x.row(i), x.row(j));
       ASSERT_NEAR(product.values[i], expected, error_deviations * std::sqrt(product.variances[i]));
     }
+  }
+}
+
+TEST(Gram, TheAllowanceCoversFeaturesThatAllRoundTheSameWay) {
+  for (const Index columns : {30, 200, 784}) {
+    for (const double density : {0.1, 0.5, 0.9})
+      expect_allowance_for_equal_features(columns, density);
   }
 }
 

@@ -41,6 +41,8 @@ long double plain_metric(Metric metric, long double x, long double z) {
       return x + z > 0 ? -(x - z) * (x - z) / (x + z) : 0;
     case Metric::harmonic:
       return x + z > 0 ? 4 * x * z / (x + z) : 0;
+    case Metric::overlap:
+      return std::abs(x) + std::abs(z) - std::abs(x - z);
     case Metric::minimum:
       return std::min(x, z);
   }
@@ -300,10 +302,12 @@ TEST(Tiles, MetricsMatchTheirTwinsOnBothSidesOfEveryBlockSize) {
     for (const Index rows : {1, 5, 6, 13}) {
       for (const Index depth : {0, 1, 9, 129, 1025}) {
         for (const Metric metric : {Metric::dot, Metric::squared, Metric::absolute,
-                                    Metric::chi_squared, Metric::harmonic, Metric::minimum}) {
+                                    Metric::chi_squared, Metric::minimum}) {
           check_accumulate<float>(metric, rows, depth, false);
           check_accumulate<double>(metric, rows, depth, false);
-          if (!is_product(metric)) continue;
+        }
+        for (const Metric metric :
+             {Metric::dot, Metric::harmonic, Metric::overlap, Metric::minimum}) {
           check_accumulate<float>(metric, rows, depth, true);
           check_accumulate<double>(metric, rows, depth, true);
         }
