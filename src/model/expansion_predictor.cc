@@ -114,12 +114,12 @@ std::vector<std::optional<ExpansionPredictor::Run<T>>> ExpansionPredictor::pack(
   return runs;
 }
 
-std::vector<double> ExpansionPredictor::masses() const {
-  std::vector<double> magnitudes(support_->count());
-  for (Index j = 0; j < support_->count(); ++j)
-    magnitudes[j] = support_->geometry().magnitude(support_->sizes(j));
-  std::vector<double> masses(expansion_.intercepts.size());
-  layout_.for_each(
+std::vector<double> masses_of(const Expansion& expansion, const Points& support) {
+  std::vector<double> magnitudes(support.count());
+  for (Index j = 0; j < support.count(); ++j)
+    magnitudes[j] = support.geometry().magnitude(support.sizes(j));
+  std::vector<double> masses(expansion.intercepts.size());
+  Layout(expansion).for_each(
       [&](Index j, Index output, double a) { masses[output] += std::pow(a * magnitudes[j], 2); });
   return masses;
 }
@@ -147,7 +147,8 @@ void ExpansionPredictor::evaluate_in(const MatrixView& x, Indices rows, Meter& m
                                      const Consumer& consume, bool wants_variances) const {
   auto& packed = std::get<Packed<T>>(packed_);
   std::call_once(packed.once, [&] { packed.runs = pack<T>(); });
-  if (wants_variances) std::call_once(has_masses_, [&] { masses_ = masses(); });
+  if (wants_variances)
+    std::call_once(has_masses_, [&] { masses_ = masses_of(expansion_, *support_); });
 
   // Several strips share each run while it is in the cache, unless their outputs or their tails'
   // sums would not fit there.

@@ -63,8 +63,6 @@ class ExpansionPredictor {
                        const Consumer& consume) const;
   template <Real T>
   [[nodiscard]] std::vector<std::optional<Run<T>>> pack() const;
-  /// For each output. See RowRounding.
-  [[nodiscard]] std::vector<double> masses() const;
   template <Real T>
   void evaluate_in(const MatrixView& x, Indices rows, Meter& meter, const Consumer& consume,
                    bool wants_variances) const;
@@ -82,5 +80,8 @@ class ExpansionPredictor {
   mutable std::vector<double> masses_;
   mutable std::tuple<Packed<float>, Packed<double>> packed_;
 };
+
+/// For each output, the mass in its RowRounding's variance. `support` is the expansion's.
+[[nodiscard]] std::vector<double> masses_of(const Expansion& expansion, const Points& support);
 
 }  // namespace mercer

@@ -5,6 +5,7 @@
 
 #include "compute/parallel.h"
 #include "compute/vectors.h"
+#include "data/matrix_builder.h"
 #include "gram/tile_loops.h"
 
 namespace mercer {
@@ -16,11 +17,18 @@ LabelScreen::LabelScreen(const Expansion& expansion, const Points& support, Inde
   Meter unlimited;
   const std::optional<Locality> locality = Locality::of(support, unlimited, 4);
   is_local_ = locality.has_value();
+  if (!saves_work()) return;
   for (const Group& group : layout_.runs()) {
-    parts_.push_back({group, indices_between(group.begin, group.end)});
-    if (locality)
-      std::ranges::sort(parts_.back().columns, {}, [&](Index j) { return locality->place(j); });
+    Part& part = parts_.emplace_back(Part{group, indices_between(group.begin, group.end)});
+    if (locality) std::ranges::sort(part.columns, {}, [&](Index j) { return locality->place(j); });
+    for (Index r = 0; r < layout_.height(); ++r) {
+      for (const Index j : part.columns) {
+        part.vectors.push_back(expansion.coefficients[r * layout_.size() + j]);
+        part.total += std::abs(part.vectors.back());
+      }
+    }
   }
+  masses_ = masses_of(expansion, support);
 }
 
 void LabelScreen::evaluate(const MatrixView& x, Meter& meter,
@@ -56,26 +64,10 @@ void LabelScreen::evaluate_batch(Points points, Meter& meter,
 
   std::vector<double> sums(outputs * count);
   std::vector<double> squares(outputs * count);
-  std::vector<double> masses(outputs);
   std::vector<double> omitted(outputs);
-  std::vector<double> vectors;
   std::vector<double> own;
-  for (const auto& [group, columns] : parts_) {
+  for (const auto& [group, columns, vectors, total] : parts_) {
     if (columns.empty()) continue;
-    vectors.clear();
-    double total = 0;
-    for (Index r = 0; r < height; ++r) {
-      for (const Index j : columns) {
-        vectors.push_back(expansion_.coefficients[r * layout_.size() + j]);
-        total += std::abs(vectors.back());
-      }
-    }
-    for (std::size_t k = 0; k < columns.size(); ++k) {
-      const double magnitude = support.geometry().magnitude(support.sizes(columns[k]));
-      for (Index r = 0; r < height; ++r)
-        masses[layout_.output(group, r)] +=
-            std::pow(magnitude * vectors[r * columns.size() + k], 2);
-    }
     // Small coefficients mean a small margin.
     const double allowed = left_out * std::min(1.0, total / to_double(std::ssize(vectors)));
     own.assign(2 * height * count, 0);
@@ -83,7 +75,7 @@ void LabelScreen::evaluate_batch(Points points, Meter& meter,
         {points, order}, {support, columns}, locality, precision,
         {vectors, height, own.data(), &own[height * count], total > 0 ? allowed / total : 0},
         meter);
-    parallel_for(height, grain_for(count), [&](Index begin, Index end) {
+    parallel_for(height, grain_for(count), [&, &group = group](Index begin, Index end) {
       for (Index r = begin; r < end; ++r) {
         const Index output = layout_.output(group, r);
         add_scaled(&sums[output * count], 1, &own[r * count], count);
@@ -101,7 +93,7 @@ void LabelScreen::evaluate_batch(Points points, Meter& meter,
           in_product(points.rounding(order[k], precision), height, precision);
       for (Index r = 0; r < outputs; ++r) {
         values[r] = sums[r * count + k];
-        variances[r] = rounding.variance(values[r], squares[r * count + k], masses[r]);
+        variances[r] = rounding.variance(values[r], squares[r * count + k], masses_[r]);
         if (omitted[r] > 0) variances[r] = std::pow(std::sqrt(variances[r]) + omitted[r], 2);
       }
       consume(order[k], values, variances);

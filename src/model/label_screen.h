@@ -31,6 +31,8 @@ class LabelScreen {
   struct Part {
     Group group;
     std::vector<Index> columns;
+    std::vector<double> vectors{};  ///< Each row of the coefficients, on those columns.
+    double total = 0;               ///< Of their magnitudes.
   };
   void evaluate_batch(Points points, Meter& meter,
                       const ExpansionPredictor::Consumer& consume) const;
@@ -42,6 +44,7 @@ class LabelScreen {
   std::optional<Points> in_integers_;
   bool is_local_ = false;
   std::vector<Part> parts_;
+  std::vector<double> masses_;  ///< For each output, as in RowRounding.
 };
 
 }  // namespace mercer

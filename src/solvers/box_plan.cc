@@ -70,7 +70,7 @@ BoxPlan::Sets BoxPlan::sets(Index active, Index free) const {
   const Index wanted = std::max({smallest_working_set, least, free + (is_costly_ ? 0 : free / 2)});
   const bool is_local = free > largest_set_ && !is_costly_;
   const Index size = std::min({wanted, largest_set_, is_local ? Index{1535} : rows_, active});
-  return {size, 1, has_neighbours_ && free > size && size >= 64};
+  return {size, 1, has_neighbours_ && free > size && size >= smallest_neighbourhood};
 }
 
 /// Going much further is wasted, as the rows outside the set will soon disturb it.

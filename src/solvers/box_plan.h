@@ -10,6 +10,7 @@ namespace mercer {
 /// Working sets are one short of a padded size, to leave room for the variable that stands for no
 /// intercept.
 inline constexpr Index smallest_working_set = 127;
+inline constexpr Index smallest_neighbourhood = 64;
 /// The most that a solver spends on copies of the rows.
 inline constexpr Index most_to_speed_up = Index{256} << 20;
 

@@ -114,7 +114,7 @@ class BoxSolver {
       if (sets.size <= smallest) return obstacle;
       if (sets.count == 1) sets.size = std::max(smallest, sets.size / 2);
       sets.count = ceil_div(sets.count, 2);
-      sets.are_local = sets.are_local && sets.size >= 64;
+      sets.are_local = sets.are_local && sets.size >= smallest_neighbourhood;
     }
     return std::nullopt;
   }

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include "compute/dense.h"
 #include "compute/parallel.h"
 
-#include "compute/dense.h"
 namespace mercer {
 namespace {
 
