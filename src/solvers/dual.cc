@@ -2,6 +2,7 @@
 
 #include "solvers/ball.h"
 #include "solvers/box_qp.h"
+#include "solvers/logistic_newton.h"
 #include "solvers/nu.h"
 #include "solvers/ridge.h"
 #include "solvers/values.h"
@@ -33,6 +34,8 @@ void solve_without_ball(Gram& gram, const Subproblem& problem, const SolverSetti
     solve_linear_loss(gram, problem, needs_values, iterate);
   } else if (problem.form != Form::plain) {
     solve_nu(gram, problem, settings, iterate);
+  } else if (problem.loss.is<Logistic>()) {
+    solve_logistic(gram, problem, settings, iterate);
   } else if (!problem.loss.is<Squared>()) {
     solve_box_qp(gram, problem, settings, iterate);
   } else if (allows_whole_passes(gram, settings)) {

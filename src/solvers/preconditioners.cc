@@ -46,11 +46,7 @@ LowRankInverse<T>::LowRankInverse(Gram& gram, std::span<const double> ridges, In
                                   bool with_neighbours, std::uint64_t seed)
     : factor_(gram, std::min(most_rank, trial_rank), negligible<T>), inverse_(gram.size()) {
   const Index n = gram.size();
-  for (Index i = 0; i < n; ++i) {
-    const double floor =
-        std::max(ridges[i], 100 * negligible<double> * std::abs(gram.diagonal()[i]));
-    inverse_[i] = floor > 0 ? 1 / floor : 1;
-  }
+  invert_ridges(gram, ridges, false);
   // The preconditioned matrix's eigenvalues exceed 1 by no more than this in all.
   const auto excess = [&] {
     double total = 0;
@@ -58,20 +54,19 @@ LowRankInverse<T>::LowRankInverse(Gram& gram, std::span<const double> ridges, In
     return total;
   };
   Random random(seed);
-  double gain = 0;  // What a recent pivot took from that.
   const auto fill = [&] {
     constexpr double small_enough = 30;
     for (double left = excess(); left > small_enough;) {
       const Index taken = factor_.add_random(random, inverse_);
       if (taken == 0) return factor_.room() == 0;
       const double before = std::exchange(left, excess());
-      gain = (before - left) / static_cast<double>(taken);
+      gain_ = (before - left) / static_cast<double>(taken);  // By each recent pivot.
     }
     return false;
   };
   const bool leaves_much = fill();
   if (leaves_much && !with_neighbours && most_rank > trial_rank && factor_.rank() == trial_rank) {
-    factor_.reserve(std::clamp(best_rank(gram, trial_rank, gain), trial_rank, most_rank));
+    factor_.reserve(std::clamp(best_rank(gram, trial_rank, gain_), trial_rank, most_rank));
     fill();
   }
   if (leaves_much && with_neighbours) {
@@ -81,11 +76,30 @@ LowRankInverse<T>::LowRankInverse(Gram& gram, std::span<const double> ridges, In
     // unless what is left is nearly diagonal: a pivot then takes little more than its own entry.
     double squares = 0;
     for (Index i = 0; i < n; ++i) squares += std::pow(factor_.remainder(i) * inverse_[i], 2);
-    const bool is_diagonal = gain * excess() < 2 * squares;
-    for (Index i = 0; i < n && is_diagonal; ++i)
-      inverse_[i] = 1 / (1 / inverse_[i] + factor_.remainder(i));
+    invert_ridges(gram, ridges, gain_ * excess() < 2 * squares);
   }
+  factor_core(gram);
+}
 
+template <Real T>
+void LowRankInverse<T>::reweigh(Gram& gram, std::span<const double> ridges) {
+  invert_ridges(gram, ridges, true);
+  factor_core(gram);
+}
+
+template <Real T>
+void LowRankInverse<T>::invert_ridges(Gram& gram, std::span<const double> ridges,
+                                      bool with_remainder) {
+  for (Index i = 0; i < gram.size(); ++i) {
+    const double floor =
+        std::max(ridges[i], 100 * negligible<double> * std::abs(gram.diagonal()[i]));
+    inverse_[i] = 1 / ((floor > 0 ? floor : 1) + (with_remainder ? factor_.remainder(i) : 0));
+  }
+}
+
+template <Real T>
+void LowRankInverse<T>::factor_core(Gram& gram) {
+  const Index n = gram.size();
   const auto check = [&] { gram.meter().check(); };
   core_ = Cholesky(factor_.rank());
   core_.add_outer_products<T>(row_pointers(row(0), n, factor_.stride()), factor_.rank(),

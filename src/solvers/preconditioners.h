@@ -32,9 +32,17 @@ class LowRankInverse {
   static constexpr Index trial_rank = 320;
   [[nodiscard]] static Index bytes_with_neighbours(Index order);
 
+  /// About the largest eigenvalue that is left of K, over the first ridges.
+  [[nodiscard]] double gain() const { return gain_; }
+
+  /// Keeps the factor for other ridges, with the diagonal of what it leaves. Not with neighbours.
+  void reweigh(Gram& gram, std::span<const double> ridges);
+
   void solve(double* x) const;
 
  private:
+  void invert_ridges(Gram& gram, std::span<const double> ridges, bool with_remainder);
+  void factor_core(Gram& gram);
   void whiten(Gram& gram, std::uint64_t seed);
   /// Of F, or with neighbours of G·F, for which D is the identity.
   [[nodiscard]] const T* row(Index i) const {
@@ -43,6 +51,7 @@ class LowRankInverse {
 
   PartialCholesky<T> factor_;
   std::vector<double> inverse_;  ///< D⁻¹
+  double gain_ = 0;
   std::optional<NeighbourFactor> neighbours_;
   Buffer<T> whitened_;
   Cholesky core_{0};  ///< Of I + Fᵀ·D⁻¹·F.

@@ -179,3 +179,25 @@ def test_many_targets_are_predicted_as_by_a_plain_product(targets):
     found = model.predict(X)
     assert_allclose(found / expected.std(axis=0), expected / expected.std(axis=0), atol=1e-11)
     assert_array_equal(model.predict(X[5:6]), found[5:6])
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+def test_newtons_method_solves_the_logistic_loss_in_few_passes(fit_intercept):
+    X, y = make_classification(8000, 6, n_informative=4, flip_y=0.1, random_state=0)
+    weights = np.random.default_rng(0).uniform(0.2, 2, len(y))
+    settings = {"loss": "logistic", "gamma": 0.1, "lam": 1 / len(y), "fit_intercept": fit_intercept}
+    model = mercer.KernelClassifier(**settings).fit(X, y, sample_weight=weights)
+    # A cache too small for the factor leaves it all to the working sets.
+    plain = mercer.KernelClassifier(**settings, cache_size=1).fit(X, y, sample_weight=weights)
+
+    assert model.report_.stop_reason == "converged"
+    assert model.report_.kernel_evaluations < 0.7 * plain.report_.kernel_evaluations
+    assert abs(model.report_.objective - plain.report_.objective) <= (
+        model.report_.gap + plain.report_.gap
+    )
+    # At the optimum, each coefficient is minus the slope of its row's weighted loss.
+    rows = model.support_[:300]
+    kernel = pairwise_kernels(X[rows], X[model.support_], "rbf", gamma=0.1)
+    margins = (2 * y[rows] - 1) * (kernel @ model.dual_coef_[0] + model.intercept_)
+    shares = np.abs(model.dual_coef_[0, :300]) * (1 + np.exp(margins)) / weights[rows]
+    assert_allclose(shares, np.median(shares), rtol=2e-3)
