@@ -1,5 +1,5 @@
 /// The work of LIBSVM's svm-train, svm-predict and svm-scale, with their files, their folds and
-/// their words (docs/libsvm.md). Messages name their flags.
+/// their words (docs/reference/libsvm.md). Messages name their flags.
 ///
 /// The data is what `read_dataset` or `parse_dataset` gives for a LIBSVM file. Faults in it throw
 /// FileError.

@@ -1,5 +1,5 @@
 /// From what a user asks for and a table, to the rows and the Problem that `fit` takes. These are
-/// the choices that `mercer train` makes, and docs/command-line.md lists them.
+/// the choices that `mercer train` makes, and docs/reference/command.md lists them.
 #pragma once
 
 #include <mercer/large_data.h>

@@ -32,7 +32,7 @@ namespace mercer {
 [[nodiscard]] Page::Section summarise(const Model& model);
 [[nodiscard]] Page::Section summarise(const EncodedDataset& training);
 
-/// Each is one object, with the keys that docs/command-line.md lists. What is unknown is null, and
+/// Each is one object, with the keys in docs/reference/command.md. What is unknown is null, and
 /// numbers that JSON lacks are the strings "nan", "inf" and "-inf".
 [[nodiscard]] std::string summary_json(const Model& model);
 [[nodiscard]] std::string summary_json(const EncodedDataset& training);

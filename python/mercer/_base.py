@@ -70,14 +70,26 @@ class KernelMachine(ModelKeeper, metaclass=ABCMeta):
         comm: _ranks.Comm | None = None,
         checkpoint: str | PathLike[str] | None = None,
     ) -> Self:
-        """Fits the best model that the limits allow; with none, the exact one.
+        """Fits the best model that the limits allow. With no limit, that is the exact one.
 
-        A row's weight multiplies its loss, and a weight up to 0 drops the row. If the fit fails or
-        is interrupted, the estimator stays as it was.
+        If the fit fails or is interrupted, the estimator stays as it was.
 
-        With `comm`, an mpi4py communicator, every rank calls it on its own shard of the rows, and
-        gets the model of them all. With `checkpoint`, it keeps its progress in that file, and
-        resumes from what the file holds.
+        Parameters
+        ----------
+        X : array, sparse matrix, data frame or sequence
+            The training rows. With a kernel of your own, they may be any objects.
+        y : array
+            Their labels or targets.
+        sample_weight : array of shape (n_rows,), optional
+            A factor for each row's loss. A weight of 0 or less drops the row.
+        comm : mpi4py communicator, optional
+            Fit on several MPI ranks. Each passes its own rows, and gets the whole model.
+        checkpoint : str or path-like, optional
+            A file in which to record progress. The fit resumes from what the file holds.
+
+        Returns
+        -------
+        self
         """
         with self._fitting_on(comm, checkpoint):
             self._fit(X, y, sample_weight)
@@ -94,11 +106,21 @@ class KernelMachine(ModelKeeper, metaclass=ABCMeta):
         sample_weight: ArrayLike | None = None,
         comm: _ranks.Comm | None = None,
     ) -> Certificate:
-        """Bounds how far the model is from the optimum on these rows, from scratch in float64.
+        """Bounds how far the model is from the optimum, from scratch and in float64.
 
-        Pass the data and weights that the fit had. With no budget it evaluates the objective and
-        the lower bound once. With one, it spends what is left after that on raising the bound.
-        With `comm`, every rank calls it on its own shard of them.
+        Parameters
+        ----------
+        X, y, sample_weight
+            The data that the model was fitted on.
+        budget : int, float or str, optional
+            Kernel evaluations. With None, it evaluates the objective and the lower bound once. With
+            a budget, it spends what is left after that on raising the bound.
+        comm : mpi4py communicator, optional
+            Certify on several MPI ranks, each of which passes its own rows.
+
+        Returns
+        -------
+        Certificate
         """
         with _ranks.joined(comm) as ranks:
             with _ranks.together(ranks):
@@ -120,10 +142,21 @@ class KernelMachine(ModelKeeper, metaclass=ABCMeta):
         return Certificate(**fields)
 
     def compress(self, rank: int | None = None, distance: float | None = None) -> Self:
-        """A new fitted estimator: this model's projection onto some of its support vectors.
+        """Makes a similar model with fewer support vectors. It needs no data.
 
-        It takes support vectors until it has `rank` of them or is within `distance` of this model,
-        whichever comes first, and `compression_distance_` says how near it came. It needs no data.
+        Give `rank`, `distance` or both. It stops at whichever it meets first.
+
+        Parameters
+        ----------
+        rank : int, optional
+            The most support vectors to keep.
+        distance : float, optional
+            A distance from this model, in the kernel's space, that is near enough.
+
+        Returns
+        -------
+        estimator
+            A new fitted estimator, whose `compression_distance_` says how near it came.
         """
         _parameters.check_parameters({"rank": rank, "distance": distance})
         if rank is None and distance is None:

@@ -61,6 +61,8 @@ def load(
 
     Parameters
     ----------
+    path : str or path-like
+        The model file.
     kernel : BlockKernel or callable, optional
         For a model of your own kernel, the one that the fit had. The file knows whether it took
         blocks or pairs of rows, and checks it against a few of its entries.
@@ -68,8 +70,18 @@ def load(
         The training rows, in their order. They are read only if the file could not hold the support
         vectors, because those are not plain data such as strings, numbers, lists and arrays.
 
-    Raises FileNotFoundError, FileError if the file is damaged or from a newer format, or
-    ValueError if it needs `kernel` or `X`, or they are not those of the fit.
+    Returns
+    -------
+    estimator
+
+    Raises
+    ------
+    FileNotFoundError
+        If there is no such file.
+    FileError
+        If the file is damaged, or has a newer format.
+    ValueError
+        If it needs `kernel` or `X`, or they are not those of the fit.
     """
     os.stat(path)  # Python's own exception for a missing file is the one that callers catch.
     model = _core.load(path)

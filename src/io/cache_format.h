@@ -1,5 +1,5 @@
 /// The binary cache of a file: its batches, as blocks with checksums, and then an index.
-/// docs/large-data.md gives the layout.
+/// docs/reference/formats.md gives the layout.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-/// A checkpoint: a file of records, to which a fit adds as it goes (docs/checkpoints.md).
+/// A checkpoint: a file of records that a fit adds to as it goes (docs/reference/formats.md).
 ///
 /// A fit that goes on runs from its beginning, and each solve looks for its own record, under a key
 /// made from its problem. A record is added in one write and has a checksum, so a kill leaves at

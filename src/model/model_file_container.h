@@ -1,5 +1,5 @@
 /// The model file's outer layer: a header of text and a block of arrays, framed and checksummed.
-/// docs/model-file.md gives the layout.
+/// docs/reference/formats.md gives the layout.
 #pragma once
 
 #include <cstdint>
