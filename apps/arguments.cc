@@ -28,7 +28,6 @@ class PlainHelp : public CLI::Formatter {
 /// Broken into lines that fit beside the flags.
 std::string wrapped(std::string text) {
   constexpr std::size_t width = 50;
-  std::ranges::replace(text, '\n', ' ');
   for (std::size_t start = 0; text.size() - start > width;) {
     const std::size_t space = text.rfind(' ', start + width);
     if (space == text.npos || space < start) break;

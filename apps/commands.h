@@ -40,14 +40,14 @@ inline constexpr auto commands = std::to_array<Command>({
     {"auto", "Learn the most accurate model of a table", auto_command},
     {"train", "Fit a model to data and save it", train_command},
     {"predict", "Predict rows, and score them if they have the target", predict_command},
-    {"certify", "Bound a model's distance from the optimum", certify_command},
+    {"certify", "Bound how far a model is from the best possible fit", certify_command},
     {"cache", "Save a text file in a form that is quick to read", cache_command},
     {"compress", "Save a model with fewer support vectors", compress_command},
     {"export", "Write a model as ONNX, or for LIBSVM", export_command},
     {"inspect", "Describe a model, or data and its kernel", inspect_command},
     {"tune", "Choose gamma and C, and save that model", tune_command},
-    {"frontier", "Show what each budget and rank buys", frontier_command},
-    {"lab", "Run learners against the lower bounds", lab_command},
+    {"frontier", "Plot error against budget and rank, and recommend each", frontier_command},
+    {"lab", "Test learners against proven lower bounds", lab_command},
 });
 
 }  // namespace mercer::cli

@@ -31,7 +31,7 @@ void declare(Parser& command, Export& request) {
               });
   options.one(
       "--interval", "P",
-      "Add an output: a range that holds the true number\nwith the probability P, such as 0.9",
+      "Add an output: a range that holds the true number with the probability P, such as 0.9",
       request.onnx.coverage, fraction);
 }
 

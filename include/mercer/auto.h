@@ -55,8 +55,9 @@ struct AutoFit {
 
 /// The limits cover all of it. A rank is the model's.
 ///
-/// Cost    With no limit, a few seconds to learn the kernel, and then about in proportion to the
-/// rows. Throws  As `fit` and `learn_kernel` do, and Cancelled.
+/// Cost    With no limit, a few seconds to learn the kernel, and then about in proportion
+///         to the rows.
+/// Throws  As `fit` and `learn_kernel` do, and Cancelled.
 [[nodiscard]] AutoFit fit_auto(const EncodedDataset& training, const AutoOptions& options = {},
                                const Limits& limits = {}, const Execution& execution = {});
 

@@ -68,7 +68,7 @@ class Dataset {
 };
 
 /// Reads a delimited table, a LIBSVM file or a NumPy array (as a table with no header), plain or
-/// compressed, or a cache (large_data.h); "-" is standard input.
+/// compressed, a Parquet or Arrow file, or a cache (large_data.h); "-" is standard input.
 ///
 /// Cost    One pass, on one thread, with time and memory in proportion to the text.
 /// Throws  FileError, naming the file, the line and the value; Cancelled.

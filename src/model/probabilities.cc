@@ -20,7 +20,9 @@ std::vector<double> couple(const std::vector<double>& q, Index size) {
   for (Index sweep = 0; sweep < std::max<Index>(100, size); ++sweep) {
     for (Index i = 0; i < size; ++i) slopes[i] = dot(&q[i * size], p.data(), size);
     const double level = dot(p.data(), slopes.data(), size);
-    const auto is_level = [&](double slope) { return std::abs(slope - level) < 0.005 / count; };
+    const auto is_level = [&](double slope) {
+      return std::abs(slope - level) < coupling_tolerance / count;
+    };
     if (std::ranges::all_of(slopes, is_level)) break;
     for (Index i = 0; i < size; ++i) {
       const double step = (dot(p.data(), slopes.data(), size) - slopes[i]) / q[i * size + i];
@@ -73,11 +75,10 @@ Coupling::Coupling(const ModelParts& parts) : parts_(parts) {
 void Coupling::write(std::span<const double> values, std::span<double> out) const {
   const Calibration& calibration = parts_.calibration;
   const auto share_of_earlier = [&](Index pair) {
-    constexpr double least = 1e-7;
     const double f =
         bent(values[pair] + parts_.intercepts[pair], parts_.insight ? parts_.insight->bend : 0);
     return std::clamp(1 / (1 + std::exp(calibration.slopes[pair] * f + calibration.offsets[pair])),
-                      least, 1 - least);
+                      least_pair_share, 1 - least_pair_share);
   };
   if (out.size() == 2) {
     out[0] = parts_.classes.empty()

@@ -13,6 +13,11 @@ inline constexpr Index density_mark_count = 10;
 /// class that it denies then has the probability 0, and the others are coupled without it.
 inline constexpr double certain_offset = 1000;
 
+/// LIBSVM's: a pair gives no class less than the first, and the coupling of k classes stops once
+/// its slopes are level to within the second over k.
+inline constexpr double least_pair_share = 1e-7;
+inline constexpr double coupling_tolerance = 0.005;
+
 /// See Insight::sharpness.
 void sharpen(std::span<double> probabilities, double sharpness);
 inline constexpr double most_sharpness = 5;

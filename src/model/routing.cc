@@ -94,10 +94,8 @@ void route(const Partition& partition, const Kernel& kernel, const MatrixView& x
       const double beyond = scores[k] - split.threshold;
       double share = beyond < 0 ? 0 : 1;
       if (std::abs(beyond) < split.width) share = (1 + beyond / split.width) / 2;
-      // A sliver is not worth a cell's work, so a side's say fades out before it is that small.
-      constexpr double sliver = 0.02;
       const double weight = here.weights[k];
-      const double dead = std::min(sliver / weight, 0.499);
+      const double dead = std::min(sliver_weight / weight, widest_fade);
       share = std::clamp((share - dead) / (1 - 2 * dead), 0.0, 1.0);
       below.add(here.rows[k], weight * (1 - share));
       above.add(here.rows[k], weight * share);

@@ -10,6 +10,11 @@
 
 namespace mercer {
 
+/// A sliver is not worth a cell's work, so a side's say fades out before it is that small. The
+/// share of a split's width that this takes, at each end, is at most the second.
+inline constexpr double sliver_weight = 0.02;
+inline constexpr double widest_fade = 0.499;
+
 /// What a child of a split holds for a cell, and back.
 constexpr Index flip_cell(Index number) { return -1 - number; }
 

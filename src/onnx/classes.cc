@@ -66,7 +66,8 @@ Value coupled(const Value& wins, const Value& losses, Index size) {
   const auto sweep = [&](const Value& /*round*/, std::vector<Value>& state) {
     const Value start = state[0];
     const Value slopes = diagonal * start - sum_along(crossed * with_axis(start, 1), 2);
-    const Value is_level = below(op("Abs", {slopes - row_sums(start * slopes)}), 0.005 / count);
+    const Value is_level =
+        below(op("Abs", {slopes - row_sums(start * slopes)}), coupling_tolerance / count);
     const Value moves = as_real(below(row_sums(as_real(is_level)), count));
     const auto step_along = [&](const Value& i, std::vector<Value>& both) {
       const Value p = both[0], own_slopes = both[1];
@@ -84,12 +85,12 @@ Value coupled(const Value& wins, const Value& losses, Index size) {
 }
 
 Value shares_of_earlier(const ModelParts& parts, const Value& pairs) {
-  constexpr double least = 1e-7;
   Graph& graph = *pairs.graph;
   const Value f = parts.insight ? pairs + squared(pairs) * pairs * parts.insight->bend : pairs;
   const Value exponent =
       f * graph.row(parts.calibration.slopes) + graph.row(parts.calibration.offsets);
-  return clamped(graph.number(1) / (op("Exp", {exponent}) + 1), least, 1 - least);
+  return clamped(graph.number(1) / (op("Exp", {exponent}) + 1), least_pair_share,
+                 1 - least_pair_share);
 }
 
 Value shares_of_normal(const std::vector<double>& marks, const Value& values) {

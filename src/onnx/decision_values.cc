@@ -97,7 +97,7 @@ Value share_above(const Split& split, const Kernel& kernel, const Branch& here) 
           : expansion_values(split.score, has_formula(kernel) ? Linear{} : kernel, here.x);
   if (split.width == 0) return 1 - as_real(below(score, split.threshold));
   const Value share = ((score + -split.threshold) / split.width + 1) / 2;
-  const Value dead = at_most(score.graph->number(0.02) / here.weights, 0.499);
+  const Value dead = at_most(score.graph->number(sliver_weight) / here.weights, widest_fade);
   return clamped((share - dead) / (1 - dead * 2), 0, 1);
 }
 

@@ -246,7 +246,7 @@ void solve_logistic(Gram& gram, const Subproblem& problem, const SolverSettings&
                                       ? LogisticNewton<float>(gram, problem, settings).solve()
                                       : LogisticNewton<double>(gram, problem, settings).solve();
     if (near) iterate = std::move(*near);
-    if (is_interruption(iterate.stop)) return;
+    if (iterate.stop != StopReason::converged) return;
   }
   solve_box_qp(gram, problem, settings, iterate);
 }
