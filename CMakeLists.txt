@@ -40,6 +40,11 @@ include(cmake/Dependencies.cmake)
 if(NOT MSVC)
   add_compile_options(-Wall -Wextra -Wshadow)
 endif()
+# Baseline x86-64 cannot fuse a product with a sum. Other CPUs are told not to, so that plain code
+# rounds the same everywhere. The SIMD code fuses by name.
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_compile_options(-ffp-contract=off)
+endif()
 
 add_subdirectory(src)
 if(MERCER_BUILD_CLI)

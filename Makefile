@@ -1,8 +1,11 @@
-# On Debian, each target first installs whatever it lacks. docs/install.md describes them.
+# On Debian, each target first installs whatever it lacks. CONTRIBUTING.md describes them.
 
 VENV ?= .venv
 BUILD ?= build/wheel
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+# For `make wheels`.
+MACHINES ?= x86_64 aarch64
 
 # For `make bench`: the folder of data, some cases, some peers, and bench/compare.py's flags.
 DATA ?=
@@ -22,8 +25,7 @@ export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 # Packages are installed without bytecode, so that only what is imported is ever compiled.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: build demo dist test test-install lint sanitize fuzz clean
-.PHONY: docs
+.PHONY: build demo sdist dist wheels docs test test-install lint sanitize fuzz clean
 .PHONY: bench bench-gram bench-small bench-limits bench-large bench-ranks bench-reading bench-tuning
 .PHONY: bench-accuracy bench-science
 .NOTPARALLEL:
@@ -37,24 +39,31 @@ build: needs-build
 demo: needs-demo build
 	$(BIN)/python examples/demo.py
 
-# The sdist, and a wheel that carries its native libraries.
-dist: needs-dist
-	rm -rf dist/mercer-* $(BUILD)/plain
+sdist: needs-sdist
+	rm -f dist/mercer-*.tar.gz
 	$(BIN)/python -m build --no-isolation --sdist --outdir dist
-	$(BIN)/python -m build --no-isolation --wheel --outdir $(BUILD)/plain \
-	  --config-setting=build-dir=$(BUILD) --config-setting=install.components=python
-	PATH="$(BIN):$$PATH" $(BIN)/python scripts/bundle_wheel.py $(BUILD)/plain/*.whl dist
 
-test: needs-test build dist
+# The sdist, and the one manylinux wheel that suits this Python.
+dist: needs-wheels sdist
+	rm -f dist/mercer-*.whl
+	$(BIN)/python scripts/build_wheels.py dist --native
+
+# Every manylinux wheel. Each machine's library is compiled once, in build/MACHINE.
+wheels: needs-wheels
+	rm -rf dist/wheels
+	$(BIN)/python scripts/build_wheels.py dist/wheels --machines $(MACHINES)
+
+test: needs-test build sdist
 	cmake -B $(BUILD) -DMERCER_BUILD_TESTS=ON
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $(JOBS) --progress
 	PATH="$(BIN):$$PATH" MERCER_BUILD_DIR=$(abspath $(BUILD)) OPENBLAS_NUM_THREADS=1 \
 	  $(BIN)/python -m pytest --numprocesses $(JOBS) --dist loadfile
 
-# Each way to install, from nothing. Three of them compile the library again.
-test-install: needs-test dist
-	$(BIN)/python -m pytest -m from_scratch tests/package/test_from_scratch.py
+# Each way to install, from nothing; each wheel on other systems; and the C++ tests as the wheels'
+# compiler builds them.
+test-install: needs-test needs-test-install sdist wheels
+	$(BIN)/python -m pytest -m from_scratch tests/package
 
 lint: needs-lint needs-test build
 	cmake -B $(BUILD) -DMERCER_BUILD_TESTS=ON -DMERCER_BUILD_BENCHMARKS=ON \

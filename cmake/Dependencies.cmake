@@ -67,6 +67,7 @@ if(NOT LibArchive_FOUND)
   mercer_header_library(LibArchive::LibArchive ${libarchive_SOURCE_DIR}/libarchive)
   target_link_libraries(LibArchive::LibArchive INTERFACE archive_static)
 endif()
+target_link_libraries(LibArchive::LibArchive INTERFACE ${MERCER_CODECS})  # See Portable.cmake.
 
 find_package(FastFloat QUIET)
 if(NOT FastFloat_FOUND)

@@ -1,7 +1,11 @@
 """The jobs that every installation must do, in a folder away from the checkout."""
 
+import bz2
+import gzip
 import lzma
+import math
 import os
+import random
 import shutil
 import subprocess
 from pathlib import Path
@@ -13,7 +17,11 @@ import mercer
 from sklearn.datasets import load_digits
 X, y = load_digits(return_X_y=True)
 mercer.SVC(C=10).fit(X[::2], y[::2]).save("digits.mercer")
-print(mercer.__file__, mercer.load("digits.mercer").score(X[1::2], y[1::2]), sep="\\n")
+try:  # An exception must find its way from C++.
+    mercer.load(mercer.__file__)
+except ValueError:
+    print(mercer.__file__)
+print(mercer.load("digits.mercer").score(X[1::2], y[1::2]))
 """
 
 
@@ -31,26 +39,44 @@ def environment(**variables):
 
 def distribution(pattern):
     found = list((ROOT / "dist").glob(pattern))
-    assert len(found) == 1, f"`make dist` should leave one {pattern} in dist"
+    assert len(found) == 1, f"make should leave one {pattern} in dist"
     return found[0]
 
 
-def run_command(command, folder, env):
-    """Learns a chequered board from a compressed table."""
-    cells = [(x, y, "dark" if x * y > 0 else "light") for x in (-2, -1, 1, 2) for y in (-1, 1)]
-    table = "x,y,colour\n" + "".join(f"{x},{y},{colour}\n" for x, y, colour in cells)
-    (folder / "board.csv.xz").write_bytes(lzma.compress(table.encode()))
-    run(command, "train", "board.csv.xz", "-o", "board.mercer", "-C", "100", cwd=folder, env=env)
-    predicted = run(command, "predict", "board.mercer", "board.csv.xz", cwd=folder, env=env)
-    assert predicted.split() == [colour for _, _, colour in cells]
+def wheel(machine, python_version):
+    abi = "cp311-cp311" if python_version == (3, 11) else "cp312-abi3"
+    return distribution(f"wheels/mercer-*-{abi}-manylinux_2_28_{machine}.whl")
 
 
-def run_package(python, prefix, folder, env):
+def zstd(data):
+    return subprocess.check_output(["zstd", "--stdout"], input=data)
+
+
+def run_command(command, folder, env, launcher=()):
+    """Learns two rings from a table, and predicts them from each kind of compressed file."""
+
+    def mercer(*words):
+        return run(*launcher, command, *words, cwd=folder, env=env)
+
+    draw = random.Random(0).uniform
+    points = [(1 + i % 2 + draw(-0.2, 0.2), draw(0, math.tau)) for i in range(120)]
+    rings = ["inner" if radius < 1.5 else "outer" for radius, _ in points]
+    rows = [f"{r * math.cos(a)},{r * math.sin(a)}" for r, a in points]
+    table = "\n".join(["x,y,ring", *map(",".join, zip(rows, rings, strict=True)), ""]).encode()
+    (folder / "rings.csv").write_bytes(table)
+    mercer("auto", "rings.csv", "--target", "ring", "-o", "rings.mercer")
+    codecs = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": zstd}
+    for suffix, compress in codecs.items():
+        (folder / f"rings.csv.{suffix}").write_bytes(compress(table))
+        assert mercer("predict", "rings.mercer", f"rings.csv.{suffix}").split() == rings
+
+
+def run_package(python, prefix, folder, env, launcher=()):
     """Both the package and the command that pip put under `prefix`."""
-    module, accuracy = run(python, "-c", FIT_DIGITS, cwd=folder, env=env).splitlines()
+    module, accuracy = run(*launcher, python, "-c", FIT_DIGITS, cwd=folder, env=env).splitlines()
     assert prefix in Path(module).parents
     assert float(accuracy) > 0.97
-    run_command(prefix / "bin" / "mercer", folder, env)
+    run_command(prefix / "bin" / "mercer", folder, env, launcher)
 
 
 def run_outside_project(prefix, folder):

@@ -1,5 +1,6 @@
 """Each way to install that docs/install.md gives, starting from an empty folder."""
 
+import platform
 import sys
 
 import pytest
@@ -11,12 +12,13 @@ from installations import (
     run_command,
     run_outside_project,
     run_package,
+    wheel,
 )
 
 pytestmark = pytest.mark.from_scratch
 
 REQUIREMENTS = {
-    "wheel": lambda: distribution("mercer-*.whl"),
+    "wheel": lambda: wheel(platform.machine(), sys.version_info[:2]),
     "sdist": lambda: distribution("mercer-*.tar.gz"),
     "git": lambda: f"git+{ROOT.as_uri()}",  # The last commit, not the files as they stand.
 }
