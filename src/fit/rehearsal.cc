@@ -7,6 +7,7 @@
 #include "fit/full_speed.h"
 #include "methods/exact.h"
 #include "methods/reach.h"
+#include "solvers/box_plan.h"
 #include "training/sampler.h"
 
 namespace mercer {
@@ -80,6 +81,11 @@ class Rehearsal {
   /// all or nothing, and a pace may change.
   [[nodiscard]] double share_needed() const {
     if (is_timed_ || context_.options.certified) return 1.2;
+    // Steps over all the rows find the support vectors one by one, and have no good model until
+    // the last is found. So this allows for the lowest forecasts.
+    const bool is_one_round = context_.all_rows() <= most_rows_in_a_round &&
+                              !context_.set.is_ridge() && !context_.oracle.is_expensive();
+    if (is_one_round && context_.set.outputs() == 1) return 1.5;
     return context_.set.class_count() > 2 ? 0.85 : 0.65;
   }
 

@@ -24,8 +24,9 @@ Index largest_set_within(Index bytes, Precision precision) {
 bool is_small(const Gram& gram, const SolverSettings& settings) {
   const auto rows = static_cast<double>(gram.size() * settings.scale);
   const double ample_seconds = 1e-8 * rows * rows * gram.traits().cycles_per_entry;
-  return rows <= 4000 && (!settings.reserve_for_values ||
-                          gram.meter().seconds_left().value_or(infinity) > ample_seconds);
+  return rows <= most_rows_in_a_round &&
+         (!settings.reserve_for_values ||
+          gram.meter().seconds_left().value_or(infinity) > ample_seconds);
 }
 
 }  // namespace

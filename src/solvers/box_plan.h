@@ -11,6 +11,8 @@ namespace mercer {
 /// intercept.
 inline constexpr Index smallest_working_set = 127;
 inline constexpr Index smallest_neighbourhood = 64;
+/// Up to this many, the first round may take all the rows.
+inline constexpr Index most_rows_in_a_round = 4000;
 /// The most that a solver spends on copies of the rows.
 inline constexpr Index most_to_speed_up = Index{256} << 20;
 

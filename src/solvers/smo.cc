@@ -59,27 +59,26 @@ class Smo {
     }
   }
 
-  Index run(double goal, Index max_steps, Meter& meter) {
+  void run(double goal, Index max_steps, Meter& meter) {
     if (has_sides_) return run_by_sides(goal, max_steps, meter);
     const ScanRoutines<T>& scans = scan_routines<T>();
     const ScanArrays<T> arrays{slope_.data(), up_.data(), down_.data(), diagonal_.data(), size_};
     Pick<T> first = scans.step_and_pick(arrays, zeros(), zeros(), 0);
-    Index steps = 0;
-    for (; steps < max_steps; ++steps) {
+    for (; steps_ < max_steps; ++steps_) {
       if (!std::isfinite(first.extreme)) break;
       const Pick<T> second = scans.pick_partner(arrays, first, row(first.index), least_curvature);
       if (!((first.extreme - second.extreme) * unit_ > goal)) break;
       level_ = (first.extreme + second.extreme) / 2;
-      if (steps % 1024 == 1023 && meter.interruption()) break;
-      if (steps == size_ / 2) relaxation_ = 1.3;
+      if (steps_ % 1024 == 1023 && meter.interruption()) break;
+      if (steps_ == size_ / 2) relaxation_ = 1.3;
       const double step = move_pair(first.index, second.index, 0, infinity);
       if (step == 0) break;
       first = scans.step_and_pick(arrays, row(first.index), row(second.index),
                                   static_cast<T>(step * per_unit_));
     }
-    return steps;
   }
 
+  [[nodiscard]] Index steps() const { return steps_; }
   [[nodiscard]] std::vector<double> coefficients(Index count) const {
     return {coefficients_.begin(), coefficients_.begin() + count};
   }
@@ -158,22 +157,20 @@ class Smo {
   }
 
   /// Takes the four kinds of pair in turn. One that has nothing to gain rests for a while.
-  Index run_by_sides(double goal, Index max_steps, Meter& meter) {
+  void run_by_sides(double goal, Index max_steps, Meter& meter) {
     std::array<bool, 4> is_awake{};
     Pending pending{zeros(), zeros()};
-    Index steps = 0;
     bool wakes_all = true;
     for (Index turn = 1; turn % 512 != 0 || !meter.interruption(); ++turn) {
-      for (int kind = 0; kind < 4 && steps < max_steps; ++kind) {
+      for (int kind = 0; kind < 4 && steps_ < max_steps; ++kind) {
         is_awake[kind] =
             (is_awake[kind] || wakes_all) && step_between(kind / 2, kind % 2, goal, pending);
-        steps += is_awake[kind] ? 1 : 0;
+        steps_ += is_awake[kind] ? 1 : 0;
       }
       const bool has_moved = std::ranges::any_of(is_awake, std::identity());
-      if (steps == max_steps || (wakes_all && !has_moved)) break;
+      if (steps_ == max_steps || (wakes_all && !has_moved)) break;
       wakes_all = !has_moved || turn % 16 == 0;
     }
-    return steps;
   }
 
   /// The ±ε on the variable's side of 0 is kept inside its slope, where it cancels the residual of
@@ -263,6 +260,7 @@ class Smo {
   double spare_mass_ = box_.spare_mass();
   const SquareBlock<T>& block_;
   Index size_;
+  Index steps_ = 0;
   double unit_;
   double per_unit_;
   /// Once the steps start to zigzag, going past each pair's optimum takes fewer of them.
@@ -290,8 +288,13 @@ SmoResult run_smo(const Box& box, Indices members, const SquareBlock<T>& block, 
     return result;
   }
   Smo<T> smo(box, members, block);
-  const Index steps = smo.run(goal, max_steps, meter);
-  return {smo.coefficients(std::ssize(members)), steps};
+  std::optional<StopReason> obstacle;
+  try {
+    smo.run(goal, max_steps, meter);
+  } catch (const Interrupted& interruption) {  // A step fetches its rows before it moves anything.
+    obstacle = interruption.reason;
+  }
+  return {smo.coefficients(std::ssize(members)), smo.steps(), obstacle};
 }
 template SmoResult run_smo(const Box&, Indices, const SquareBlock<float>&, double, Index, Meter&);
 template SmoResult run_smo(const Box&, Indices, const SquareBlock<double>&, double, Index, Meter&);

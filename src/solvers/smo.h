@@ -8,6 +8,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "compute/meter.h"
@@ -30,6 +31,7 @@ struct SquareBlock {
 struct SmoResult {
   std::vector<double> coefficients;  ///< Of the members.
   Index steps = 0;
+  std::optional<StopReason> obstacle{};  ///< What kept it from fetching a kernel row.
 };
 
 /// Runs until the members' violation is at most `goal`, for `max_steps`, or to an interruption.

@@ -74,6 +74,8 @@ bool WorkingSets<T>::advance(double goal, Index most_steps, Indices active, Accu
   }
   for (const SmoResult& result : results) iterate.iterations += result.steps;
   moved_ = std::ssize(moves);
+  // The steps so far needed only rows that are at hand, and are not lost.
+  if (const auto obstacle = results.front().obstacle) throw Interrupted(*obstacle);
   return !moves.empty();
 }
 

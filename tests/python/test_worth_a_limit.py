@@ -72,6 +72,17 @@ def test_a_little_less_gives_nearly_that_model(name):
         assert model.score(*test) > exact - 0.02
 
 
+@pytest.mark.parametrize("noise", [0.3, 0.7, 1.5])
+def test_no_budget_short_of_a_small_exact_fit_gives_a_poor_model(noise):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(4400, 8))
+    y = X[:, 0] + X[:, 1] ** 2 + noise * random.normal(size=len(X)) > 1.5
+    train, test = (X[:2400], y[:2400]), (X[2400:], y[2400:])
+    exact = mercer.SVC().fit(*train).score(*test)
+    for share in range(20, 53, 3):
+        assert mercer.SVC(budget=f"{share}%").fit(*train).score(*test) > exact - 0.02, share
+
+
 def test_two_fifths_of_the_matrix_are_enough_for_odd_and_even_digits():
     X, y = load_digits(return_X_y=True)
     for certified in (False, True):
