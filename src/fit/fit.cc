@@ -61,7 +61,9 @@ ModelParts fit_rows(const Rows& rows, const Limits& limits, const Options& optio
   check_request(rows, limits, options);
   check_same_call(rows, limits, options);
   std::optional<Oracle> oracle;
-  Job job{rows, facts_of(rows, options.memo != nullptr), limits, options, meter, oracle};
+  Job job{rows,   facts_of(rows, limits.memory_bytes, options.memo != nullptr),
+          limits, options,
+          meter,  oracle};
   job.facts.has_communicator = options.communicator != nullptr;
   if (options.start != nullptr && can_resume_from(options.start->parts(), rows)) {
     job.start = &options.start->parts();
@@ -81,7 +83,7 @@ Certified certify_rows(const Model& model, const Rows& rows, const Limits& limit
   Options options;
   rows.check_nu_is_feasible();
   check_same_call(rows, limits, options);
-  Facts facts = facts_of(rows);
+  Facts facts = facts_of(rows, limits.memory_bytes);
   KernelMemo memo;
   if (should_remember(facts, limits)) {
     options.memo = &memo;

@@ -23,7 +23,8 @@ CrossKernel::CrossKernel(const Kernel& kernel, const MatrixView& points)
     for (Index& column : columns_) column = static_cast<Index>(value_at(points, column, 0));
     return;
   }
-  const Points& prepared = prepared_.emplace(points, columns_, kernel);
+  prepared_ = std::make_shared<const Points>(points, columns_, kernel);
+  const Points& prepared = *prepared_;
   const Index most = Panels<double>::most_columns(prepared.geometry());
   for (Index first = 0; first < size(); first += most) {
     runs_.emplace_back(prepared, Indices(columns_).subspan(first, std::min(most, size() - first)));
@@ -54,7 +55,7 @@ void CrossKernel::block(const MatrixView& x, Indices rows, RowPointers<double> o
 }
 
 std::vector<double> CrossKernel::diagonal(const MatrixView& x, Meter& meter) const {
-  const Points& reference = prepared_.value();
+  const Points& reference = *prepared_;
   meter.charge(reference.geometry().has_free_diagonal() ? 0 : x.rows());
   std::vector<double> values(x.rows());
   parallel_for(x.rows(), 1024, [&](Index begin, Index end) {

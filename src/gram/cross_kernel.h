@@ -1,6 +1,7 @@
 /// The kernel between any rows and a fixed set of points: support vectors, centres or directions.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -32,7 +33,7 @@ class CrossKernel {
   MatrixView points_;
   std::optional<GivenEntries> given_;
   std::vector<Index> columns_;
-  std::optional<Points> prepared_;
+  std::shared_ptr<const Points> prepared_;  ///< The runs point to it, wherever this is moved.
   std::vector<Panels<double>> runs_;
 };
 

@@ -33,10 +33,11 @@ KernelMemo::KernelMemo() : memo_(std::make_shared<Memo>()) {}
 Index KernelMemo::entries() const { return memo_->entries(); }
 
 Oracle::Oracle(const MatrixView& x, const Kernel& kernel, Index bytes, KernelMemo* memo,
-               SourceMaker maker)
+               SourceMaker maker, Copying copying)
     : x_(x),
       kernel_(kernel),
       maker_(std::move(maker)),
+      copying_(copying),
       // Each thread may hold a few chunks, in an eighth of the bytes between them.
       chunk_entries_(std::clamp<Index>(bytes / (256 * thread_count()), least_chunk, 1 << 22)),
       largest_square_(
@@ -65,7 +66,7 @@ bool Oracle::has_diagonal() const {
 Gram Oracle::gram(std::vector<Index> rows, Meter& meter, Index scale) const {
   if (!given_ && !memo_ && maker_) return {maker_(std::move(rows), meter), meter};
   if (!given_ && !memo_) {
-    return {tile_source(Points(x_, std::move(rows), kernel_), meter, scale), meter};
+    return {tile_source(Points(x_, std::move(rows), kernel_, copying_), meter, scale), meter};
   }
 
   const auto ids = std::make_shared<const std::vector<Index>>(std::move(rows));
@@ -88,7 +89,8 @@ Gram Oracle::gram(std::vector<Index> rows, Meter& meter, Index scale) const {
       given_diagonal(gather(*ids, own), out, used);
     };
   } else {
-    const auto tiles = functions.origin = tile_source(Points(x_, *ids, kernel_), meter, scale);
+    const auto tiles = functions.origin =
+        tile_source(Points(x_, *ids, kernel_, copying_), meter, scale);
     functions.traits.has_free_diagonal = tiles->traits().has_free_diagonal;
     functions.block = [tiles](Indices own, Indices columns, RowPointers<double> out, Meter& used) {
       used.charge(std::ssize(own) * std::ssize(columns));

@@ -26,7 +26,7 @@ class Oracle {
   /// `bytes` is for the memo and for chunks of entries, which a kernel with a formula and no `memo`
   /// does not need.
   Oracle(const MatrixView& x, const Kernel& kernel, Index bytes, KernelMemo* memo = nullptr,
-         SourceMaker maker = {});
+         SourceMaker maker = {}, Copying copying = Copying::allowed);
   /// What it takes beyond `bytes`, where it needs them.
   [[nodiscard]] static Index least_bytes(Index rows);
 
@@ -61,6 +61,7 @@ class Oracle {
   MatrixView x_;
   const Kernel& kernel_;
   SourceMaker maker_;
+  Copying copying_;
   Index chunk_entries_;
   Index largest_square_;
   bool is_on_trust_;

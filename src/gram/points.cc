@@ -27,39 +27,22 @@ namespace {
 
 constexpr double largest_magnitude = 1e150;
 
-/// Between two lists of non-zeros. `x(e)` and `z(e)` give their entries, by rising column.
-template <class Entries>
-double merged_distance(const Geometry& geometry, Entries x, Index x_size, Entries z, Index z_size) {
-  constexpr Points::TailEntry end{max_columns, 0};
-  double distance = 0;
-  for (Index a = 0, b = 0; a < x_size || b < z_size;) {
-    const Points::TailEntry from = a < x_size ? x(a) : end;
-    const Points::TailEntry to = b < z_size ? z(b) : end;
-    const bool takes_from = from.column <= to.column;
-    const bool takes_to = to.column <= from.column;
-    distance += geometry.distance(takes_from ? from.value : 0, takes_to ? to.value : 0);
-    a += takes_from ? 1 : 0;
-    b += takes_to ? 1 : 0;
-  }
-  return distance;
-}
-
 }  // namespace
 
-Points::Points(const MatrixView& x, std::vector<Index> rows, const Kernel& kernel)
+Points::Points(const MatrixView& x, std::vector<Index> rows, const Kernel& kernel, Copying copying)
     : x_(x), rows_(std::move(rows)) {
   const auto* composite = std::get_if<Composite>(&kernel);
   if (composite == nullptr) {
-    choose_geometry(kernel_rules(kernel), rows_);
+    choose_geometry(kernel_rules(kernel), rows_, copying);
     return;
   }
   if (is_one_factor(*composite)) {
-    *this = Points(x, std::move(rows_), *composite, 0);
+    *this = Points(x, std::move(rows_), *composite, 0, copying);
     return;
   }
   std::vector<std::shared_ptr<const Geometry>> geometries;
   for (Index k = 0; k < std::ssize(composite->factors()); ++k) {
-    factors_.push_back(Points(x, rows_, *composite, k));
+    factors_.push_back(Points(x, rows_, *composite, k, copying));
     geometries.push_back(factors_.back().geometry_);
   }
   geometry_ = std::make_shared<const Geometry>(composite->terms(), std::move(geometries));
@@ -72,15 +55,16 @@ Points::Points(const MatrixView& x, std::vector<Index> rows, const Kernel& kerne
 
 Points::Points(const MatrixView& x, std::vector<Index> rows, const KernelRules& rules)
     : x_(x), rows_(std::move(rows)) {
-  choose_geometry(rules, rows_);
+  choose_geometry(rules, rows_, Copying::allowed);
 }
 
-Points::Points(const MatrixView& x, std::vector<Index> rows, const Composite& kernel, Index factor)
+Points::Points(const MatrixView& x, std::vector<Index> rows, const Composite& kernel, Index factor,
+               Copying copying)
     : x_(x), rows_(rows), map_(kernel.parts().maps[factor]) {
   map_rows();
   KernelRules rules = kernel_rules(kernel.factors()[factor].kernel);
   rules.formula.value().is_linear = false;  // The whole kernel has no weights on the columns of x.
-  choose_geometry(rules, rows);
+  choose_geometry(rules, rows, copying);
 }
 
 void Points::map_rows() {
@@ -123,8 +107,8 @@ RowRounding Points::rounding(Index i, Precision precision) const {
 }
 
 /// `names` are the rows' numbers in the caller's matrix.
-void Points::choose_geometry(const KernelRules& rules, Indices names) {
-  const auto geometry = std::make_shared<Geometry>(rules, x_, rows_);
+void Points::choose_geometry(const KernelRules& rules, Indices names, Copying copying) {
+  const auto geometry = std::make_shared<Geometry>(rules, x_, rows_, copying);
   geometry_ = geometry;
   prepare();
   if (geometry->avoid_cancellation(largest_size_, x_, rows_)) prepare();
@@ -376,17 +360,22 @@ double Points::feature(Index i, Index f) const {
 }
 
 double Points::distance(Index i, const Points& other, Index j) const {
-  const auto in_head = [](SparseRow<double> row) {
-    return [row](Index e) { return TailEntry{row.slots[e], row.values[e]}; };
+  std::vector<std::pair<Index, double>> own;
+  own.reserve(stored_per_row(x_));
+  for_each_nonzero(x_, rows_[i], [&](Index column, double x) { own.emplace_back(column, x); });
+  double total = 0;
+  auto next = own.begin();
+  const auto pass_before = [&](Index column) {
+    for (; next != own.end() && next->first < column; ++next)
+      total += geometry_->distance(next->second, 0);
   };
-  const auto in_tail = [](std::span<const TailEntry> row) {
-    return [row](Index e) { return row[e]; };
-  };
-  const SparseRow<double> x = head<double>(i);
-  const SparseRow<double> z = other.head<double>(j);
-  return merged_distance(*geometry_, in_head(x), x.size, in_head(z), z.size) +
-         merged_distance(*geometry_, in_tail(tail(i)), std::ssize(tail(i)), in_tail(other.tail(j)),
-                         std::ssize(other.tail(j)));
+  for_each_nonzero(other.x_, other.rows_[j], [&](Index column, double z) {
+    pass_before(column);
+    const bool is_shared = next != own.end() && next->first == column;
+    total += geometry_->distance(is_shared ? (next++)->second : 0, z);
+  });
+  pass_before(max_columns);
+  return total;
 }
 
 Index Points::bytes_per_point(const MatrixView& x, const Geometry& geometry) {
@@ -397,15 +386,16 @@ Index Points::bytes_per_point(const MatrixView& x, const Geometry& geometry) {
   return fixed + 16 + 16 * (x.is_sparse() ? std::max(sampled, stored_per_row(x) + 1) : sampled);
 }
 
-PointsCost cost_of_points(const Kernel& kernel, const MatrixView& x, Indices rows) {
+PointsCost cost_of_points(const Kernel& kernel, const MatrixView& x, Indices rows,
+                          Copying copying) {
   const auto* composite = std::get_if<Composite>(&kernel);
   if (composite == nullptr) {
-    const Geometry geometry(kernel, x, rows);
+    const Geometry geometry(kernel, x, rows, copying);
     return {Points::bytes_per_point(x, geometry), geometry.depth(), geometry.has_tail,
             geometry.cycles};
   }
   constexpr Index enough_for_a_layout = 512;
-  const Points points(x, evenly_spaced(rows, enough_for_a_layout), kernel);
+  const Points points(x, evenly_spaced(rows, enough_for_a_layout), kernel, copying);
   const Geometry& geometry = points.geometry();
   PointsCost cost{geometry.is_sum() ? 8 : 0, geometry.depth(), geometry.has_tail, geometry.cycles};
   for (Index k = 0; k < std::ssize(composite->factors()); ++k) {

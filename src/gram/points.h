@@ -29,7 +29,8 @@ class Points {
  public:
   /// The given rows of x, which must outlive this, under a geometry chosen for them.
   /// Throws std::overflow_error if the kernel's values on them leave float64.
-  Points(const MatrixView& x, std::vector<Index> rows, const Kernel& kernel);
+  Points(const MatrixView& x, std::vector<Index> rows, const Kernel& kernel,
+         Copying copying = Copying::allowed);
   Points(const MatrixView& x, std::vector<Index> rows, const KernelRules& rules);
   /// Further rows, to be compared with those of `reference`.
   Points(const MatrixView& x, std::vector<Index> rows, const Points& reference);
@@ -113,14 +114,15 @@ class Points {
     return {entries + split_->tail_offsets[i], entries + split_->tail_offsets[i + 1]};
   }
 
-  /// Sparse layout: the distance from point i to `other`'s point j, summed from their differences.
+  /// From point i to `other`'s point j, summed from the differences of the rows as they are stored.
   [[nodiscard]] double distance(Index i, const Points& other, Index j) const;
 
   /// A bound on the bytes that a point takes, for a row of x with the mean number of non-zeros.
   [[nodiscard]] static Index bytes_per_point(const MatrixView& x, const Geometry& geometry);
 
  private:
-  Points(const MatrixView& x, std::vector<Index> rows, const Composite& kernel, Index factor);
+  Points(const MatrixView& x, std::vector<Index> rows, const Composite& kernel, Index factor,
+         Copying copying);
 
   struct Split {
     std::vector<Index> head_offsets;
@@ -134,7 +136,7 @@ class Points {
     return scales_.empty() ? geometry_->scale : scales_[i];
   }
   void map_rows();
-  void choose_geometry(const KernelRules& rules, Indices names);
+  void choose_geometry(const KernelRules& rules, Indices names, Copying copying);
   /// Of a sample of the pairs, those that would be mended.
   [[nodiscard]] double close_share() const;
   void gather_sizes();
@@ -172,6 +174,7 @@ struct PointsCost {
   bool has_tail = false;
   double cycles = 0;  ///< For each entry.
 };
-[[nodiscard]] PointsCost cost_of_points(const Kernel& kernel, const MatrixView& x, Indices rows);
+[[nodiscard]] PointsCost cost_of_points(const Kernel& kernel, const MatrixView& x, Indices rows,
+                                        Copying copying = Copying::allowed);
 
 }  // namespace mercer

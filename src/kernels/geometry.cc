@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "compute/buffer.h"
-#include "compute/evenly_spaced.h"
+#include "compute/random.h"
 #include "kernels/rules.h"
 
 namespace mercer {
@@ -25,6 +25,17 @@ Formula formula_in(const KernelRules& rules) {
   return *rules.formula;
 }
 
+/// One from each of `most` equal runs of the rows. A fixed stride could follow a period of the
+/// data.
+std::vector<Index> scattered(Indices rows, Index most) {
+  if (std::ssize(rows) <= most) return {rows.begin(), rows.end()};
+  Random random(0);
+  std::vector<Index> sample(most);
+  for (Index k = 0; k < most; ++k)
+    sample[k] = rows[k * std::ssize(rows) / most + random.below(std::ssize(rows) / most)];
+  return sample;
+}
+
 struct ColumnSample {
   Index column = 0;
   double density = 0;  ///< The share of the rows that differ from `usual`.
@@ -35,14 +46,14 @@ struct ColumnSample {
 /// The columns in which a sample of the rows has a non-zero, rising. The cost does not grow with
 /// the width of a sparse matrix. The sample sets the centre, and so the last bits of every entry.
 std::vector<ColumnSample> sample_columns(const MatrixView& x, Indices rows) {
-  const Index step = std::max<Index>(1, ceil_div(std::ssize(rows), 512));
-  const Index count = ceil_div(std::ssize(rows), step);
+  const std::vector<Index> sample = scattered(rows, 512);
+  const Index count = std::ssize(sample);
   const double share = 1 / static_cast<double>(count);
   std::vector<ColumnSample> columns;
   const bool narrow = x.columns() <= 16 * count * stored_per_row(x);
   if (narrow) columns.resize(x.columns());
-  for (Index k = 0; k < count; ++k) {
-    for_each_nonzero(x, rows[k * step], [&](Index column, double value) {
+  for (const Index row : sample) {
+    for_each_nonzero(x, row, [&](Index column, double value) {
       ColumnSample& entry = narrow ? columns[column] : columns.emplace_back();
       entry = {column, entry.density + share, entry.mean + share * value};
     });
@@ -78,11 +89,11 @@ void find_usual_value(const MatrixView& x, Indices sample, ColumnSample& entry) 
 
 }  // namespace
 
-Geometry::Geometry(const Kernel& kernel, const MatrixView& x, Indices rows)
-    : Geometry(kernel_rules(kernel), x, rows) {}
+Geometry::Geometry(const Kernel& kernel, const MatrixView& x, Indices rows, Copying copying)
+    : Geometry(kernel_rules(kernel), x, rows, copying) {}
 
-Geometry::Geometry(const KernelRules& rules, const MatrixView& x, Indices rows)
-    : Formula(formula_in(rules)) {
+Geometry::Geometry(const KernelRules& rules, const MatrixView& x, Indices rows, Copying copying)
+    : Formula(formula_in(rules)), stays_dense_(copying == Copying::avoided && !x.is_sparse()) {
   // The Matérn kernels' square root would magnify any cancellation near 0, as might a scalar
   // profile.
   choose_layout(x, rows, metric == Metric::squared || (decays && has_scalar_profile()));
@@ -103,18 +114,20 @@ void Geometry::take_form(bool is_product_wanted) {
 void Geometry::choose_layout(const MatrixView& x, Indices rows, bool must_not_cancel,
                              double close_share) {
   std::vector<ColumnSample> columns = sample_columns(x, rows);
-  const std::vector<Index> sample = evenly_spaced(rows, 64);
+  const std::vector<Index> sample = scattered(rows, 64);
   double filled = 0;
   for (ColumnSample& entry : columns) {
     if (is_radial && entry.density > 0.5) find_usual_value(x, sample, entry);
     filled += entry.density;
   }
 
-  // A non-zero costs about two dense features, and far more in a close pair that is mended.
+  // A non-zero costs about two dense features, or four beside the search for close pairs. Each of
+  // those costs a merge of the rows as they are stored.
   const auto width = static_cast<double>(x.columns());
   const bool divides = decays && !is_radial;
-  is_sparse =
-      must_not_cancel ? (4 + 160 * close_share) * filled + 32 < width : 2 * filled + 8 < width;
+  const double merging = 32 * close_share * to_double(stored_per_row(x));
+  const double sparse_cost = must_not_cancel ? 4 * filled + merging + 32 : 2 * filled + 8;
+  is_sparse = sparse_cost < width && !stays_dense_;
   mends_cancellation = is_sparse && must_not_cancel;
   // With no zeros to pass over, only squared differences cost more than their product.
   take_form(is_sparse || (is_quadratic(metric) && !must_not_cancel));
@@ -173,16 +186,15 @@ bool Geometry::avoid_cancellation(double largest_size, const MatrixView& x, Indi
 }
 
 bool Geometry::avoid_mending(double close_share, const MatrixView& x, Indices rows) {
-  // Rows that need a tail are too wide to be made dense.
-  if (!mends_cancellation || has_tail || close_share == 0) return false;
+  if (close_share == 0) return false;
   choose_layout(x, rows, true, close_share);
   return true;
 }
 
 double Geometry::distance(double x, double z) const {
-  const double difference = x - z;
+  const double difference = (x - z) * scale;
   if (is_radial) return size_of(difference) / (metric == Metric::dot ? 2 : 1);
-  return difference * (difference / (x + z + std::numeric_limits<double>::min()));
+  return difference * (difference / (x * scale + z * scale + std::numeric_limits<double>::min()));
 }
 
 double Geometry::size_of(double feature) const {

@@ -32,11 +32,16 @@ namespace mercer {
 
 struct KernelRules;
 
+/// Whether rows that are stored densely may be copied into a sparse layout, for speed.
+enum class Copying { allowed, avoided };
+
 struct Geometry : Formula {
   /// Chooses the cheaper layout from a sample of the rows, whatever their storage.
   /// Throws std::logic_error for a kernel that has no formula.
-  Geometry(const Kernel& kernel, const MatrixView& x, Indices rows);
-  Geometry(const KernelRules& rules, const MatrixView& x, Indices rows);
+  Geometry(const Kernel& kernel, const MatrixView& x, Indices rows,
+           Copying copying = Copying::allowed);
+  Geometry(const KernelRules& rules, const MatrixView& x, Indices rows,
+           Copying copying = Copying::allowed);
   /// That of a sum of products. Its tiles are made from its factors', so it has no layout of its
   /// own, only the total of their depths and costs, and its profile is the identity.
   Geometry(std::vector<Term> sum, std::vector<std::shared_ptr<const Geometry>> parts);
@@ -72,7 +77,7 @@ struct Geometry : Formula {
     return *found == column ? found - head.begin() : -1;
   }
 
-  /// What a column adds to the distance, from the two scaled features.
+  /// What a column adds to the distance, from two features that are not yet scaled.
   [[nodiscard]] double distance(double x, double z) const;
 
   // A row's `size` is ‖x̃‖² under a quadratic metric and ‖x̃‖₁ otherwise. In a sum, a row has one
@@ -109,6 +114,7 @@ struct Geometry : Formula {
                      double close_share = 0);
   void index_head(Index stored);
 
+  bool stays_dense_ = false;
   std::vector<std::int32_t> slots_;  ///< Of the first columns.
 };
 

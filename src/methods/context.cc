@@ -36,7 +36,9 @@ Job Job::with(const Options& other) const {
 
 void Job::with_all_rows(const std::function<void(const FitContext&)>& work) const {
   const Footprint resident = footprint();
-  if (!oracle) oracle.emplace(rows.x(), rows.problem().kernel, resident.for_oracle(), options.memo);
+  if (!oracle)
+    oracle.emplace(rows.x(), rows.problem().kernel, resident.for_oracle(), options.memo,
+                   SourceMaker(), facts.copying);
   work({TrainingSet(rows), limits, options, resident, *oracle, meter, start, journal});
 }
 

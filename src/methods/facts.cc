@@ -23,7 +23,7 @@ void measure_operator(const Rows& rows, Facts& facts) {
   for (Index row = 0; row < x.rows(); row += ceil_div(x.rows(), enough_for_a_layout)) {
     some.push_back(row);
   }
-  const PointsCost cost = cost_of_points(facts.problem.kernel, x, some);
+  const PointsCost cost = cost_of_points(facts.problem.kernel, x, some, facts.copying);
   const Comm& comm = rows.comm();
   facts.point_bytes = comm.most(cost.bytes);
   facts.depth = comm.most(cost.depth);
@@ -43,7 +43,7 @@ Facts Facts::of_part(Index count) const {
   return part;
 }
 
-Facts facts_of(const Rows& rows, bool has_memo) {
+Facts facts_of(const Rows& rows, std::optional<Index> memory_limit, bool has_memo) {
   const Comm& comm = rows.comm();
   const MatrixView& x = rows.x();
   Facts facts{.problem = rows.problem(),
@@ -61,6 +61,11 @@ Facts facts_of(const Rows& rows, bool has_memo) {
   facts.problem.class_weights.clear();  // No plan needs them, and facts are copied often.
   facts.default_memory = comm.least(std::min(facts.default_memory, usable_memory() / 2));
   measure_operator(rows, facts);
+  if (memory_limit && facts.ranks == 1 && has_formula(facts.problem.kernel) &&
+      3 * facts.point_bytes * facts.rows > *memory_limit) {
+    facts.copying = Copying::avoided;
+    measure_operator(rows, facts);
+  }
   return facts;
 }
 

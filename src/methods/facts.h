@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "evaluate/held_out.h"
+#include "kernels/geometry.h"
 #include "report/outcome.h"
 #include "training/rows.h"
 
@@ -63,6 +64,7 @@ struct Facts {
   Index point_bytes = 16;
   Index depth = columns;
   bool has_tail = false;
+  Copying copying = Copying::allowed;  ///< Avoided where the copy would crowd the memory limit.
   double cycles_per_entry = 2;
   bool has_memo = false;
 
@@ -100,6 +102,7 @@ struct Facts {
 };
 
 /// Every rank calls it, and gets the same.
-[[nodiscard]] Facts facts_of(const Rows& rows, bool has_memo = false);
+[[nodiscard]] Facts facts_of(const Rows& rows, std::optional<Index> memory_limit = {},
+                             bool has_memo = false);
 
 }  // namespace mercer

@@ -85,10 +85,10 @@ Fitted fit_piece(const Job& job, Piece piece, const Terms& terms, const Work& wo
   }
   const Rows rows(piece.x, {piece.y, piece.weights, job.facts.targets}, problem,
                   job.rows.classes());
-  Facts facts = facts_of(rows);
-  facts.whole_rows = job.facts.whole_rows;
   Limits limits = terms.limits;
   limits.memory_bytes = job.footprint().limit_for_piece(piece.size(), terms.kept_bytes);
+  Facts facts = facts_of(rows, limits.memory_bytes);
+  facts.whole_rows = job.facts.whole_rows;
   Options options = job.options;
   options.memo = nullptr;
   options.landmarks.rows = terms.landmark_rows;

@@ -171,6 +171,7 @@ class LogisticNewton {
         residuals[i] = targets_[i] - at_.values[i] - ridges_[i] * at_.coefficients[i];
       std::vector<double> step = residuals;
       at_.intercept = precondition(step);
+      if (!std::isfinite(sum_of(step) + at_.intercept)) return {infinity, infinity};
       Errors errors{0, 0};
       for (Index i = 0; i < n_; ++i) {
         residuals[i] -= at_.intercept;

@@ -294,7 +294,7 @@ Tuning tune(const MatrixView& x, const Targets& y, const Problem& problem, const
     const Options own = for_search(last, problem.kernel);
     Meter half(meter, 0.5);
     std::optional<Oracle> oracle;
-    const Job job{rows, facts_of(rows), limits, own, half, oracle};
+    const Job job{rows, facts_of(rows, limits.memory_bytes), limits, own, half, oracle};
     chosen = choose_setting(job, search, last, found, usual);
     follow(comm, found.trials);
     comm.follow(found.best, found.folds, found.leaves_one_out, found.stop,

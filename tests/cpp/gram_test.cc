@@ -74,6 +74,28 @@ TEST(Gram, CloseSparseRowsDoNotCancelUnderASquareRoot) {
   }
 }
 
+TEST(Gram, CloseSparseRowsAreSubtractedBeforeTheyAreScaled) {
+  Data x = random_data(70, 900, 1, 0.01);
+  for (Index i = 0; i < x.rows; i += 10)
+    x.values[i * x.columns] = 1.7e12 + static_cast<double>(i % 3);
+  Meter meter;
+  const Matrix sparse = x.as_csr();
+  Gram gram = gram_of(sparse, Gaussian{0.05}, meter);
+  const std::vector<double> plain = plain_gram(Gaussian{0.05}, x);
+  const std::vector<double> block = block_of<double>(gram, all_indices(70), all_indices(70));
+  // Scaling first would round the large column by 10⁻⁴.
+  for (std::size_t e = 0; e < plain.size(); ++e) ASSERT_NEAR(block[e], plain[e], 1e-12);
+}
+
+TEST(Points, APeriodInTheRowsDoesNotMakeThemSeemSparse) {
+  for (const double baseline : {0.0, 1.0}) {
+    Data x = random_data(2048, 40, 1);
+    for (Index i = 0; i < x.rows; i += 4)
+      std::fill_n(&x.values[i * x.columns], x.columns, baseline);
+    EXPECT_FALSE(Geometry(Gaussian{}, x.view(), all_indices(x.rows)).is_sparse);
+  }
+}
+
 TEST(Points, SparseRowsThatMostlyCoincideAreMadeDense) {
   Data x = random_data(70, 200, 1, 0.05);
   const Kernel kernel = Matern{.gamma = 1, .nu = 0.5};

@@ -62,10 +62,13 @@ def test_a_sample_grows_to_the_optimum_whatever_the_order_of_the_rows(order):
 
 
 def test_growing_saves_entries():
-    X, y = make_classification(16_000, 6, n_informative=4, flip_y=0.1, random_state=0)
-    grown, whole = (mercer.SVC(C=10, shrinking=flag).fit(X, y) for flag in (True, False))
-    assert grown.report_.kernel_evaluations < 0.5 * whole.report_.kernel_evaluations
-    assert grown.report_.objective == pytest.approx(whole.report_.objective, rel=1e-4)
+    saved = []
+    for seed in range(3):
+        X, y = make_classification(16_000, 6, n_informative=4, flip_y=0.1, random_state=seed)
+        grown, whole = (mercer.SVC(C=10, shrinking=on).fit(X, y).report_ for on in (True, False))
+        saved.append(grown.kernel_evaluations / whole.kernel_evaluations)
+        assert grown.objective == pytest.approx(whole.objective, rel=1e-4)
+    assert np.mean(saved) < 0.5
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "poly"])
@@ -187,8 +190,8 @@ def test_newtons_method_solves_the_logistic_loss_in_few_passes(fit_intercept):
     weights = np.random.default_rng(0).uniform(0.2, 2, len(y))
     settings = {"loss": "logistic", "gamma": 0.1, "lam": 1 / len(y), "fit_intercept": fit_intercept}
     model = mercer.KernelClassifier(**settings).fit(X, y, sample_weight=weights)
-    # A cache too small for the factor leaves it all to the working sets.
-    plain = mercer.KernelClassifier(**settings, cache_size=1).fit(X, y, sample_weight=weights)
+    # A limit on the iterations leaves it all to the working sets.
+    plain = mercer.KernelClassifier(**settings, max_iter=10**9).fit(X, y, sample_weight=weights)
 
     assert model.report_.stop_reason == "converged"
     assert model.report_.kernel_evaluations < 0.7 * plain.report_.kernel_evaluations
@@ -201,3 +204,30 @@ def test_newtons_method_solves_the_logistic_loss_in_few_passes(fit_intercept):
     margins = (2 * y[rows] - 1) * (kernel @ model.dual_coef_[0] + model.intercept_)
     shares = np.abs(model.dual_coef_[0, :300]) * (1 + np.exp(margins)) / weights[rows]
     assert_allclose(shares, np.median(shares), rtol=2e-3)
+
+
+def one_hot_table(rows, levels):
+    """Four standardised one-hot columns and two numbers, whose classes overlap much."""
+    random = np.random.default_rng(0)
+    codes = random.integers(levels, size=(rows, 4))
+    X = np.hstack([np.eye(levels)[codes].reshape(rows, -1), random.normal(size=(rows, 2))])
+    y = X[:, -1] + (codes[:, 0] % 2) + random.normal(size=rows) > 1.5
+    return (X - X.mean(axis=0)) / X.std(axis=0), y
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "laplacian"])
+def test_a_standardised_one_hot_table_is_solved_as_any_other(kernel):
+    X, y = one_hot_table(1500, 30)
+    model = mercer.SVC(kernel=kernel).fit(X, y)
+    assert_optimal(model, X, y)
+
+
+def test_a_sparse_copy_of_dense_rows_gives_way_to_a_memory_limit():
+    random = np.random.default_rng(0)
+    X = (random.normal(size=(3000, 600)) * (random.random((3000, 600)) < 0.4)).astype(np.float32)
+    y = X[:, 0] > 0
+    # The non-zeros alone would take 11.5 MB.
+    tight = mercer.SVC(kernel="laplacian", method="exact", memory_limit="10M").fit(X, y).report_
+    free = mercer.SVC(kernel="laplacian").fit(X, y).report_
+    assert tight.stop_reason == "converged"
+    assert abs(tight.objective - free.objective) <= tight.gap + free.gap

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import kernel_ridge, svm
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 import mercer
@@ -96,7 +97,11 @@ def test_the_reported_gap_covers_the_recomputed_one(problem, budget, tol):
     assert certificate.gap == pytest.approx(truth - certificate.lower_bound, abs=ROUNDING)
     if budget is None:
         assert report.gap is not None
-    if report.gap is not None:
+    if report.gap is not None and budget is not None and model.certified:
+        # It may have spent on a higher lower bound than the model alone gives.
+        optimum = clone(model).set_params(budget=None, tol=1e-9).fit(X, y, weights).report_
+        assert report.gap >= truth - optimum.objective - ROUNDING
+    elif report.gap is not None:
         assert report.gap >= certificate.gap - ROUNDING
 
 
