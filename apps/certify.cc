@@ -20,7 +20,9 @@ struct Certify : ModelAndData {
 
 void declare(Parser& command, Certify& certify) {
   Flags options(command, "Options");
-  add_budget(options, certify.budget);
+  add_budget(options, certify.budget,
+             "Spend up to this many kernel evaluations, or this share such as 5%, on raising the "
+             "lower bound (default: only the bound that the model itself gives)");
   add_model_and_data(command, certify);
   Flags(command, columns_heading)
       .one("--weight", "COLUMN", "The column of row weights (default: as in training)",

@@ -137,7 +137,8 @@ void run(const Sweeping& sweeping, Console& console) {
     page.sections.front().paragraphs.emplace_back(
         "These are the costs of one fit. mercer auto chooses its own method, and spends about two "
         "thirds of a budget on learning the kernel and measuring the error, so give it about three "
-        "times as much.");
+        "times as much. The held-out rows were drawn at random, so the errors are too low for a "
+        "model that was fitted with --time-column or --groups: use them only to compare budgets.");
   } else {
     std::ranges::move(recommended_flags(result),
                       std::back_inserter(page.sections.front().tables.front().rows));

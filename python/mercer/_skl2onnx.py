@@ -30,7 +30,14 @@ def _labels(scope: Any, model: Any) -> list[Any] | None:
         return None
     if scope.get_options(model, {"nocl": False})["nocl"]:
         return list(range(len(labels)))
-    return labels if isinstance(labels[0], str) else [int(label) for label in labels]
+    if isinstance(labels[0], str):
+        return labels
+    if any(label != int(label) for label in labels):
+        raise ValueError(
+            f"skl2onnx takes classes that are text or whole numbers, not {labels}; "
+            "export this model with mercer.to_onnx"
+        )
+    return [int(label) for label in labels]
 
 
 def _gives_probabilities(model: Any, *holders: Any) -> bool:

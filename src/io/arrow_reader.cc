@@ -44,7 +44,7 @@ class ArrowMessages {
     } catch (const std::system_error& error) {
       origin_.fail(fmt::format(
           "reading this {} needs Python with pyarrow, but {} cannot be run ({}); pip install "
-          "'mercer[arrow]', or set MERCER_PYTHON to a Python that has pyarrow",
+          "pyarrow, or set MERCER_PYTHON to a Python that has it",
           format_, printable(python_), error.code().message()));
     }
   }

@@ -87,7 +87,7 @@ try:
 except ImportError as error:
     fail(
         f"reading this {FORMAT} needs pyarrow 18 or later, which {sys.executable} cannot import "
-        f"({error}); install it with pip install 'mercer[arrow]'"
+        f"({error}); install it with pip install pyarrow"
     )
 
 

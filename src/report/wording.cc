@@ -166,7 +166,7 @@ std::string why_no_gap(const GapFacts& gap) {
              "matrix. Run certify to get one.";
     case NoGap::outside_space:
       return "A model made of cells or random features is not a single kernel expansion, so it has "
-             "no objective or gap. Judge it by its held-out error, or ask for a certified fit.";
+             "no objective or gap. Judge it on held-out rows, or ask for a certified fit.";
     case NoGap::takes_a_pass:
       return "The gap was not computed, as that needs a pass over all the rows. Run certify to get "
              "it.";

@@ -277,7 +277,7 @@ def with_python(script):
 @pytest.mark.parametrize(
     ("script", "message"),
     [
-        (f'exec "{sys.executable}" -S -E "$@"', "pip install 'mercer[arrow]'"),
+        (f'exec "{sys.executable}" -S -E "$@"', "pip install pyarrow"),
         (f'"{sys.executable}" "$@" | head -c -8', "before it had read the whole Parquet file"),
         (f'"{sys.executable}" "$@" | head -c 90; kill -9 $$', "was killed by signal 9"),
         ("echo Welcome to the cluster", "printed something unexpected"),

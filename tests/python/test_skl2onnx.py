@@ -151,3 +151,13 @@ def test_either_package_may_be_imported_first(imports):
     subprocess.run(
         [sys.executable, "-c", f"{imports}; skl2onnx.get_model_alias(mercer.SVC)"], check=True
     )
+
+
+def test_fractional_classes_are_refused_and_not_cut_short(tmp_path):
+    rows = np.random.default_rng(0).normal(size=(40, 2))
+    table = np.column_stack([rows, np.where(rows[:, 0] > 0, 0.25, 0.75)])
+    np.save(tmp_path / "rows.npy", table)
+    words = ["mercer", "train", "rows.npy", "--task", "classify", "-o", "model"]
+    subprocess.run(words, cwd=tmp_path, check=True, capture_output=True)
+    with pytest.raises(ValueError, match="whole numbers"):
+        skl2onnx.to_onnx(mercer.load(tmp_path / "model"), rows)
