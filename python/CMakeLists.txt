@@ -30,7 +30,7 @@ if(MERCER_KIT)
   set(Python_INCLUDE_DIRS ${MERCER_KIT}/usr/include/python3.13 ${MERCER_KIT}/usr/include)
   mercer_add_module(_core_abi3 STABLE_ABI)
   # nanobind uses stderr, which the limited Python.h does not declare.
-  target_compile_options(nanobind-static-abi3 PUBLIC -includestdio.h)
+  target_compile_options(nanobind-static-abi3 PUBLIC -includestdio.h PRIVATE -w)
   install(DIRECTORY ${MERCER_KIT}/licenses DESTINATION ${SKBUILD_METADATA_DIR}
           COMPONENT licences EXCLUDE_FROM_ALL)
 else()

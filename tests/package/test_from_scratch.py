@@ -26,8 +26,9 @@ REQUIREMENTS = {
 
 @pytest.fixture
 def env(tmp_path):
-    """Paths below the temporary folder become relative, so ccache can serve the later builds."""
-    return environment(TMPDIR=str(tmp_path), CCACHE_BASEDIR=str(tmp_path), CCACHE_NOHASHDIR="1")
+    """With one name for the compiler, and relative paths, ccache can serve the later builds."""
+    cache = {"CXX": "g++", "CCACHE_BASEDIR": str(tmp_path), "CCACHE_NOHASHDIR": "1"}
+    return environment(TMPDIR=str(tmp_path), **cache)
 
 
 @pytest.mark.parametrize("source", REQUIREMENTS)

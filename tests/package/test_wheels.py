@@ -23,10 +23,12 @@ BUNDLED = """bzip2 chart.js CLI11 compiler-rt date fast_float fmt glibc-startup 
 libc++ libc++abi libunwind nanobind nlohmann-json oneTBB protozero robin-map utf8proc xxHash xz zlib
 zstd"""
 
-# The C++ tests that run under emulation.
+# The suites of C++ tests that run under emulation, less the tests that would take minutes there.
 NUMERICAL_CORE = """Average Ball BoxSolver Cholesky Compress DenseProduct Deviations Gram Hessian
 KernelPca Kernels Losses Model NuForms Nystrom OneClass Platt Points QuantisedRows Ridge
 ScalarProfiles Scans Sequences SymmetricEigen Tiles Vectors Waves"""
+SLOW = """BoxSolver.ConvergedIsTrue BoxSolver.ManyRepeatedRows Losses.TheDualSolver
+Nystrom.Streaming Ridge.ConjugateGradientsInFloat32"""
 
 BESIDE_OTHERS = """
 import importlib, sys
@@ -92,7 +94,7 @@ def test_a_wheel_needs_only_glibc_2_28_and_exports_one_symbol(machine, python, t
 
 @each_machine
 def test_the_stable_wheel_uses_only_the_stable_abi_of_3_12(machine):
-    audit = [Path(sys.executable).with_name("abi3audit"), "--strict", "--report"]
+    audit = [sys.executable, "-m", "abi3audit", "--strict", "--report"]
     (checked,) = json.loads(run(*audit, wheel(machine, (3, 12))))["specs"].values()
     (module,) = checked["wheel"]
     assert module["result"]["is_abi3"]
@@ -140,8 +142,10 @@ def test_the_cpp_tests_pass_as_the_wheels_are_compiled(machine, system, tmp_path
     build = ROOT / "build" / machine / "cmake"
     run("cmake", build, "-DMERCER_BUILD_TESTS=ON")
     run("cmake", "--build", build, "--target", "mercer_tests")
-    suites = ["*"] if machine == platform.machine() else NUMERICAL_CORE.split()
-    chosen = "--gtest_filter=" + ":".join(f"{suite}.*" for suite in suites)
-    command = [*system(OLD_RELEASE, machine, "libc6"), build / "tests/cpp/mercer_tests", chosen]
+    command = [*system(OLD_RELEASE, machine, "libc6"), build / "tests/cpp/mercer_tests"]
+    suites = NUMERICAL_CORE.split()
+    if machine != platform.machine():
+        chosen = ":".join(f"{suite}.*" for suite in suites)
+        command.append(f"--gtest_filter={chosen}-" + ":".join(f"{name}*" for name in SLOW.split()))
     printed = run(*command, cwd=tmp_path, env={"TMPDIR": str(tmp_path)})
-    assert [suite for suite in suites if not re.search(rf"OK \] {suite}", printed)] == []
+    assert [suite for suite in suites if f"OK ] {suite}." not in printed] == []
