@@ -52,9 +52,9 @@ foreach(source IN LISTS sources)
   endforeach()
 endforeach()
 
-# GCC otherwise leaves the four exponentials of a tile's row one after another, and each waits.
+# GCC otherwise leaves an alignment's exponentials one after another, and each waits.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT MERCER_SANITIZE)
-  set_source_files_properties(compute/tiles.cc compute/alignments.cc PROPERTIES
+  set_source_files_properties(compute/alignments.cc PROPERTIES
     COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
 endif()
 
