@@ -71,7 +71,8 @@ std::map<std::string_view, Flag> add_options(Parser& command, Fitting& fitting,
   return added;
 }
 
-Flag add_budget(Flags& flags, std::optional<std::string>& budget, std::optional<std::string> help) {
+Flag add_budget(Flags& flags, std::optional<std::string>& budget,
+                const std::optional<std::string>& help) {
   Limits unused;
   const Option option = option_named(unused, "budget");
   return flags.one(flag_of(option), placeholder_of(option), help.value_or(help_of(option)), budget,

@@ -20,7 +20,7 @@ std::map<std::string_view, Flag> add_options(Parser& command, Fitting& fitting,
 
 /// For commands that have no Limits or Options. A budget stays text until the rows are counted.
 Flag add_budget(Flags& flags, std::optional<std::string>& budget,
-                std::optional<std::string> help = {});
+                const std::optional<std::string>& help = {});
 void add_threads(Flags& flags, int& threads);
 
 }  // namespace mercer::cli

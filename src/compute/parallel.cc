@@ -4,6 +4,7 @@
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -30,7 +31,17 @@ class ThreadGrant {
   Index outer_;
 };
 
-Index arena_threads() { return tbb::this_task_arena::max_concurrency(); }
+/// A fork leaves oneTBB's workers behind, perhaps with its locks held, so the child must not call
+/// it.
+bool has_lost_workers = false;
+
+/// Call it before the workers are first needed.
+void watch_for_forks() {
+  [[maybe_unused]] static const int once =
+      pthread_atfork(nullptr, nullptr, [] { has_lost_workers = true; });
+}
+
+Index arena_threads() { return has_lost_workers ? 1 : tbb::this_task_arena::max_concurrency(); }
 
 }  // namespace
 
@@ -45,6 +56,7 @@ void with_threads(int threads, const std::function<void()>& work) {
     work();
   };
   if (count == most || count == 1) return run();  // One thread's loops need no arena.
+  watch_for_forks();
   tbb::task_arena(static_cast<int>(count)).execute(run);
 }
 
@@ -66,6 +78,7 @@ void parallel_for(Index count, Index grain, const std::function<void(Index, Inde
     run({0, pieces});
     return;
   }
+  watch_for_forks();
   // The context of its own keeps an exception in an outer loop from silently cutting this one
   // short. The isolation keeps a thread that waits here from starting a second outer item, whose
   // memory nobody has planned for.
