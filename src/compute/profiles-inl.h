@@ -38,32 +38,47 @@ constexpr auto exp2_coefficients() {
   }
 }
 
-/// Below this, 2ᵗ counts as 0. Its square is still a normal number.
+/// Below this, 2ᵗ may count as 0. Its square is still a normal number.
 template <class T>
 constexpr T least_exponent = sizeof(T) == 4 ? -50 : -400;
+/// Here it is 0.
+template <class T>
+constexpr T zero_exponent = least_exponent<T> - 1;
+
+template <class T>
+constexpr T power_of_two(int n) {
+  T power = 1;
+  for (; n > 0; --n) power *= 2;
+  return power;
+}
 
 /// 2ᵗ = 2ⁿ·2ˣ with n the nearest integer to t. Adding 1.5·2^(mantissa bits) rounds t and leaves n
-/// in the low bits, from where a shift puts it in the exponent field. The vectors take each step
-/// together, as a polynomial on its own waits on every term.
+/// in the low bits, from where a shift puts it in the exponent field. There it is counted from
+/// `zero_exponent`, which so gives 0 with no test, and the polynomial is scaled to make up for
+/// that. The vectors take each step together, as a polynomial on its own waits on every term.
 template <class T, std::size_t count>
 HWY_INLINE void exp2_each(Vector<T> (&t)[count]) {
   const Tag<T> d;
   const hn::RebindToUnsigned<Tag<T>> bits;
   constexpr int mantissa = std::numeric_limits<T>::digits - 1;
+  constexpr int bias = std::numeric_limits<T>::max_exponent - 1;
+  constexpr T one = power_of_two<T>(bias + static_cast<int>(zero_exponent<T>));
   constexpr auto coefficients = exp2_coefficients<T>();
-  const auto rounder = hn::Set(d, T{1.5} * static_cast<T>(std::uint64_t{1} << mantissa));
+  const auto rounder = hn::Set(d, T{1.5} * power_of_two<T>(mantissa) - zero_exponent<T>);
   Vector<T> x[count];
   Vector<T> power[count];
   HWY_UNROLL(4)
   for (std::size_t v = 0; v < count; ++v) {
-    x[v] = hn::Sub(t[v], hn::Sub(hn::Add(t[v], rounder), rounder));
-    power[v] = hn::Set(d, coefficients[0]);
+    const auto kept = hn::Max(t[v], hn::Set(d, zero_exponent<T>));
+    t[v] = hn::Add(kept, rounder);
+    x[v] = hn::Sub(kept, hn::Sub(t[v], rounder));
+    power[v] = hn::Set(d, one * coefficients[0]);
   }
   HWY_UNROLL(16)
   for (std::size_t k = 1; k < coefficients.size(); ++k) {
     HWY_UNROLL(4)
     for (std::size_t v = 0; v < count; ++v) {
-      power[v] = hn::MulAdd(power[v], x[v], hn::Set(d, coefficients[k]));
+      power[v] = hn::MulAdd(power[v], x[v], hn::Set(d, one * coefficients[k]));
 #if HWY_COMPILER_CLANG && HWY_TARGET == HWY_AVX2
       // Clang would otherwise save registers by finishing one vector first.
       asm volatile("" : "+x"(power[v].raw));
@@ -72,10 +87,8 @@ HWY_INLINE void exp2_each(Vector<T> (&t)[count]) {
   }
   HWY_UNROLL(4)
   for (std::size_t v = 0; v < count; ++v) {
-    const auto fraction = hn::BitCast(bits, hn::MulAdd(power[v], x[v], hn::Set(d, T{1})));
-    const auto whole = hn::ShiftLeft<mantissa>(hn::BitCast(bits, hn::Add(t[v], rounder)));
-    t[v] = hn::IfThenElseZero(hn::Gt(t[v], hn::Set(d, least_exponent<T>)),
-                              hn::BitCast(d, hn::Add(fraction, whole)));
+    const auto whole = hn::BitCast(d, hn::ShiftLeft<mantissa>(hn::BitCast(bits, t[v])));
+    t[v] = hn::Mul(hn::MulAdd(power[v], x[v], hn::Set(d, one)), whole);
   }
 }
 
@@ -170,7 +183,7 @@ HWY_INLINE void map_each(MaternProfile<T> matern, V (&t)[count]) {
   V factor[count];
   HWY_UNROLL(4)
   for (std::size_t v = 0; v < count; ++v) {
-    const auto r = hn::Min(hn::Sqrt(hn::Abs(t[v])), hn::Set(d, -least_exponent<T>));
+    const auto r = hn::Min(hn::Sqrt(hn::Abs(t[v])), hn::Set(d, -zero_exponent<T>));
     const auto slope = hn::MulAdd(hn::Set(d, matern.quadratic), r, hn::Set(d, matern.linear));
     factor[v] = hn::MulAdd(slope, r, hn::Set(d, T{1}));
     t[v] = hn::Neg(r);

@@ -71,13 +71,12 @@ template <class T>
 struct Sums {
   Vector<T> part[vectors];
 
-  HWY_INLINE void start(StartTerms<T> terms, Tile<T> tile, Index i) {
+  HWY_INLINE void start(OwnTerms<T> terms, Tile<T> tile, Index i) {
     const Tag<T> d;
     HWY_UNROLL(4)
     for (int v = 0; v < vectors; ++v) {
-      part[v] = terms.row != nullptr
-                    ? hn::Add(hn::Set(d, terms.row[i]), hn::Load(d, terms.column + v * lanes<T>))
-                    : hn::Load(d, tile.values + i * tile.stride + v * lanes<T>);
+      part[v] = terms.row != nullptr ? hn::Set(d, terms.row[i])
+                                     : hn::Load(d, tile.values + i * tile.stride + v * lanes<T>);
     }
   }
 
@@ -121,11 +120,20 @@ struct Sums {
       hn::Store(part[v], Tag<T>(), tile.values + i * tile.stride + v * lanes<T>);
     }
   }
+
+  HWY_INLINE void finish(OwnTerms<T> terms, Tile<T> tile, Index i) {
+    if (terms.column != nullptr) {
+      HWY_UNROLL(4)
+      for (int v = 0; v < vectors; ++v)
+        part[v] = hn::Add(part[v], hn::Load(Tag<T>(), terms.column + v * lanes<T>));
+    }
+    store(tile, i);
+  }
 };
 
 /// For each feature: `rows` broadcasts and 4 loads feed 4·rows multiply-adds.
 template <Metric metric, int rows, class T>
-HWY_INLINE void accumulate_rows(DenseStrip<T> strip, const T* panel, StartTerms<T> terms,
+HWY_INLINE void accumulate_rows(DenseStrip<T> strip, const T* panel, OwnTerms<T> terms,
                                 Tile<T> tile, Index first) {
   Sums<T> sums[rows];
   HWY_UNROLL(6)
@@ -142,11 +150,11 @@ HWY_INLINE void accumulate_rows(DenseStrip<T> strip, const T* panel, StartTerms<
     }
   }
   HWY_UNROLL(6)
-  for (int r = 0; r < rows; ++r) sums[r].store(tile, first + r);
+  for (int r = 0; r < rows; ++r) sums[r].finish(terms, tile, first + r);
 }
 
 template <Metric metric, class T>
-HWY_NOINLINE void accumulate_run(DenseStrip<T> strip, const T* panel, StartTerms<T> terms,
+HWY_NOINLINE void accumulate_run(DenseStrip<T> strip, const T* panel, OwnTerms<T> terms,
                                  Tile<T> tile) {
   // A metric with a division waits on the divider, and gains nothing from sharing its loads.
   constexpr bool divides = metric == Metric::chi_squared;
@@ -158,7 +166,7 @@ HWY_NOINLINE void accumulate_run(DenseStrip<T> strip, const T* panel, StartTerms
 }
 
 template <class T>
-void accumulate(Metric metric, DenseStrip<T> strip, const T* panel, StartTerms<T> terms,
+void accumulate(Metric metric, DenseStrip<T> strip, const T* panel, OwnTerms<T> terms,
                 Tile<T> tile) {
   const auto run = metric == Metric::dot        ? &accumulate_run<Metric::dot, T>
                    : metric == Metric::squared  ? &accumulate_run<Metric::squared, T>
@@ -166,15 +174,17 @@ void accumulate(Metric metric, DenseStrip<T> strip, const T* panel, StartTerms<T
                    : metric == Metric::minimum  ? &accumulate_run<Metric::minimum, T>
                                                 : &accumulate_run<Metric::chi_squared, T>;
   for (Index f = 0; f == 0 || f < strip.depth; f += feature_run) {
-    run({strip.values + f, strip.stride, std::min(feature_run, strip.depth - f)},
-        panel + f * width<T>, f == 0 ? terms : StartTerms<T>{}, tile);
+    const bool is_last = f + feature_run >= strip.depth;
+    run({strip.values + f, strip.stride, is_last ? strip.depth - f : feature_run},
+        panel + f * width<T>, {f == 0 ? terms.row : nullptr, is_last ? terms.column : nullptr},
+        tile);
   }
 }
 
 /// For each non-zero: one broadcast and 4 loads feed 4 multiply-adds. Two rows go together, so that
 /// neither waits on its own last sum.
 template <Metric metric, class T>
-HWY_NOINLINE void accumulate_nonzeros(const SparseRow<T>* rows, const T* panel, StartTerms<T> terms,
+HWY_NOINLINE void accumulate_nonzeros(const SparseRow<T>* rows, const T* panel, OwnTerms<T> terms,
                                       Tile<T> tile) {
   const auto add = [panel](Sums<T>& sums, SparseRow<T> row, Index e) HWY_ATTR {
     sums.template add<metric>(row.values[e], panel + row.slots[e] * width<T>);
@@ -194,13 +204,13 @@ HWY_NOINLINE void accumulate_nonzeros(const SparseRow<T>* rows, const T* panel, 
     }
     for (Index e = both; e < upper.size; ++e) add(upper_sums, upper, e);
     for (Index e = both; e < lower.size; ++e) add(lower_sums, lower, e);
-    upper_sums.store(tile, i);
-    if (is_pair) lower_sums.store(tile, i + 1);
+    upper_sums.finish(terms, tile, i);
+    if (is_pair) lower_sums.finish(terms, tile, i + 1);
   }
 }
 
 template <class T>
-void accumulate_sparse(Metric metric, const SparseRow<T>* rows, const T* panel, StartTerms<T> terms,
+void accumulate_sparse(Metric metric, const SparseRow<T>* rows, const T* panel, OwnTerms<T> terms,
                        Tile<T> tile) {
   const auto run = metric == Metric::dot       ? &accumulate_nonzeros<Metric::dot, T>
                    : metric == Metric::overlap ? &accumulate_nonzeros<Metric::overlap, T>

@@ -53,7 +53,7 @@ struct Norms {
 /// The function from an accumulated number t to a kernel value.
 struct Profile {
   enum class Shape {
-    exp2,  ///< 2ᵗ, flushed to 0 below 2⁻⁵⁰ (float32) or 2⁻⁴⁰⁰, as subnormals are slow.
+    exp2,  ///< 2ᵗ, flushed to 0 just below 2⁻⁵⁰ (float32) or 2⁻⁴⁰⁰, as subnormals are slow.
     matern,  ///< (1 + linear·r + quadratic·r²)·2⁻ʳ with r = √(−t).
     power,   ///< t^degree, for a whole degree.
     tanh,
@@ -74,9 +74,10 @@ struct Tile {
   Index stride;
 };
 
-/// Entry (i, j) starts from row[i] + column[j] or, where these are null, from its present value.
+/// Entry (i, j) starts from row[i] or, if that is null, from its present value. Any column[j] is
+/// added last: a radial kernel's partial sums then pass through 0, and are rounded half as much.
 template <Real T>
-struct StartTerms {
+struct OwnTerms {
   const T* row = nullptr;
   const T* column = nullptr;
 };
@@ -129,11 +130,11 @@ struct TileRoutines {
   double (*shift_float)(Metric, const float* row, const double* centre, double scale, Index depth,
                         T* out);
 
-  /// tile(i, j) = start + Σ_f metric(strip(i, f), panel(f, j)), but for the harmonic and the
+  /// tile(i, j) = own terms + Σ_f metric(strip(i, f), panel(f, j)), but for the harmonic and the
   /// overlap, which only sparse rows need.
-  void (*accumulate)(Metric, DenseStrip<T>, const T* panel, StartTerms<T>, Tile<T>);
+  void (*accumulate)(Metric, DenseStrip<T>, const T* panel, OwnTerms<T>, Tile<T>);
   /// The same for a product metric, at a cost in proportion to the rows' non-zeros.
-  void (*accumulate_sparse)(Metric, const SparseRow<T>*, const T* panel, StartTerms<T>, Tile<T>);
+  void (*accumulate_sparse)(Metric, const SparseRow<T>*, const T* panel, OwnTerms<T>, Tile<T>);
 
   /// tile(i, j) = normaliser(tile(i, j)).
   void (*normalise)(Normaliser, Norms<T> rows, Norms<T> columns, Tile<T>);

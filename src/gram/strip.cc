@@ -114,14 +114,13 @@ inline void Strip<T>::accumulate(const Panels<T>& panels, Index first, Tile<T> t
     }
   }
   const Geometry& geometry = points_.geometry();
-  const auto start =
-      has_tail_ ? StartTerms<T>{} : StartTerms<T>{terms_.data(), panels.terms(first)};
+  const auto own = has_tail_ ? OwnTerms<T>{} : OwnTerms<T>{terms_.data(), panels.terms(first)};
   if (geometry.is_sparse) {
-    routines_.accumulate_sparse(geometry.metric, heads_.data(), panels.panel(first), start, tile);
+    routines_.accumulate_sparse(geometry.metric, heads_.data(), panels.panel(first), own, tile);
     if (geometry.mends_cancellation) mend_cancellation(panels, first, tile);
   } else {
     routines_.accumulate(geometry.metric, {features_, geometry.depth(), geometry.depth()},
-                         panels.panel(first), start, tile);
+                         panels.panel(first), own, tile);
   }
 }
 
@@ -243,7 +242,7 @@ void Strip<T>::add_matrix_products(const Panels<T>& panels, const Coefficients<T
   T* const squared_panel = total_squares + area;
   std::vector<double> totals(area);
   alignas(64) static constexpr std::array<T, widest_panel> zeros{};
-  const StartTerms<T> afresh{zeros.data(), zeros.data()};
+  const OwnTerms<T> afresh{zeros.data()};
   const auto square = [](T value) { return value * value; };
 
   std::vector<Index> firsts;
@@ -259,7 +258,7 @@ void Strip<T>::add_matrix_products(const Panels<T>& panels, const Coefficients<T
         if (squares == nullptr) continue;
         std::transform(panel, panel + depth * width, squared_panel, square);
         routines_.accumulate(Metric::dot, {&kept[(2 * k + 1) * area], width, depth}, squared_panel,
-                             k == 0 ? afresh : StartTerms<T>{}, {total_squares, rows, width});
+                             k == 0 ? afresh : OwnTerms<T>{}, {total_squares, rows, width});
       }
       for (Index k = 0; k < std::min(width, coefficients.count() - r); ++k) {
         const double unit = coefficients.unit(r + k);

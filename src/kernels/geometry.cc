@@ -253,10 +253,13 @@ RowRounding Geometry::rounding(double size, Precision precision) const {
   // or else typical ones.
   const double flushed = flushed_below(precision);
   if (is_product(metric) && !mends_cancellation) {
-    // An error in t moves 2ᵗ by ln 2 times as much. Centring on the means leaves no terms alike.
+    // An error in t moves 2ᵗ by ln 2 times as much. Centring on the means leaves no terms alike,
+    // and a dense row's partial sums are within half its size, beside which its features' own
+    // rounding may count as eight more.
     const double sizes = metric == Metric::dot ? reach : 2 * reach;
-    return {unit + std::numbers::ln2 * std::max(in_sum, is_sparse ? drift(terms) : 0) * sizes,
-            flushed};
+    const double share =
+        is_sparse ? std::max(in_sum, drift(terms)) : unit * std::sqrt(terms + 12) / 8;
+    return {unit + std::numbers::ln2 * share * sizes, flushed};
   }
   // An entry that is not mended has sizes of at most `cancellation` times its |t|.
   const double unmended = profile.shape == Profile::Shape::matern

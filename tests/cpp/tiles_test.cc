@@ -120,7 +120,7 @@ void check_accumulate(Metric metric, Index rows, Index depth, bool sparse) {
   }
 
   Buffer<T> tile(rows * width);
-  for (const StartTerms<T> start : {StartTerms<T>{row_terms.data(), column_terms.data()}, {}}) {
+  for (const OwnTerms<T> start : {OwnTerms<T>{row_terms.data(), column_terms.data()}, {}}) {
     if (sparse) {
       tiles.accumulate_sparse(metric, sparse_rows.data(), panel.data(), start,
                               {tile.data(), rows, width});
