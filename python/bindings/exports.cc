@@ -11,7 +11,7 @@ nb::bytes onnx_bytes(const Model& model, std::optional<double> coverage,
                      bool target_column, std::optional<Index> features) {
   std::string bytes;
   {
-    const nb::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     bytes = to_onnx(
         model, {coverage, std::move(labels), break_ties, pair_scores, target_column, features});
   }

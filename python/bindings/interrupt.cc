@@ -50,6 +50,7 @@ void Caller::serve() {
     };
     attempt([&] {
       if (!failure && PyErr_CheckSignals() != 0) throw nanobind::python_error();
+      if (OpenCall::is_abandoned()) throw Cancelled();
     });
     const bool has_run = task != nullptr && (!failure || insists) && attempt(*task);
     if (task != nullptr) {

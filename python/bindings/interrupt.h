@@ -7,6 +7,8 @@
 #include <future>
 #include <mutex>
 
+#include "shutdown.h"
+
 namespace mercer::python {
 
 /// The Python thread that made a call, as the threads that work on the call see it.
@@ -26,6 +28,7 @@ class Caller {
   /// a fork to break.
   template <class Work>
   static auto await(const Work& work) {
+    const OpenCall call;
     Caller caller;
     auto outcome = std::async(std::launch::async, [&] {
       const Finish finish{caller};

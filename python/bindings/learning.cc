@@ -105,7 +105,7 @@ double gamma_of(std::optional<std::string_view> rule_name, const Rows& x,
   if (!rule) throw std::invalid_argument("gamma has no rule named " + io::quote(*rule_name));
   const Kernel kernel = make_kernel(kernel_name);
   if (ranks.is_none()) {
-    const nb::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     return choose_gamma(*rule, x.view(), kernel);
   }
   return Caller::await([&](Caller& caller) {

@@ -66,7 +66,7 @@ nb::object evaluate(const Model& model, const Rows& x, const std::optional<Callb
   }
   std::vector<double> values;
   {
-    const nb::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     values = work(model, nullptr);
   }
   return adopt(std::move(values));
@@ -100,7 +100,7 @@ Rows encode_columns(const Model& model, std::vector<NamedCells>&& cells) {
   const Dataset table = table_of(std::move(cells));
   EncodedData data;
   {
-    const nb::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     data = encode(table, model, {.threads = 1});
   }
   for (const std::string& warning : data.warnings) {

@@ -49,6 +49,7 @@ NB_MODULE(_core, module) {
   module.def("version", &mercer::version);
   module.def("instruction_set", &mercer::instruction_set,
              "The SIMD instruction set that was chosen for this CPU, such as 'AVX2'.");
+  close_calls_at_exit();
   bind_errors(module);
   bind_rows(module);
   bind_model(module);

@@ -14,11 +14,12 @@
 #include <nanobind/stl/vector.h>
 
 #include "arrays.h"
+#include "shutdown.h"
 
 namespace mercer::python {
 
 using Doubles = Input<const double>;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<Unlocked>;
 
 /// A bare variant would be converted to one of its alternatives.
 struct KernelValue {
