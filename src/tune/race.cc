@@ -55,8 +55,11 @@ void Race::walk(const SearchGrid& grid, const std::optional<Setting>& earlier, I
   bench_.meter.set_stage("tuning");
   double paths = 1;
   const PathResult start = run_path(gammas.values[first], costs());
-  // Narrow kernels are solved soonest, and give the slow, wide ones a score to beat.
-  for (const Index step : {1, -1}) {
+  // Narrow kernels are solved soonest, and give the slow, wide ones a score to beat. A climb has
+  // one already, and goes only the way in which it rises.
+  const Index forward = is_climbing_ ? -1 : 1;
+  for (const Index step : {forward, -forward}) {
+    if (is_climbing_ && leader_ && trials_[leader_->trial].gamma != gammas.values[first]) break;
     PathResult last = start;
     int misses = 0;
     for (Index k = first + step; k >= 0 && k < gammas.size() && misses < patience; k += step) {
