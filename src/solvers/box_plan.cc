@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compute/dense.h"
 #include "solvers/working_block.h"
 
 namespace mercer {
@@ -40,6 +41,10 @@ BoxPlan::BoxPlan(Gram& gram, const Box& box, const SolverSettings& settings, Pre
       largest_set_(std::min(rows_, largest_set_within(settings.memory_bytes, precision))),
       has_cache_(!gram.traits().has_cheap_products) {
   Index spare = std::max<Index>(0, settings.memory_bytes - block_bytes(largest_set_, precision));
+  if (settings.is_semidefinite) {
+    face_room_ = std::min(face_bytes(round_up(largest_set_, dense_block)), spare / 8);
+    spare -= face_room_;
+  }
   if (gram.meter().evaluations_left() || gram.traits().is_expensive) {
     gram.cache_columns(spare - spare / 12, precision);  // The rest is for gaps in the heap.
     return;
@@ -55,9 +60,8 @@ BoxPlan::BoxPlan(Gram& gram, const Box& box, const SolverSettings& settings, Pre
   spare -= gram.held_bytes();
   gram.cache_columns(has_cache_ ? std::clamp<Index>(spare, 0, settings.cache_bytes) : 0, precision);
   takes_all_rows_ = wants_all_rows && gram.rows_at_once();
-  // Sets would contend for a cache, for other processes, and for the mass that a tube has to spare.
-  takes_several_sets_ =
-      !has_cache_ && has_neighbours_ && !box.may_lose_mass() && !gram.traits().is_remote;
+  // Sets would contend for a cache, and for the mass that a tube has to spare.
+  takes_several_sets_ = !has_cache_ && has_neighbours_ && !box.may_lose_mass();
 }
 
 /// The set should hold the free variables as they interact the most, with room to spare where

@@ -3,6 +3,7 @@
 
 #include "gram/gram.h"
 #include "solvers/box.h"
+#include "solvers/face_newton.h"
 #include "solvers/subproblem.h"
 
 namespace mercer {
@@ -22,6 +23,8 @@ class BoxPlan {
   BoxPlan(Gram& gram, const Box& box, const SolverSettings& settings, Precision precision);
 
   [[nodiscard]] Index largest_set() const { return largest_set_; }
+  /// The free variables that Newton steps have room for, in each of that many sets.
+  [[nodiscard]] Index most_on_face(Index sets) const { return face_within(face_room_ / sets); }
   /// Whether an entry costs more to compute than to copy.
   [[nodiscard]] bool saves_entries() const { return saves_entries_; }
   [[nodiscard]] bool has_cache() const { return has_cache_; }
@@ -44,6 +47,7 @@ class BoxPlan {
   bool has_neighbours_;
   bool saves_entries_;
   Index largest_set_;
+  Index face_room_ = 0;
   bool has_cache_;
   bool takes_all_rows_ = false;
   bool takes_several_sets_ = false;

@@ -57,7 +57,7 @@ class BoxSolver {
       scan_.take(box_, active_.rows());
       if (std::exchange(has_grown, false) && active_.shrink_to_margin(box_, scan_)) continue;
       const Extremes extremes = scan_.extremes;
-      if (extremes.violation() > std::max(goal_, active_.is_growing() ? spread_ / 4 : 0)) {
+      if (extremes.violation() > std::max(goal(), active_.is_growing() ? spread_ / 4 : 0)) {
         if (const auto stop = run_round(extremes)) return *stop;
       } else if (active_.is_growing()) {
         has_grown = active_.grow(box_, gram_, iterate_, accuracy_);
@@ -95,7 +95,7 @@ class BoxSolver {
     }
     const Index size = std::ssize(sets_.members().front());
     const double reduction = plan_.reduction(size, std::ssize(active_.rows()), scan_.free);
-    const double round_goal = std::max(extremes.violation() / reduction, 0.7 * goal_);
+    const double round_goal = std::max(extremes.violation() / reduction, 0.7 * goal());
     // Steps over all the rows soon stop to let the settled ones be shrunk.
     const Index steps =
         std::min((takes_all ? 2 : 100) * size * wanted.count, max_steps_ - iterate_.iterations);
@@ -103,6 +103,7 @@ class BoxSolver {
       gram_.meter().check();
       return StopReason::precision;
     }
+    noise_ = free_error();
     if (timer_.rings()) settings_.journal.put(0, iterate_.coefficients);
     return std::nullopt;
   }
@@ -132,6 +133,23 @@ class BoxSolver {
     return error_deviations * std::sqrt(iterate_.variances[i]) + iterate_.left_out;
   }
 
+  /// The mean over the last round's free variables.
+  [[nodiscard]] double free_error() const {
+    double sum = 0;
+    double count = 0;
+    for (const Index i : sets_.members().front()) {
+      if (!box_.is_free(i)) continue;
+      sum += error(i);
+      ++count;
+    }
+    return sum / std::max(count, 1.0);
+  }
+
+  /// There is no point in solving far below the rounding of values that must then be recomputed.
+  [[nodiscard]] double goal() const {
+    return settings_.allows_for_rounding ? std::max(goal_, noise_ / 2) : goal_;
+  }
+
   /// The extremes, if every value were as wrong as it may be.
   [[nodiscard]] Extremes widened_extremes() const {
     Extremes widened = box_.no_extremes();
@@ -159,6 +177,9 @@ class BoxSolver {
     constexpr int most_attempts = 8;
     if (++attempts_ > most_attempts) return false;
     const double doubt = widened_extremes().violation() - extremes.violation();
+    // Where recomputed values set off moves as long as before, their block is lost in rounding.
+    if (doubt > std::max(tolerance_, std::exchange(last_doubt_, doubt) / 3)) return false;
+    noise_ = 0;
     if (doubt < tolerance_ / 2) {
       goal_ = std::min(0.9 * goal_, tolerance_ - 1.2 * doubt);
       return true;
@@ -207,6 +228,8 @@ class BoxSolver {
   double spread_ = problem_.spread();
   Index max_steps_;
   int attempts_ = 0;
+  double noise_ = 0;
+  double last_doubt_ = infinity;
   Journal::Timer timer_{settings_.journal};
 };
 

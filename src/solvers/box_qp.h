@@ -2,13 +2,14 @@
 ///
 /// Method     Each round takes a few hundred to a few thousand variables, runs SMO on their block
 ///            to a fraction of the present violation, and updates the values of the active rows
-///            with only the columns that moved. A small problem starts with one round on all its
-///            rows.
+///            with only the columns that moved. Newton steps finish a round in which SMO zigzags. A
+///            small problem starts with one round on all its rows.
 /// Stopping   LIBSVM's rule: no slope up exceeds a slope down by more than the tolerance, on all
 ///            the rows, and here also after allowing for the rounding error of each value.
-/// Precision  Rounds run in float32 where the operator allows. Rows whose rounding leaves the rule
-///            in doubt are recomputed in float64, and the solve resumes from there. If that does
-///            not settle it, the rounds change to float64.
+/// Precision  Rounds run in float32 where the operator allows. They stop at the tolerance or at the
+///            values' rounding, if that is larger. Rows that leave the rule in doubt are recomputed
+///            in float64, and the solve resumes. If the doubt does not fall, the rounds change to
+///            float64.
 /// Cost       O(rows) memory, besides the block, and the operator's cache and copies.
 #pragma once
 

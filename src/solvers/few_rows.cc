@@ -41,7 +41,7 @@ std::optional<LinearIterate> solve_few_rows(const Design& design, Indices rows,
     if (!(violation > 1e-12 * problem.spread())) return std::nullopt;
     if (!(box.extremes(all).violation() > violation)) continue;
     const SmoResult result =
-        run_smo<double>(box, all, {kernel_rows, stride}, violation, 100 * n, meter);
+        run_smo<double>(box, all, {kernel_rows, stride}, {violation, 100 * n}, meter);
     dual.coefficients = result.coefficients;
     at.iterations += result.steps;
     std::ranges::fill(at.weights, 0.0);

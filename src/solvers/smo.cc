@@ -9,6 +9,7 @@
 #include "compute/buffer.h"
 #include "compute/root.h"
 #include "compute/scans.h"
+#include "solvers/face_newton.h"
 
 namespace mercer {
 namespace {
@@ -59,23 +60,33 @@ class Smo {
     }
   }
 
-  void run(double goal, Index max_steps, Meter& meter) {
-    if (has_sides_) return run_by_sides(goal, max_steps, meter);
+  /// Returns whether Newton steps should take over.
+  bool run(const SmoLimits& limits, Meter& meter) {
+    const auto [goal, max_steps, most_on_face] = limits;
+    if (has_sides_) {
+      run_by_sides(goal, max_steps, meter);
+      return false;
+    }
     const ScanRoutines<T>& scans = scan_routines<T>();
     const ScanArrays<T> arrays{slope_.data(), up_.data(), down_.data(), diagonal_.data(), size_};
     Pick<T> first = scans.step_and_pick(arrays, zeros(), zeros(), 0);
-    for (; steps_ < max_steps; ++steps_) {
+    for (Index review = 2 * size_; steps_ < max_steps; ++steps_) {
       if (!std::isfinite(first.extreme)) break;
       const Pick<T> second = scans.pick_partner(arrays, first, row(first.index), least_curvature);
       if (!((first.extreme - second.extreme) * unit_ > goal)) break;
       level_ = (first.extreme + second.extreme) / 2;
       if (steps_ % 1024 == 1023 && meter.interruption()) break;
       if (steps_ == size_ / 2) relaxation_ = 1.3;
+      if (steps_ == review) {
+        if (zigzags(most_on_face)) return true;
+        review += size_;
+      }
       const double step = move_pair(first.index, second.index, 0, infinity);
       if (step == 0) break;
       first = scans.step_and_pick(arrays, row(first.index), row(second.index),
                                   static_cast<T>(step * per_unit_));
     }
+    return false;
   }
 
   [[nodiscard]] Index steps() const { return steps_; }
@@ -94,6 +105,13 @@ class Smo {
     if (k >= std::ssize(block_.kernel_rows)) return zeros();
     if (block_.kernel_rows[k] == nullptr) fetch_with_likeliest(k);
     return block_.kernel_rows[k];
+  }
+
+  [[nodiscard]] bool zigzags(Index most_on_face) const {
+    if (!bends_.empty() && bends_.front().curve != nullptr) return false;
+    Index free = 0;
+    for (Index k = 0; k < size_; ++k) free += ranges_[k].is_free(coefficients_[k]) ? 1 : 0;
+    return free < most_on_face && steps_ >= newton_break_even(size_, free);
   }
 
   /// The others are among the worst violators, in each direction, that have no kernel row yet.
@@ -280,23 +298,28 @@ class Smo {
 }  // namespace
 
 template <Real T>
-SmoResult run_smo(const Box& box, Indices members, const SquareBlock<T>& block, double goal,
-                  Index max_steps, Meter& meter) {
-  if (!(box.extremes(members).violation() > goal)) {
-    SmoResult result;
+SmoResult run_smo(const Box& box, Indices members, const SquareBlock<T>& block,
+                  const SmoLimits& limits, Meter& meter) {
+  SmoResult result;
+  if (!(box.extremes(members).violation() > limits.goal)) {
     for (const Index i : members) result.coefficients.push_back(box.coefficient(i));
     return result;
   }
   Smo<T> smo(box, members, block);
-  std::optional<StopReason> obstacle;
+  bool zigzags = false;
   try {
-    smo.run(goal, max_steps, meter);
+    zigzags = smo.run(limits, meter);
   } catch (const Interrupted& interruption) {  // A step fetches its rows before it moves anything.
-    obstacle = interruption.reason;
+    result.obstacle = interruption.reason;
   }
-  return {smo.coefficients(std::ssize(members)), smo.steps(), obstacle};
+  result.coefficients = smo.coefficients(std::ssize(members));
+  result.steps = smo.steps();
+  if (zigzags) take_newton_steps(box, members, block, limits, meter, result);
+  return result;
 }
-template SmoResult run_smo(const Box&, Indices, const SquareBlock<float>&, double, Index, Meter&);
-template SmoResult run_smo(const Box&, Indices, const SquareBlock<double>&, double, Index, Meter&);
+template SmoResult run_smo(const Box&, Indices, const SquareBlock<float>&, const SmoLimits&,
+                           Meter&);
+template SmoResult run_smo(const Box&, Indices, const SquareBlock<double>&, const SmoLimits&,
+                           Meter&);
 
 }  // namespace mercer

@@ -34,9 +34,16 @@ struct SmoResult {
   std::optional<StopReason> obstacle{};  ///< What kept it from fetching a kernel row.
 };
 
-/// Runs until the members' violation is at most `goal`, for `max_steps`, or to an interruption.
+struct SmoLimits {
+  double goal;  ///< For the members' violation.
+  Index steps;
+  /// If it zigzags among fewer free variables, it hands over to Newton steps (face_newton.h).
+  Index most_on_face = 0;
+};
+
+/// Runs to one of the limits, or to an interruption.
 template <Real T>
 [[nodiscard]] SmoResult run_smo(const Box& box, Indices members, const SquareBlock<T>& block,
-                                double goal, Index max_steps, Meter& meter);
+                                const SmoLimits& limits, Meter& meter);
 
 }  // namespace mercer

@@ -43,10 +43,10 @@ bool WorkingSets<T>::advance(double goal, Index most_steps, Indices active, Accu
                              Iterate& iterate) {
   const Index count = std::min(std::ssize(sets_), most_steps);
   std::vector<SmoResult> results(count);
+  const SmoLimits limits{goal, most_steps / count, takes_all_ ? 0 : plan_.most_on_face(count)};
   parallel_for(count, 1, [&](Index s, Index) {
     if (!takes_all_) blocks_[s].assign(sets_[s]);
-    results[s] = run_smo(box_, blocks_[s].members(), blocks_[s].block(), goal, most_steps / count,
-                         gram_.meter());
+    results[s] = run_smo(box_, blocks_[s].members(), blocks_[s].block(), limits, gram_.meter());
   });
   std::vector<Move> moves;
   for (Index s = 0; s < count; ++s) {

@@ -11,7 +11,9 @@
 
 #include "compute/buffer.h"
 #include "compute/dense.h"
+#include "compute/random.h"
 #include "compute/scans.h"
+#include "compute/updated_cholesky.h"
 #include "compute/waves.h"
 #include "twins.h"
 
@@ -422,6 +424,44 @@ TEST(Cholesky, SolvesDefiniteAndIndefiniteSystemsAsEliminationDoes) {
       });
     }
   }
+}
+
+TEST(UpdatedCholesky, SolvesAsEliminationDoesWhileRowsComeAndGo) {
+  constexpr Index n = 90;
+  constexpr Index capacity = 70;
+  std::vector<double> matrix = plain_gram(Gaussian{1}, random_data(n, 3, 1));
+  for (Index i = 0; i < n; ++i) matrix[i * n + i] += 0.1;
+  const std::vector<double> right = random_vector(n, 2);
+  std::vector<Index> members = all_indices(66);
+  const auto row_of = [&](Index i) { return gather(std::span(&matrix[i * n], n), members); };
+  Cholesky start(66);
+  for (const Index i : members) std::copy_n(&matrix[i * n], i + 1, start.rows()[i]);
+  start.factor([] {});
+  UpdatedCholesky factor(start, capacity);
+
+  Random random(3);
+  for (Index next = 66; !members.empty(); ++next) {
+    for (int k = 0; k < 2 && next < n; ++k, ++next) {
+      const bool has_room = std::ssize(members) < capacity;
+      members.push_back(next);
+      std::vector<double> row = row_of(next);
+      ASSERT_EQ(factor.append(row, 0.05), has_room);
+      if (!has_room) members.pop_back();
+    }
+    std::vector<double> solution = gather(right, members);
+    factor.solve_lower(solution.data());
+    const Index leaving = random.below(std::ssize(members));
+    factor.remove(leaving, {solution.data()});
+    members.erase(members.begin() + leaving);
+    factor.solve_upper(solution.data());
+
+    std::vector<double> square;
+    for (const Index i : members) std::ranges::copy(row_of(i), std::back_inserter(square));
+    const std::vector<double> expected = plain_solve(square, gather(right, members));
+    for (std::size_t k = 0; k < members.size(); ++k) ASSERT_NEAR(solution[k], expected[k], 1e-11);
+  }
+  std::vector<double> indefinite{-1};
+  EXPECT_FALSE(factor.append(indefinite, 0));
 }
 
 }  // namespace
