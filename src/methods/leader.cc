@@ -38,7 +38,7 @@ void lead_or_serve(const Job& job, const LeadersWork& work) {
                              Rows::Features::elsewhere));
   const Oracle oracle(
       set.x(), set.problem().kernel, 0, nullptr,
-      [&](std::vector<Index> some, Meter&) { return kernel.value().source(std::move(some)); });
+      [&](const std::vector<Index>& some, Meter&) { return kernel.value().source(some); });
   Meter meter(job.meter, limits);
   try {
     work({set, limits, job.options, leaders_footprint(job.footprint(), limits), oracle, meter,

@@ -47,20 +47,20 @@ void put_block(std::string& reply, Side rows, Side columns, Meter& meter) {
 
 class ShardedKernel::RemoteSource final : public Source {
  public:
-  RemoteSource(ShardedKernel& kernel, std::vector<Index> rows)
-      : kernel_(kernel), rows_(std::move(rows)) {}
+  RemoteSource(ShardedKernel& kernel, std::vector<Index> places)
+      : kernel_(kernel), places_(std::move(places)) {}
 
   [[nodiscard]] Traits traits() const override {
     // A cache would bring the columns, and so the work, to the leader.
     const double cycles = geometry().cycles / static_cast<double>(kernel_.comm_.size());
-    return {.size = std::ssize(rows_),
+    return {.size = std::ssize(places_),
             .is_free = false,
             .has_free_diagonal = geometry().has_free_diagonal(),
             .fastest = kernel_.suits_float32_ ? Precision::float32 : Precision::float64,
             .cycles_per_entry = std::min(cycles, Traits::cheap_cycles),
             .is_remote = true};
   }
-  [[nodiscard]] Index order_key(Index i) const override { return kernel_.order_keys_[rows_[i]]; }
+  [[nodiscard]] Index order_key(Index i) const override { return places_[i]; }
   void diagonal(Indices rows, double* out, Meter& /*meter*/) const override {
     for (const Index i : rows) *out++ = geometry().diagonal(sizes(i));
   }
@@ -70,16 +70,16 @@ class ShardedKernel::RemoteSource final : public Source {
   [[nodiscard]] double magnitude(Index j) const override { return geometry().magnitude(sizes(j)); }
 
   void block(Indices rows, Indices columns, RowPointers<float> out, Meter& meter) const override {
-    write_block(gather(rows_, rows), gather(rows_, columns), out, meter);
+    write_block(gather(places_, rows), gather(places_, columns), out, meter);
   }
   void block(Indices rows, Indices columns, RowPointers<double> out, Meter& meter) const override {
-    write_block(gather(rows_, rows), gather(rows_, columns), out, meter);
+    write_block(gather(places_, rows), gather(places_, columns), out, meter);
   }
 
   Index product(Indices rows, Indices columns, Precision precision, ProductArrays arrays,
                 Meter& meter) const override {
-    const std::vector<Index> wanted = gather(rows_, rows);
-    const std::vector<std::vector<Index>> places = places_by_owner(wanted);
+    const std::vector<Index> wanted = gather(places_, rows);
+    const std::vector<std::vector<Index>> own = kernel_.by_owner(wanted);
     const Index width = std::ssize(columns);
     Index skipped = 0;
     for (Index first = 0; first < width; first += kernel_.columns_at_once_) {
@@ -90,15 +90,15 @@ class ShardedKernel::RemoteSource final : public Source {
         vectors.insert(vectors.end(), run.begin(), run.end());
       }
       const auto replies =
-          kernel_.ask({Order::product, precision, arrays.count, arrays.negligible}, wanted,
-                      gather(rows_, columns.subspan(first, count)), vectors, meter);
+          kernel_.ask({Order::product, precision, arrays.count, arrays.negligible}, wanted, own,
+                      gather(places_, columns.subspan(first, count)), vectors, meter);
       for (std::size_t k = 0; k < replies.size(); ++k) {
         std::string_view reply = replies[k];
         skipped += take_values<Index>(reply).front();
         for (double* totals : {arrays.sums, arrays.squares}) {
           const std::vector<double> theirs = take_values<double>(reply);
           for (Index r = 0, at = 0; r < arrays.count; ++r) {
-            for (const Index i : places[k]) totals[r * rows.size() + i] += theirs[at++];
+            for (const Index i : own[k]) totals[r * rows.size() + i] += theirs[at++];
           }
         }
       }
@@ -106,25 +106,25 @@ class ShardedKernel::RemoteSource final : public Source {
     return skipped;
   }
 
+  [[nodiscard]] Faster compact(Indices rows, Index most_bytes) const override {
+    const Index bytes = bytes_of<Index> * std::ssize(rows);
+    if (bytes > most_bytes) return {};
+    return {std::make_shared<RemoteSource>(kernel_, gather(places_, rows)), bytes};
+  }
+
  private:
   [[nodiscard]] const Geometry& geometry() const { return kernel_.reference_.geometry(); }
   [[nodiscard]] Geometry::Sizes sizes(Index i) const {
     const Index count = geometry().sizes_per_row();
-    return Geometry::Sizes(kernel_.sizes_).subspan(rows_[i] * count, count);
-  }
-
-  [[nodiscard]] std::vector<std::vector<Index>> places_by_owner(Indices rows) const {
-    std::vector<std::vector<Index>> places(kernel_.comm_.size());
-    for (Index i = 0; i < std::ssize(rows); ++i) places[kernel_.owner_of(rows[i])].push_back(i);
-    return places;
+    return Geometry::Sizes(kernel_.sizes_).subspan(places_[i] * count, count);
   }
 
   template <Real T>
   void write_block(Indices rows, Indices columns, RowPointers<T> out, Meter& meter) const {
     if (rows.empty() || columns.empty()) return;
     if (std::max(std::ssize(rows), std::ssize(columns)) <= kernel_.columns_at_once_) {
-      const Matrix x = kernel_.fetch(rows);
-      const Matrix z = std::ranges::equal(rows, columns) ? x : kernel_.fetch(columns);
+      const Matrix x = kernel_.fetch_places(rows);
+      const Matrix z = std::ranges::equal(rows, columns) ? x : kernel_.fetch_places(columns);
       write_tiles<T>({all_points(x, kernel_.reference_), all_indices(x.rows())},
                      {all_points(z, kernel_.reference_), all_indices(z.rows())}, out, meter);
       return;
@@ -133,29 +133,27 @@ class ShardedKernel::RemoteSource final : public Source {
     const bool is_tall = rows.size() > columns.size();
     const Indices staying = is_tall ? rows : columns;
     const Indices sent = is_tall ? columns : rows;
-    const std::vector<std::vector<Index>> places = places_by_owner(staying);
+    const std::vector<std::vector<Index>> own = kernel_.by_owner(staying);
     const Index step =
         std::clamp<Index>((1 << 20) / std::ssize(staying), 1, kernel_.columns_at_once_);
     for (Index first = 0; first < std::ssize(sent); first += step) {
       const Index count = std::min(step, std::ssize(sent) - first);
-      const auto replies = kernel_.ask({Order::block, precision_of<T>}, staying,
+      const auto replies = kernel_.ask({Order::block, precision_of<T>}, staying, own,
                                        sent.subspan(first, count), {}, meter);
       for (std::size_t k = 0; k < replies.size(); ++k) {
         std::string_view reply = replies[k];
         const std::vector<T> theirs = take_values<T>(reply);
-        const Index length = std::ssize(places[k]);
-        for (Index at = 0; at < length; ++at) {
-          const Index i = places[k][at];
-          for (Index j = 0; j < count; ++j) {
-            (is_tall ? out[i][first + j] : out[first + j][i]) = theirs[j * length + at];
-          }
+        const Index length = std::ssize(own[k]);
+        for (Index j = 0; j < count; ++j) {
+          for (Index at = j * length; const Index i : own[k])
+            (is_tall ? out[i][first + j] : out[first + j][i]) = theirs[at++];
         }
       }
     }
   }
 
   ShardedKernel& kernel_;
-  std::vector<Index> rows_;
+  std::vector<Index> places_;
 };
 
 ShardedKernel::ShardedKernel(const Rows& data, const MatrixView& sample, Meter& meter)
@@ -163,53 +161,64 @@ ShardedKernel::ShardedKernel(const Rows& data, const MatrixView& sample, Meter& 
       typical_(with_largest_rows(data, sample)),
       reference_(typical_, all_indices(typical_.rows()), data.problem().kernel),
       own_(all_points(data.x(), reference_)),
+      order_(all_indices(own_.count())),
       locality_(Locality::of(own_, meter)),
       suits_float32_(!comm_.any(!own_.suits_float32())),
       columns_at_once_(std::clamp<Index>(
           (Index{32} << 20) * sample.rows() / (matrix_bytes(sample) + 1), 256, 4096)) {
+  if (locality_) {
+    for (Index i = 0; i < own_.count(); ++i) order_[locality_->place(i)] = i;
+    locality_ = locality_->subset(order_);
+    own_ = reference_;  // The old points go first, for their memory.
+    own_ = Points(data.x(), order_, reference_);
+  }
+  std::vector<Index> places(own_.count());
   std::vector<double> sizes;
   sizes.reserve(own_.count() * own_.geometry().sizes_per_row());
-  std::vector<Index> keys(own_.count());
-  for (Index i = 0; i < own_.count(); ++i) {
-    std::ranges::copy(own_.sizes(i), std::back_inserter(sizes));
-    keys[i] = data.first_row() + (locality_ ? locality_->place(i) : i);
+  for (Index k = 0; k < own_.count(); ++k) {
+    places[order_[k]] = data.first_row() + k;
+    std::ranges::copy(own_.sizes(k), std::back_inserter(sizes));
   }
+  places_ = comm_.gather<Index>(places);
   sizes_ = comm_.gather<double>(sizes);
-  order_keys_ = comm_.gather<Index>(keys);
 }
 
-Index ShardedKernel::owner_of(Index row) const {
-  return std::ranges::upper_bound(data_.starts(), row) - data_.starts().begin() - 1;
+Index ShardedKernel::owner_of(Index place) const {
+  return std::ranges::upper_bound(data_.starts(), place) - data_.starts().begin() - 1;
 }
 
-std::string ShardedKernel::pack_own(Indices rows) const {
+std::vector<std::vector<Index>> ShardedKernel::by_owner(Indices places) const {
+  std::vector<std::vector<Index>> own(comm_.size());
+  for (Index i = 0; i < std::ssize(places); ++i) own[owner_of(places[i])].push_back(i);
+  return own;
+}
+
+std::string ShardedKernel::pack_own(Indices places) const {
   std::string packed;
-  for (const Index row : rows) {
-    if (owner_of(row) == comm_.rank()) put_row(packed, data_.x(), row - data_.first_row());
+  for (const Index place : places) {
+    if (owner_of(place) == comm_.rank())
+      put_row(packed, data_.x(), order_[place - data_.first_row()]);
   }
   return packed;
 }
 
-Matrix ShardedKernel::unpack(const std::vector<std::string>& packed, Indices rows) const {
+Matrix ShardedKernel::unpack(const std::vector<std::string>& packed, Indices places) const {
   std::vector<std::string_view> left(packed.begin(), packed.end());
   Index bytes = 0;
   for (const std::string& theirs : packed) bytes += std::ssize(theirs);
   MatrixBuilder builder(data_.x(), bytes);
-  for (const Index row : rows) builder.take_row(left[owner_of(row)]);
+  for (const Index place : places) builder.take_row(left[owner_of(place)]);
   return std::move(builder).finish();
 }
 
-std::vector<std::string> ShardedKernel::ask(Request request, Indices rows, Indices columns,
-                                            std::span<const double> vectors, Meter& meter) {
-  std::vector<std::vector<Index>> own(comm_.size());
-  for (const Index row : rows) {
-    const Index owner = owner_of(row);
-    own[owner].push_back(row - data_.starts()[owner]);
-  }
+std::vector<std::string> ShardedKernel::ask(Request request, Indices rows,
+                                            const std::vector<std::vector<Index>>& own,
+                                            Indices columns, std::span<const double> vectors,
+                                            Meter& meter) {
   std::vector<std::string> parcels(comm_.size());
   for (Index k = 0; k < comm_.size(); ++k) {
     put_values<Request>(parcels[k], {&request, 1});
-    put_values<Index>(parcels[k], own[k]);
+    put_values<Index>(parcels[k], gather(rows, own[k]));
     put_values<Index>(parcels[k], columns);
     put_values<double>(parcels[k], vectors);
   }
@@ -223,7 +232,8 @@ std::vector<std::string> ShardedKernel::answer(std::vector<std::string> parcels,
   const std::string parcel = std::move(comm_.exchange(std::move(parcels)).front());
   std::string_view bytes = parcel;
   const Request request = take_values<Request>(bytes).front();
-  const std::vector<Index> rows = take_values<Index>(bytes);
+  std::vector<Index> rows = take_values<Index>(bytes);
+  for (Index& row : rows) row -= data_.first_row();
   const std::vector<Index> columns = take_values<Index>(bytes);
   const std::vector<double> vectors = take_values<double>(bytes);
   is_dismissed_ = request.order == Order::dismiss;
@@ -260,18 +270,20 @@ void ShardedKernel::serve(Meter& meter) {
   }
 }
 
-std::shared_ptr<const Source> ShardedKernel::source(std::vector<Index> rows) {
-  return std::make_shared<RemoteSource>(*this, std::move(rows));
+std::shared_ptr<const Source> ShardedKernel::source(Indices rows) {
+  return std::make_shared<RemoteSource>(*this, gather(places_, rows));
 }
 
-Matrix ShardedKernel::fetch(Indices rows) {
+Matrix ShardedKernel::fetch(Indices rows) { return fetch_places(gather(places_, rows)); }
+
+Matrix ShardedKernel::fetch_places(Indices places) {
   Meter unused;
-  return unpack(ask({Order::fetch}, {}, rows, {}, unused), rows);
+  return unpack(ask({Order::fetch}, {}, by_owner({}), places, {}, unused), places);
 }
 
 void ShardedKernel::dismiss() {
   Meter unused;
-  (void)ask({Order::dismiss}, {}, {}, {}, unused);
+  (void)ask({Order::dismiss}, {}, by_owner({}), {}, {}, unused);
 }
 
 }  // namespace mercer

@@ -90,6 +90,19 @@ TEST(Ranks, ExactFitsHaveTheirTrueObjectiveAndTheBoundOfOneProcess) {
   }
 }
 
+TEST(Ranks, SolveSeveralWorkingSetsOnRowsThatEachHasPutInOrder) {
+  // So narrow a kernel makes tiles negligible, and more variables free than one set holds.
+  SharedCase c(9000, EpsilonInsensitive{0.01});
+  c.problem.kernel = Gaussian{400};
+  const Model model = c.fit_shared({}, {.method = Method::exact});
+  const Report& report = model.parts().report;
+  const Report alone = fit(c.stored, c.y, c.problem).report;
+  EXPECT_EQ(report.stop_reason, StopReason::converged);
+  EXPECT_NEAR(*report.objective, *certify(model, c.stored, c.y).objective, 1e-6);
+  EXPECT_LE(*report.lower_bound, *alone.objective);
+  EXPECT_NEAR(*report.lower_bound, *alone.lower_bound, 1e-4 * *alone.objective);
+}
+
 TEST(Ranks, ServeACompositeKernel) {
   SharedCase c(120, Hinge{});
   c.problem.kernel = applied({.kernel = Gaussian{}, .columns = {2, 0}, .gammas = {1, 3}}) +
