@@ -37,8 +37,9 @@ Unlabelled::Unlabelled(const MatrixView& x, const Kernel& kernel, const Limits& 
       zeros_(x.rows()),
       problem_{.kernel = kernel, .loss = Squared{}},
       set_(x, zeros_, problem_),
-      footprint_(facts_of(set_), limits.memory_bytes),
-      oracle_(x, problem_.kernel, footprint_.for_oracle()) {
+      footprint_(facts_of(set_, limits.memory_bytes), limits.memory_bytes),
+      oracle_(x, problem_.kernel, footprint_.for_oracle(), nullptr, {},
+              footprint_.facts().copying) {
   check_options(limits);
 }
 

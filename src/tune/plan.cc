@@ -51,7 +51,7 @@ Planner::Planner(const TrainingSet& set, const Search& search, const SearchGrid&
       search_(search),
       limits_(limits),
       options_(options),
-      whole_(facts_of(set), limits.memory_bytes),
+      whole_(facts_of(set, limits.memory_bytes), limits.memory_bytes),
       costs_(grid.costs().size()),
       folds_(search.folds.empty() ? search.fold_count.value_or(usual_fold_count)
                                   : std::ssize(search.folds)),

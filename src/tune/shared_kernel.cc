@@ -25,8 +25,8 @@ std::vector<double> product_within(Gram& gram, Indices rows, Indices columns,
 }  // namespace
 
 SharedKernel::SharedKernel(const Bench& bench, bool retains)
-    : oracle_(bench.set.x(), bench.problem.kernel, bench.footprint.for_oracle(),
-              bench.options.memo),
+    : oracle_(bench.set.x(), bench.problem.kernel, bench.footprint.for_oracle(), bench.options.memo,
+              {}, bench.footprint.facts().copying),
       gram_(oracle_.gram(bench.sample.rows, bench.meter)) {
   if (retains) gram_.retain();
   oracle_.examine(gram_);
