@@ -112,8 +112,10 @@ std::optional<double> Meter::seconds_to_deadline() const {
 
 void Meter::report_progress() {
   constexpr double interval = 0.1;
+  const auto is_due = [&] { return seconds() >= last_report_ + interval; };
+  if (!is_due()) return;
   const std::unique_lock lock(reporting_, std::try_to_lock);
-  if (!lock || seconds() < last_report_ + interval) return;
+  if (!lock || !is_due()) return;
   last_report_ = seconds();
   execution_.progress({stage_.load(), fraction_, spent_, last_report_});
 }

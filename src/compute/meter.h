@@ -79,11 +79,12 @@ class Meter {
   std::optional<Index> budget_;
   std::optional<double> time_limit_;
   Execution execution_;
-  std::atomic<Index> spent_ = 0;
+  std::atomic<double> last_report_ = 0;
+  std::mutex reporting_;
+  // Every thread writes these, so they keep off the cache line that every check reads.
+  alignas(64) std::atomic<Index> spent_ = 0;
   std::atomic<const char*> stage_ = "";
   std::atomic<double> fraction_ = 0;
-  std::mutex reporting_;
-  double last_report_ = 0;  // Guarded by reporting_.
 };
 
 }  // namespace mercer

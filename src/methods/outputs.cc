@@ -19,11 +19,14 @@ class OutputSolve {
  public:
   OutputSolve(const Examples& examples, const Gram& whole, Indices indices,
               const OutputHooks& hooks)
-      : hooks_(&hooks), indices_(indices), iterates_(indices.size()) {
-    for (const Index index : indices) {
-      Output& output = outputs_.emplace_back(examples.output(index));
-      output.sort_by([&](Index example) { return whole.order_key(example); });
-    }
+      : hooks_(&hooks),
+        indices_(indices),
+        outputs_(indices.size(), {blank_subproblem(examples.set().problem()), {}, {}}),
+        iterates_(indices.size()) {
+    for_each_output([&](Index k) {
+      outputs_[k] = examples.output(indices[k]);
+      outputs_[k].sort_by([&](Index example) { return whole.order_key(example); });
+    });
   }
 
   void solve(const Gram& whole, Meter& meter, const SolverSettings& settings) {
@@ -48,8 +51,10 @@ class OutputSolve {
     } else {
       std::vector<Subproblem> problems;
       problems.reserve(outputs_.size());
-      for (const Output& output : outputs_) problems.push_back(output.problem);
+      for (Output& output : outputs_) problems.push_back(std::move(output.problem));
       solve_ridge(gram, problems, own, iterates_);
+      for (std::size_t k = 0; k < problems.size(); ++k)
+        outputs_[k].problem = std::move(problems[k]);
     }
     // A short solve is sooner run again.
     if (timer.rings(0.01) || meter.interruption()) {
@@ -72,15 +77,22 @@ class OutputSolve {
   void finish(const Examples& examples, const SolverSettings& settings) {
     // A sample's solve may be one stage of several, and the next resumes from its coefficients.
     const bool is_the_model = examples.is_whole() && !settings.for_lower_bound;
-    for (std::size_t k = 0; k < outputs_.size(); ++k) {
+    for_each_output([&](Index k) {
       if (is_the_model && std::ssize(iterates_[k].values) == outputs_[k].problem.size()) {
         temper(outputs_[k].problem, iterates_[k]);
       }
       hooks_->finish(outputs_[k], indices_[k], iterates_[k]);
-    }
+    });
   }
 
  private:
+  template <class Visitor>
+  void for_each_output(const Visitor& visit) {
+    parallel_for(std::ssize(outputs_), 16, [&](Index begin, Index end) {
+      for (Index k = begin; k < end; ++k) visit(k);
+    });
+  }
+
   /// The next output's first point.
   [[nodiscard]] Iterate start(Gram& gram, const SolverSettings& settings) const {
     const Output& output = outputs_[started_];

@@ -91,7 +91,9 @@ void ExpansionPredictor::evaluate_linear(const MatrixView& x, Indices rows, Mete
 }
 
 bool ExpansionPredictor::gains_from_float32() const {
+  // Classes of a few vectors each spend their time on the outputs, whose rounding it must track.
   return support_ && weights_.empty() && support_->suits_float32() &&
+         support_->count() >= 8 * std::ssize(expansion_.class_sizes) &&
          static_cast<double>(support_->count()) * support_->geometry().cycles > 2000;
 }
 
