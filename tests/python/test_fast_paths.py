@@ -231,3 +231,5 @@ def test_a_sparse_copy_of_dense_rows_gives_way_to_a_memory_limit():
     free = mercer.SVC(kernel="laplacian").fit(X, y).report_
     assert tight.stop_reason == "converged"
     assert abs(tight.objective - free.objective) <= tight.gap + free.gap
+    components = mercer.KernelPCA(2, kernel="laplacian", memory_limit="10M").fit(X)
+    assert components.report_.rows_used == len(X)

@@ -39,6 +39,37 @@ for n_jobs in (None, {asked}):
     assert output_of(program, OMP_NUM_THREADS="1") == ["False", "True"]
 
 
+@pytest.mark.parametrize(
+    ("rows", "kernel"), [(50_000, "'rbf'"), (100, "'rbf'"), (2000, "lambda A, B: A @ B.T")]
+)
+def test_python_exits_cleanly_while_a_daemon_thread_fits(rows, kernel):
+    program = f"""
+import atexit, threading, time
+
+def fit(rows):
+    mercer.SVR(kernel={kernel}).fit(X[:rows], X[:rows, 0] * X[:rows, 1]).predict(X[:9])
+
+def fit_for_ever():
+    while True:
+        fit({rows})
+
+@atexit.register
+def wait_for_a_last_fit():
+    last_call.set()
+    waiter.join()
+    print("fitted")
+
+import mercer, numpy as np
+X = np.random.default_rng(0).normal(size=(50_000, 8))
+last_call = threading.Event()
+waiter = threading.Thread(target=lambda: last_call.wait() and fit(50), daemon=True)
+waiter.start()
+threading.Thread(target=fit_for_ever, daemon=True).start()
+time.sleep(0.2)
+"""
+    assert output_of(program) == ["fitted"]
+
+
 def test_the_onetbb_of_a_python_package_is_loaded_if_it_is_no_older(tmp_path):
     """scikit-learn-intelex needs that one, and cannot load it once the system's is there."""
     maps = Path("/proc/self/maps").read_text().split()
