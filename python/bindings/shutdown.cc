@@ -1,5 +1,7 @@
 #include "shutdown.h"
 
+#include <pthread.h>
+
 #include <chrono>
 #include <optional>
 #include <thread>
@@ -38,6 +40,7 @@ bool OpenCall::is_abandoned() { return closer && closer != std::this_thread::get
 /// Other handlers may still wait for a thread's fit. Python lets go of their arguments only when
 /// all have run, so that is when the calls are closed.
 void close_calls_at_exit() {
+  pthread_atfork(nullptr, nullptr, [] { open_calls = 0; });  // Their threads stay behind.
   nanobind::module_::import_("atexit").attr("register")(
       nanobind::cpp_function([](nanobind::handle) { is_exiting = true; }),
       nanobind::capsule(&closer, close_calls));

@@ -26,12 +26,9 @@ constexpr int vectors = 4;
 template <class T>
 constexpr Index width = (vectors * lanes<T>);
 
-/// The rows whose sums fill the register file: 6 × 4 of 32 registers, or 3 × 4 of 16. Three rows
-/// use each panel vector too few times to stream it from L2, so they take the features in runs
-/// that stay in L1.
+/// The rows whose sums fill the register file: 6 × 4 of 32 registers, or 3 × 4 of 16.
 constexpr bool many_registers = HWY_ARCH_ARM_A64 != 0 || lanes<float> >= 16;
 constexpr int register_rows = many_registers ? 6 : 3;
-constexpr Index feature_run = many_registers ? 1024 : 128;
 
 template <class T, class Source>
 double shift(Metric metric, const Source* row, const double* centre, double scale, Index depth,
@@ -71,13 +68,22 @@ template <class T>
 struct Sums {
   Vector<T> part[vectors];
 
-  HWY_INLINE void start(OwnTerms<T> terms, Tile<T> tile, Index i) {
-    const Tag<T> d;
+  HWY_INLINE void load(Tile<T> tile, Index i) {
     HWY_UNROLL(4)
-    for (int v = 0; v < vectors; ++v) {
-      part[v] = terms.row != nullptr ? hn::Set(d, terms.row[i])
-                                     : hn::Load(d, tile.values + i * tile.stride + v * lanes<T>);
-    }
+    for (int v = 0; v < vectors; ++v)
+      part[v] = hn::Load(Tag<T>(), tile.values + i * tile.stride + v * lanes<T>);
+  }
+
+  HWY_INLINE void start(OwnTerms<T> terms, Index i) {
+    HWY_UNROLL(4)
+    for (int v = 0; v < vectors; ++v)
+      part[v] = hn::Set(Tag<T>(), terms.row != nullptr ? terms.row[i] : T{0});
+  }
+
+  HWY_INLINE void add_each(const T* values) {
+    HWY_UNROLL(4)
+    for (int v = 0; v < vectors; ++v)
+      part[v] = hn::Add(part[v], hn::Load(Tag<T>(), values + v * lanes<T>));
   }
 
   template <Metric metric>
@@ -122,11 +128,8 @@ struct Sums {
   }
 
   HWY_INLINE void finish(OwnTerms<T> terms, Tile<T> tile, Index i) {
-    if (terms.column != nullptr) {
-      HWY_UNROLL(4)
-      for (int v = 0; v < vectors; ++v)
-        part[v] = hn::Add(part[v], hn::Load(Tag<T>(), terms.column + v * lanes<T>));
-    }
+    if (terms.row == nullptr) add_each(tile.values + i * tile.stride);
+    if (terms.column != nullptr) add_each(terms.column);
     store(tile, i);
   }
 };
@@ -137,7 +140,7 @@ HWY_INLINE void accumulate_rows(DenseStrip<T> strip, const T* panel, OwnTerms<T>
                                 Tile<T> tile, Index first) {
   Sums<T> sums[rows];
   HWY_UNROLL(6)
-  for (int r = 0; r < rows; ++r) sums[r].start(terms, tile, first + r);
+  for (int r = 0; r < rows; ++r) sums[r].start(terms, first + r);
   const T* features = strip.values + first * strip.stride;
   for (Index f = 0; f < strip.depth; ++f) {
     // The rows use up one vector before the next is loaded, so that 16 registers are enough.
@@ -195,8 +198,8 @@ HWY_NOINLINE void accumulate_nonzeros(const SparseRow<T>* rows, const T* panel, 
     const SparseRow<T> lower = is_pair ? rows[i + 1] : SparseRow<T>{};
     Sums<T> upper_sums;
     Sums<T> lower_sums;
-    upper_sums.start(terms, tile, i);
-    lower_sums.start(terms, tile, is_pair ? i + 1 : i);
+    upper_sums.start(terms, i);
+    lower_sums.start(terms, is_pair ? i + 1 : i);
     const Index both = std::min(upper.size, lower.size);
     for (Index e = 0; e < both; ++e) {
       add(upper_sums, upper, e);
@@ -277,7 +280,7 @@ void substitute(const T* upper, Index stride, Index depth, T* panel) {
   const Tile<T> features{panel, depth, width<T>};
   for (Index j = 0; j < depth; ++j) {
     Sums<T> sums;
-    sums.start({}, features, j);
+    sums.load(features, j);
     for (Index k = 0; k < j; ++k) {
       sums.template add<Metric::dot>(-upper[k * stride + j], panel + k * width<T>);
     }
@@ -293,7 +296,7 @@ struct Apply {
     for (Index i = 0; i < tile.rows; ++i) {
       T* out = rows != nullptr ? rows[i] + start : tile.values + i * tile.stride;
       Sums<T> values;
-      values.start({}, tile, i);
+      values.load(tile, i);
       map_each(function, values.part);
       HWY_UNROLL(4)
       for (int v = 0; v < vectors; ++v) hn::StoreU(values.part[v], d, out + v * lanes<T>);
@@ -323,7 +326,7 @@ template <class Function, class T>
 HWY_INLINE void sum_row(Function function, Tile<T> tile, Index i, const T* coefficients,
                         double* sums, T* squares, Sums<T>& values) {
   const Tag<T> d;
-  values.start({}, tile, i);
+  values.load(tile, i);
   map_each(function, values.part);
   Vector<T> term[vectors];
   auto square = hn::Load(d, squares + i * lanes<T>);

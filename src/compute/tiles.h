@@ -74,8 +74,13 @@ struct Tile {
   Index stride;
 };
 
-/// Entry (i, j) starts from row[i] or, if that is null, from its present value. Any column[j] is
-/// added last: a radial kernel's partial sums then pass through 0, and are rounded half as much.
+/// Dense features are summed apart in runs of this many, so that small terms are not all lost
+/// beside large ones. A run's panel also stays in the L1 cache.
+inline constexpr Index feature_run = 128;
+
+/// Entry (i, j) starts from row[i] or, if that is null, is added to its present value. Any
+/// column[j] is added last: a radial kernel's partial sums then pass through 0, and are rounded
+/// half as much.
 template <Real T>
 struct OwnTerms {
   const T* row = nullptr;

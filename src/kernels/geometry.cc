@@ -253,12 +253,14 @@ RowRounding Geometry::rounding(double size, Precision precision) const {
   // or else typical ones.
   const double flushed = flushed_below(precision);
   if (is_product(metric) && !mends_cancellation) {
-    // An error in t moves 2ᵗ by ln 2 times as much. Centring on the means leaves no terms alike,
-    // and a dense row's partial sums are within half its size, beside which its features' own
-    // rounding may count as eight more.
+    // An error in t moves 2ᵗ by ln 2 times as much. A dense row's partial sums are within half its
+    // size, beside which its features' own rounding may count as eight more terms. Its terms are
+    // not alike, but the smallest of a run may all be rounded away.
     const double sizes = metric == Metric::dot ? reach : 2 * reach;
     const double share =
-        is_sparse ? std::max(in_sum, drift(terms)) : unit * std::sqrt(terms + 12) / 8;
+        is_sparse ? std::max(in_sum, drift(terms))
+                  : std::max(unit * std::sqrt(terms + 12) / 8,
+                             drift(std::min<double>(terms, feature_run) + terms / feature_run));
     return {unit + std::numbers::ln2 * share * sizes, flushed};
   }
   // An entry that is not mended has sizes of at most `cancellation` times its |t|.

@@ -133,7 +133,7 @@ class BoxSolver {
     return error_deviations * std::sqrt(iterate_.variances[i]) + iterate_.left_out;
   }
 
-  /// The mean over the last round's free variables.
+  /// The mean over the free variables of the last round's first set.
   [[nodiscard]] double free_error() const {
     double sum = 0;
     double count = 0;
@@ -189,7 +189,9 @@ class BoxSolver {
     for (const Index i : active_.rows()) {
       const double reach = 2 * error(i);
       const bool is_near = box_.up(i) + reach > extremes.down || box_.down(i) - reach < extremes.up;
-      if (is_near && reach > tolerance_ - goal_) doubtful.push_back(i);
+      // A support vector's error goes into the norm, and there it would widen the gap.
+      const bool blurs_gap = box_.coefficient(i) != 0 && error(i) > 10 * tolerance_;
+      if ((is_near && reach > tolerance_ - goal_) || blurs_gap) doubtful.push_back(i);
     }
     const bool as_modelled = recompute_values(gram_, iterate_, doubtful, 100 * accuracy_.tolerance);
     return as_modelled || precision == Precision::float64;

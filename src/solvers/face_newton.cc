@@ -12,7 +12,8 @@
 namespace mercer {
 namespace {
 
-/// SMO's steps that take as long as one of these.
+/// SMO's steps that take as long as one of these. Both are measured in cycles: a step of SMO takes
+/// about one for each member, and one here about ¾ for each entry of the face.
 Index weight_of_step(Index size, Index free) {
   return 1 + free * (free + 80) / (size + 100) * 3 / 4;
 }
@@ -33,6 +34,7 @@ class FaceNewton {
         steps_(result.steps),
         is_on_face_(size_) {
     for (const Index i : members) {
+      largest_ = std::max<double>(largest_, rows_[applied_.size()][applied_.size()]);
       applied_.push_back(box.coefficient(i));
       residuals_.push_back(box.residual(i));
     }
@@ -88,10 +90,11 @@ class FaceNewton {
     return has_moved;
   }
 
-  /// Rounding moves the eigenvalues of a block by about the root of its order, in units of ε.
+  /// Rounding moves the eigenvalues of a block by about the root of its order, in units of ε. A row
+  /// of zeros needs some too.
   [[nodiscard]] double damping(Index k) const {
-    return 8 * std::sqrt(capacity_) * std::numeric_limits<T>::epsilon() * rows_[k][k] +
-           std::numeric_limits<T>::min();
+    constexpr double unit = std::numeric_limits<T>::epsilon();
+    return 8 * std::sqrt(capacity_) * unit * std::max<double>(rows_[k][k], unit * largest_);
   }
 
   /// Its entries with the movers, of which it is the last.
@@ -210,7 +213,8 @@ class FaceNewton {
   Index& steps_;
   std::vector<double> applied_;  ///< The coefficients that the residuals are of.
   std::vector<double> residuals_;
-  double level_ = 0;  ///< The slope that the face's variables share at its optimum.
+  double largest_ = 1e-100;  ///< Of the diagonal.
+  double level_ = 0;         ///< The slope that the face's variables share at its optimum.
   UpdatedCholesky factor_;
   std::vector<Mover> movers_;
   std::vector<bool> is_on_face_;
@@ -220,6 +224,7 @@ class FaceNewton {
 
 }  // namespace
 
+/// The factor and the first steps take about as long as a step for every tenth free variable.
 Index newton_break_even(Index size, Index free) { return weight_of_step(size, free) * free / 10; }
 
 Index face_bytes(Index size) {
@@ -229,7 +234,7 @@ Index face_bytes(Index size) {
 }
 
 Index face_within(Index bytes) {
-  Index size = 24 * dense_block;
+  Index size = 1536;  // A round on more ends before it breaks even.
   while (size > 0 && face_bytes(size) > bytes) size -= dense_block;
   return size;
 }
@@ -238,8 +243,7 @@ template <Real T>
 void take_newton_steps(const Box& box, Indices members, const SquareBlock<T>& block,
                        const SmoLimits& limits, Meter& meter, SmoResult& result) {
   try {
-    // Once the factor is paid for, going further costs little.
-    FaceNewton<T>(box, members, block, limits, meter, result).run(limits.goal / 3);
+    FaceNewton<T>(box, members, block, limits, meter, result).run(limits.goal);
   } catch (const Interrupted& interruption) {
     result.obstacle = interruption.reason;
   }

@@ -17,7 +17,7 @@ namespace mercer {
 
 /// How many steps of SMO, on a block of that size, take as long as changing to these would.
 [[nodiscard]] Index newton_break_even(Index size, Index free);
-/// The largest face, up to about where that is never reached, that takes no more memory.
+/// The most free variables that are worth having room for in that many bytes, and what they take.
 [[nodiscard]] Index face_within(Index bytes);
 [[nodiscard]] Index face_bytes(Index size);
 

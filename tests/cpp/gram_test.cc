@@ -245,6 +245,30 @@ TEST(Gram, TheAllowanceCoversFeaturesThatAllRoundTheSameWay) {
   }
 }
 
+TEST(Gram, TheAllowanceCoversManyTinyFeaturesBeforeOrAfterLargeOnes) {
+  constexpr Index large = 4;
+  for (const Index columns : {20, 60, 128, 200, 3000}) {
+    for (const Index first_large : {Index{0}, columns / 2, columns - large}) {
+      for (const double tiny : {1e-4, 2e-4, 4e-4, 8e-4}) {
+        Data x = random_data(24, columns, 5);
+        for (Index at = 0; at < std::ssize(x.values); ++at) {
+          const Index f = at % columns - first_large;
+          const double sign = at / columns % 2 == 0 ? 1 : -1;
+          x.values[at] =
+              f >= 0 && f < large ? 3 * x.values[at] : sign * tiny * (1 + x.values[at] / 99);
+        }
+        const std::vector<Index> all = all_indices(x.rows);
+        Meter meter;
+        Gram gram = gram_of(x.view(), Gaussian{1}, meter);
+        for (const Index i : all) {
+          const Product own = gram.product({&i, 1}, {&i, 1}, std::vector{1.0}, Precision::float32);
+          ASSERT_NEAR(own.values[0], 1, error_deviations * std::sqrt(own.variances[0]));
+        }
+      }
+    }
+  }
+}
+
 TEST(Gram, AConstantDiagonalIsFree) {
   Data x = without_signs(random_data(3, 4, 6));
   std::fill_n(x.values.begin(), x.columns, 0.0);

@@ -45,6 +45,7 @@ def test_a_large_c_ends_at_a_feasible_optimum(estimator, kernel, gamma, C, seed)
     assert abs(beta.sum()) <= 1e-12 * np.abs(beta).sum()
     residuals = y - reference.gram(X, X, kernel, gamma) @ beta
     assert violation(beta, residuals, lower, upper, getattr(model, "epsilon", 0)) <= model.tol
+    assert model.report_.gap < 1e-3 * model.report_.objective
 
 
 @pytest.mark.parametrize("fit_intercept", [True, False])
