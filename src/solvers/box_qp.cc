@@ -57,7 +57,7 @@ class BoxSolver {
       scan_.take(box_, active_.rows());
       if (std::exchange(has_grown, false) && active_.shrink_to_margin(box_, scan_)) continue;
       const Extremes extremes = scan_.extremes;
-      if (extremes.violation() > std::max(goal(), active_.is_growing() ? spread_ / 4 : 0)) {
+      if (extremes.violation() > std::max(goal(), active_.is_growing() ? spread_ / 2 : 0)) {
         if (const auto stop = run_round(extremes)) return *stop;
       } else if (active_.is_growing()) {
         has_grown = active_.grow(box_, gram_, iterate_, accuracy_);
