@@ -21,7 +21,7 @@ class UpdatedCholesky {
 
   /// Adds a last row and column, which it overwrites. It declines, and returns false, if it is full
   /// or the new pivot's square would not exceed `least`.
-  bool append(std::span<double> row, double least);
+  bool append(std::span<double> entries, double least);
   /// Takes out row and column k. Each of `solved` is some R⁻ᵀ·x, and becomes that of x without
   /// its element k.
   void remove(Index k, std::initializer_list<double*> solved);

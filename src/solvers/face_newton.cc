@@ -150,6 +150,7 @@ class FaceNewton {
   /// To the optimum of the face, which shrinks on the way.
   void climb() {
     std::vector<double> slopes;  // R⁻ᵀ times them, from the level.
+    slopes.reserve(movers_.size());
     for (const Mover& mover : movers_)
       slopes.push_back(residuals_[mover.place] + mover.offset - level_);
     factor_.solve_lower(slopes.data());
